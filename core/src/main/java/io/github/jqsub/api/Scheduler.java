@@ -1,0 +1,104 @@
+package io.github.jqsub.api;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A connection to a batch system. Thread-safe. Calls that reach the scheduler throw {@link SchedulerException} or one
+ * of its subtypes.
+ */
+public interface Scheduler extends AutoCloseable {
+    /** Returns the address word of the dialect, such as {@code slurm}. */
+    String dialect();
+
+    /** Submits one job, as {@link #submitAll} does. */
+    default Job submit(JobSpec spec) {
+        return submitAll(List.of(spec)).jobs().get(0);
+    }
+
+    /**
+     * Submits jobs, packing those that need the same allocation into native arrays, and returns once the scheduler has
+     * accepted all. While the scheduler is away or has no room, the call waits. A spec whose key is known gives the
+     * job that has it. If the call fails part-way, {@link SchedulerException#submitted} has the jobs that went in.
+     *
+     * @throws JobRejectedException if a job cannot run here; when jqsub can tell, before any is submitted
+     * @throws SchedulerUnavailableException if the wait ran out, and the remaining jobs were not submitted
+     * @throws SubmissionInDoubtException if it is unknown whether some jobs arrived
+     */
+    JobGroup submitAll(List<JobSpec> specs);
+
+    /**
+     * Submits a job without blocking. Calls that come close together are packed as by {@link #submitAll}, but one
+     * job's refusal does not fail the others. The future completes once the scheduler has accepted the job.
+     */
+    CompletableFuture<Job> submitAsync(JobSpec spec);
+
+    /**
+     * Runs a key again, as a new job, if its job has ended without success. The spec may differ from the earlier one.
+     * Otherwise this is the same as {@link #submit}.
+     */
+    Job resubmit(JobSpec spec);
+
+    /**
+     * Returns what submitting would do, and submits nothing.
+     *
+     * @throws JobRejectedException if the job cannot run here
+     */
+    Plan plan(JobSpec spec);
+
+    /** Asks the scheduler itself whether it would take the job, and submits nothing. */
+    Verification verify(JobSpec spec);
+
+    /** Picks up one job, as {@link #attachAll} does. */
+    default Job attach(JobId id) {
+        return attachAll(List.of(id)).jobs().get(0);
+    }
+
+    /**
+     * Picks up jobs from the spool by their ids, or anyone's by their native ids. A job whose submission was cut short
+     * is looked for, and submitted if it never arrived; it still runs only once.
+     *
+     * @throws NoSuchJobException if neither the spool nor the scheduler knows one of them
+     */
+    JobGroup attachAll(List<JobId> ids);
+
+    /** Lists the caller's jobs that have not ended, whatever submitted them. */
+    default List<ListedJob> list() {
+        return list(JobFilter.mine());
+    }
+
+    /** Lists the scheduler's jobs, whoever submitted them. */
+    List<ListedJob> list(JobFilter filter);
+
+    /** Returns the site's queues: those of its profile, or else those read once from the cluster. */
+    List<QueueInfo> queues();
+
+    /** Lists the jobs in the spool, oldest first, without asking the scheduler. */
+    List<StoredJob> storedJobs();
+
+    /**
+     * Removes from the spool the jobs that ended at least {@code age} ago, with their keys and the output kept there.
+     * Jobs of one call go together, once all have ended and no live job depends on one.
+     *
+     * @return how many jobs were removed
+     */
+    int clearEnded(Duration age);
+
+    /** Copies a file, or a folder with its content, from this machine to the cluster. */
+    void upload(Path local, Path remote);
+
+    /** Copies a file, or a folder with its content, from the cluster to this machine. */
+    void download(Path remote, Path local);
+
+    /** Adds a listener for all jobs that this scheduler follows. */
+    void addListener(JobListener listener);
+
+    /**
+     * Finishes the submissions under way and stops following jobs. Jobs on a cluster go on. The local scheduler waits
+     * for its jobs, and cancels those that only a release could start.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Runs jobs on batch clusters. Start at {@code io.github.jqsub.Schedulers}. */
+@NullMarked
+module io.github.jqsub {
+    requires transitive com.google.common;
+    requires static transitive org.jspecify;
+    requires org.slf4j;
+
+    exports io.github.jqsub.api;
+}
