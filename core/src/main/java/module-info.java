@@ -8,4 +8,7 @@ module io.github.jqsub {
     requires org.slf4j;
 
     exports io.github.jqsub.api;
+    exports io.github.jqsub.site;
+    exports io.github.jqsub.spi;
+    exports io.github.jqsub.transport;
 }

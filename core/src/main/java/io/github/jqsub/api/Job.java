@@ -35,6 +35,9 @@ public interface Job {
     /** Returns the latest known state, with the scheduler's word for it and the reason for waiting. */
     JobStatus status();
 
+    /** Returns what the submit command said besides the id, such as a warning; empty if nothing. */
+    Optional<String> submitWarning();
+
     /** Returns the result if the job has ended, without waiting. */
     Optional<JobResult> result();
 

@@ -1,0 +1,176 @@
+package io.github.jqsub.site;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.QueueInfo;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Picks the default queue if the job fits it, and otherwise the tightest open one. A named queue is only checked. */
+final class QueueChooser {
+    /** GPUs and large memory are scarcer than time, so they count first. */
+    private static final Comparator<QueueInfo> PREFERENCE = Comparator.comparing(
+                    (QueueInfo queue) -> !queue.isDefault())
+            .thenComparing(QueueChooser::isForGpus)
+            .thenComparingLong(QueueChooser::leastMemory)
+            .thenComparing(QueueInfo::maxWallTime, Comparators.emptiesLast(Comparator.<Duration>naturalOrder()))
+            .thenComparing(QueueInfo::maxCpuTime, Comparators.emptiesLast(Comparator.<Duration>naturalOrder()))
+            .thenComparingInt(queue -> queue.maxCpus().orElse(Integer.MAX_VALUE))
+            .thenComparingInt(queue -> queue.maxNodes().orElse(Integer.MAX_VALUE));
+
+    private final String site;
+    private final List<QueueInfo> queues;
+    private final boolean namesDefault;
+    private final String origin;
+    private final boolean hasInteractiveQueue;
+
+    QueueChooser(String site, List<QueueInfo> queues, boolean namesDefault, String origin) {
+        this.site = site;
+        this.queues = queues.stream().sorted(PREFERENCE).toList();
+        this.namesDefault = namesDefault;
+        this.origin = origin;
+        this.hasInteractiveQueue = queues.stream().anyMatch(queue -> queue.access() == QueueInfo.Access.INTERACTIVE);
+    }
+
+    Placement.Choice choose(JobSpec spec, boolean interactive) {
+        Optional<String> named = spec.queue();
+        if (queues.isEmpty()) {
+            String reason = (named.isPresent() ? "the job names it, unchecked: " : "the scheduler's default applies: ")
+                    + origin;
+            return new Placement.Choice(Optional.empty(), named, interactive, () -> reason, Map::of);
+        }
+        List<QueueInfo> candidates = named.map(this::matching).orElse(queues);
+        for (QueueInfo queue : candidates) {
+            if (objection(queue, spec, interactive).isEmpty()) {
+                boolean leftToDefault = queue.name().isEmpty() || (queue.isDefault() && !namesDefault);
+                return new Placement.Choice(
+                        Optional.of(queue),
+                        named.isPresent() || leftToDefault ? named : Optional.of(queue.name()),
+                        interactive,
+                        () -> reason(queue, spec),
+                        () -> others(queue, spec, interactive));
+            }
+        }
+        StringBuilder refusal =
+                new StringBuilder(named.map(name -> "Queue " + name).orElse("No queue") + " at " + site
+                        + (named.isPresent() ? " cannot" : " can") + " run " + spec.resources() + ":");
+        for (QueueInfo queue : candidates) {
+            refusal.append("\n  ")
+                    .append(queue.name().isEmpty() ? site : queue.name())
+                    .append(": ")
+                    .append(objection(queue, spec, interactive).orElseThrow().get());
+        }
+        throw new JobRejectedException(refusal.toString());
+    }
+
+    /** A name may be a list, hold wildcards, and end in a host, host group or server after {@code @}. */
+    private List<QueueInfo> matching(String name) {
+        Pattern names = Pattern.compile(Splitter.on(',')
+                .splitToStream(name)
+                .map(part -> part.startsWith("@") ? "*" : part.replaceFirst("@.*", ""))
+                .map(part -> Pattern.quote(part).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
+                .collect(Collectors.joining("|")));
+        List<QueueInfo> found = queues.stream()
+                .filter(queue -> names.matcher(queue.name()).matches())
+                .toList();
+        if (found.isEmpty()) {
+            found = queues.stream().filter(queue -> queue.name().isEmpty()).toList();
+        }
+        if (found.isEmpty()) {
+            throw new JobRejectedException("There is no queue \"" + name + "\" at " + site + ". Its queues: "
+                    + String.join(", ", Lists.transform(queues, QueueInfo::name)));
+        }
+        return found;
+    }
+
+    private Optional<Supplier<String>> objection(QueueInfo queue, JobSpec spec, boolean interactive) {
+        if (queue.access() == QueueInfo.Access.CLOSED) {
+            return Optional.of(() -> "it is disabled, or you may not use it");
+        }
+        if (queue.access() == QueueInfo.Access.INTERACTIVE && !interactive) {
+            return Optional.of(() -> "it takes interactive jobs only");
+        }
+        Optional<Supplier<String>> limit = QueueLimits.passedBy(spec.resources(), queue);
+        if (limit.isPresent() || spec.queue().isPresent()) {
+            return limit;
+        }
+        if (queue.access() == QueueInfo.Access.ON_REQUEST) {
+            return Optional.of(() -> "it is restricted; name it with withQueue if you have access");
+        }
+        if (interactive && hasInteractiveQueue && queue.access() != QueueInfo.Access.INTERACTIVE) {
+            return Optional.of(() -> "it takes batch jobs only");
+        }
+        if (queue.isDefault()) {
+            return Optional.empty();
+        }
+        if (!queue.accounts().isEmpty()
+                && spec.account().filter(queue.accounts()::contains).isEmpty()) {
+            return Optional.of(() -> "it is kept for the accounts " + String.join(", ", queue.accounts()));
+        }
+        if (spec.resources().gpus() == 0 && isForGpus(queue)) {
+            return Optional.of(() -> "it is kept for jobs that use GPUs; name it with withQueue to use it anyway");
+        }
+        Optional<Memory> floor = queue.reservedAbove();
+        if (floor.isPresent()
+                && spec.resources()
+                        .memoryPerCpu()
+                        .filter(memory -> memory.compareTo(floor.get()) > 0)
+                        .isEmpty()) {
+            return Optional.of(() -> "it is kept for jobs that need over " + floor.get() + " per CPU");
+        }
+        return Optional.empty();
+    }
+
+    private static String reason(QueueInfo queue, JobSpec spec) {
+        if (spec.queue().isPresent()) {
+            return "the job names it, and fits its limits";
+        }
+        return queue.isDefault()
+                ? "it is the default, and the job fits it"
+                : "it is the tightest queue that the job fits";
+    }
+
+    private Map<String, String> others(QueueInfo chosen, JobSpec spec, boolean interactive) {
+        Map<String, String> others = new LinkedHashMap<>();
+        for (QueueInfo queue : queues) {
+            if (!queue.name().equals(chosen.name())) {
+                others.put(
+                        queue.name(),
+                        objection(queue, spec, interactive)
+                                .map(Supplier::get)
+                                .orElse("it would fit, but "
+                                        + (spec.queue().isPresent()
+                                                ? "the job names another"
+                                                : chosen.isDefault()
+                                                        ? "so does the default"
+                                                        : chosen.name() + " is tighter")));
+            }
+        }
+        return others;
+    }
+
+    private static boolean isForGpus(QueueInfo queue) {
+        return !queue.nodes().isEmpty()
+                && queue.nodes().stream().noneMatch(kind -> kind.gpus().isEmpty());
+    }
+
+    private static long leastMemory(QueueInfo queue) {
+        return queue.maxMemoryPerCpu()
+                .or(() -> queue.nodes().stream()
+                        .flatMap(kind -> kind.memory().stream())
+                        .min(Comparator.naturalOrder()))
+                .map(Memory::toMib)
+                .orElse(0L);
+    }
+}

@@ -1,0 +1,308 @@
+package io.github.jqsub.site;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
+import com.google.common.math.LongMath;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.ResourceRequest;
+import java.math.RoundingMode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster as jobs see it: its queues with their nodes and limits, the unit in which it hands out CPUs, its storage,
+ * and the spelling that it demands. Immutable.
+ */
+public final class Site {
+    private final Fields f;
+    private final QueueChooser chooser;
+
+    /** Written only before it is handed to the constructor. */
+    private static final class Fields implements Cloneable {
+        String name = "";
+        String dialect = "";
+        String origin = "";
+        ImmutableList<QueueInfo> queues = ImmutableList.of();
+        boolean namesDefaultQueue = true;
+        int unitCpus = 1;
+
+        @Nullable
+        Memory unitMemory;
+
+        ImmutableList<StorageArea> storage = ImmutableList.of();
+        ImmutableList<String> directives = ImmutableList.of();
+        ImmutableSet<Setting> omitted = ImmutableSet.of();
+
+        @Nullable
+        ImmutableList<String> launcher;
+
+        ImmutableList<String> prefix = ImmutableList.of();
+        ImmutableMap<String, String> properties = ImmutableMap.of();
+        ImmutableList<SiteRules> rules = ImmutableList.of();
+
+        Fields copy() {
+            try {
+                return (Fields) clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    private Site(Fields fields) {
+        f = fields;
+        chooser = new QueueChooser(f.name, f.queues, f.namesDefaultQueue, f.origin);
+    }
+
+    private Site with(Consumer<Fields> change) {
+        Fields copy = f.copy();
+        change.accept(copy);
+        return new Site(copy);
+    }
+
+    /** Returns a site with no known queues, at which the scheduler decides everything. */
+    public static Site of(String name, String dialect) {
+        Fields fields = new Fields();
+        fields.name = requireNonNull(name, "name");
+        fields.dialect = requireNonNull(dialect, "dialect");
+        fields.origin = "no queues are known for " + name;
+        return new Site(fields);
+    }
+
+    /** Returns a site as read from a live cluster. A job that fits its default queue names none, so the site's own routing applies. */
+    public static Site discovered(String dialect, List<QueueInfo> queues) {
+        return of("this cluster", dialect).with(f -> {
+            f.queues = ImmutableList.copyOf(queues);
+            f.namesDefaultQueue = false;
+        });
+    }
+
+    /** Returns the site of a cluster that could not be read, whose plans say so. */
+    public static Site undiscovered(String dialect, String cause) {
+        return of("this cluster", dialect)
+                .with(f -> f.origin = "the cluster's queues could not be read (" + cause + ")");
+    }
+
+    /** Returns a copy with another name. */
+    public Site withName(String name) {
+        return with(f -> f.name = name);
+    }
+
+    /** Returns a copy with one more queue, or with this in place of the queue of the same name. */
+    public Site withQueue(QueueInfo queue) {
+        Map<String, QueueInfo> queues = new LinkedHashMap<>();
+        f.queues.forEach(old -> queues.put(old.name(), queue.isDefault() ? old.withDefault(false) : old));
+        queues.put(queue.name(), queue);
+        return with(f -> f.queues = ImmutableList.copyOf(queues.values()));
+    }
+
+    /** Returns a copy in which one queue is changed, as in {@code withQueue("long", q -> q.withMaxNodes(8))}. */
+    public Site withQueue(String name, UnaryOperator<QueueInfo> change) {
+        return withQueue(change.apply(queue(name)
+                .orElseThrow(() -> new IllegalArgumentException(f.name + " has no queue \"" + name + "\""))));
+    }
+
+    /** Returns a copy that hands out CPUs, and the memory with them, only in pieces of this size. */
+    public Site withAllocationUnit(int cpus, Optional<Memory> memory) {
+        checkArgument(cpus > 0, "allocation unit must be positive, got %s", cpus);
+        return with(f -> {
+            f.unitCpus = cpus;
+            f.unitMemory = memory.orElse(null);
+        });
+    }
+
+    /** Returns a copy with one more storage area, or with this in place of the one of the same name. */
+    public Site withStorage(StorageArea area) {
+        return with(f -> f.storage = Stream.concat(
+                        f.storage.stream().filter(old -> !old.name().equals(area.name())), Stream.of(area))
+                .collect(toImmutableList()));
+    }
+
+    /** Returns a copy whose jobs all carry this raw directive. */
+    public Site withDirective(String directive) {
+        String checked = NativeOption.raw(f.dialect, directive).value();
+        return with(f -> f.directives = ImmutableList.<String>builder()
+                .addAll(f.directives)
+                .add(checked)
+                .build());
+    }
+
+    /** Returns a copy at which jqsub writes no directive of this kind, as the site forbids it. The plan says so. */
+    public Site omitting(Setting setting) {
+        return with(f -> f.omitted = Sets.immutableEnumSet(Sets.union(f.omitted, Set.of(setting))));
+    }
+
+    /** Returns a copy whose MPI jobs are started by these words, under the rules of {@link JobSpec#withLauncher}. */
+    public Site withLauncher(String... words) {
+        return with(f -> f.launcher = ImmutableList.copyOf(words));
+    }
+
+    /** Returns a copy whose programs are started through these words, unless a spec has a prefix of its own. */
+    public Site withPrefix(String... words) {
+        return with(f -> f.prefix = ImmutableList.copyOf(words));
+    }
+
+    /** Returns a copy with a setting that the dialect's adapter reads, such as the name of its memory resource. */
+    public Site withProperty(String name, String value) {
+        return with(f -> f.properties = ImmutableMap.<String, String>builder()
+                .putAll(f.properties)
+                .put(name, value)
+                .buildKeepingLast());
+    }
+
+    /** Returns a copy with more rules, which apply after the queue is chosen and after the earlier rules. */
+    public Site withRules(SiteRules rules) {
+        return with(f -> f.rules =
+                ImmutableList.<SiteRules>builder().addAll(f.rules).add(rules).build());
+    }
+
+    /**
+     * Picks the job's queue, or checks the one that it names, and applies the site's rules.
+     *
+     * @throws JobRejectedException naming the limit, and the nearest request that would fit
+     */
+    public Placement place(JobSpec spec) {
+        return place(spec, false);
+    }
+
+    /** As {@link #place(JobSpec)}, for a job on the caller's terminal. */
+    public Placement placeInteractive(JobSpec spec) {
+        return place(spec, true);
+    }
+
+    private Placement place(JobSpec spec, boolean interactive) {
+        try {
+            return tryToPlace(spec, interactive);
+        } catch (JobRejectedException e) {
+            Optional<ResourceRequest> nearest = NearestFit.find(spec.resources(), request -> {
+                try {
+                    tryToPlace(spec.withResources(request), interactive);
+                    return true;
+                } catch (JobRejectedException alsoRefused) {
+                    return false;
+                }
+            });
+            throw nearest.map(request -> new JobRejectedException(
+                            e.getMessage() + "\nThe nearest request that would fit: " + request + "."))
+                    .orElse(e);
+        }
+    }
+
+    private Placement tryToPlace(JobSpec spec, boolean interactive) {
+        Placement placement = new Placement(
+                chooser.choose(spec, interactive), spec.resources(), f.directives, f.omitted, ImmutableList.of());
+        for (String directive : placement.queue().map(QueueInfo::directives).orElse(List.of())) {
+            placement = placement.withDirective(directive);
+        }
+        for (Setting setting : f.omitted) {
+            placement = placement.withNote(f.name + " takes no "
+                    + Ascii.toLowerCase(setting.name()).replace('_', ' ') + " directive, so none is written.");
+        }
+        long asked = spec.resources().totalCpus().orElse(0);
+        long held = heldCpus(spec.resources());
+        if (held > asked) {
+            placement = placement.withNote(f.name + " hands out CPUs in units of " + f.unitCpus
+                    + unitMemory().map(memory -> " with " + memory).orElse("") + ": the job holds " + held / f.unitCpus
+                    + " of them, and " + (held - asked) + " of " + held + " CPUs stand idle.");
+        }
+        for (SiteRules rules : f.rules) {
+            placement = rules.apply(this, spec, placement);
+        }
+        return placement;
+    }
+
+    /** Returns the CPUs that a request takes away from other jobs here; 0 for whole nodes of unknown size. */
+    public long heldCpus(ResourceRequest request) {
+        int cpus = request.totalCpus().orElse(0);
+        if (cpus == 0 || f.unitCpus == 1) {
+            return cpus;
+        }
+        int tasksPerUnit = f.unitCpus / request.threadsPerTask();
+        long units =
+                tasksPerUnit > 0 && f.unitMemory == null && request.chunkList().isEmpty()
+                        ? LongMath.divide(request.tasks(), tasksPerUnit, RoundingMode.CEILING)
+                        : LongMath.divide(cpus, f.unitCpus, RoundingMode.CEILING);
+        if (f.unitMemory != null) {
+            units = Math.max(
+                    units,
+                    LongMath.divide(
+                            request.totalMemory().map(Memory::toMib).orElse(0L),
+                            f.unitMemory.toMib(),
+                            RoundingMode.CEILING));
+        }
+        return Math.max(units, request.nodes().orElse(1)) * f.unitCpus;
+    }
+
+    /** Returns the name. */
+    public String name() {
+        return f.name;
+    }
+
+    /** Returns the address word of the site's scheduler. */
+    public String dialect() {
+        return f.dialect;
+    }
+
+    /** Returns the queues. */
+    public List<QueueInfo> queues() {
+        return f.queues;
+    }
+
+    /** Returns the queue of this name. */
+    public Optional<QueueInfo> queue(String name) {
+        return f.queues.stream().filter(queue -> queue.name().equals(name)).findFirst();
+    }
+
+    /** Returns the CPUs of the unit of allocation. */
+    public int unitCpus() {
+        return f.unitCpus;
+    }
+
+    /** Returns the memory that comes with a unit, where more memory means more units. */
+    public Optional<Memory> unitMemory() {
+        return Optional.ofNullable(f.unitMemory);
+    }
+
+    /** Returns the storage areas. */
+    public List<StorageArea> storage() {
+        return f.storage;
+    }
+
+    /** Returns the site's MPI launcher, if it has its own. */
+    public Optional<List<String>> launcher() {
+        return Optional.ofNullable(f.launcher);
+    }
+
+    /** Returns the words that stand before every program. */
+    public List<String> prefix() {
+        return f.prefix;
+    }
+
+    /** Returns a setting for the dialect's adapter. */
+    public Optional<String> property(String name) {
+        return Optional.ofNullable(f.properties.get(name));
+    }
+
+    @Override
+    public String toString() {
+        return f.name + " (" + f.dialect + ")";
+    }
+}

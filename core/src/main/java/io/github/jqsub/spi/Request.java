@@ -1,0 +1,33 @@
+package io.github.jqsub.spi;
+
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.site.Placement;
+import io.github.jqsub.site.Site;
+import java.time.ZoneId;
+import java.util.Optional;
+
+/**
+ * A job placed at a site, ready to be written in a dialect.
+ *
+ * @param spec the job; its resources and queue are superseded by the placement's
+ * @param site the site
+ * @param placement what the site made of the job
+ * @param directory the absolute directory in which the job runs
+ * @param zone the zone in which the scheduler reads local times
+ */
+public record Request(JobSpec spec, Site site, Placement placement, String directory, ZoneId zone) {
+    /** Returns the request to write. */
+    public ResourceRequest resources() {
+        return placement.resources();
+    }
+
+    /** Returns the last value of a typed option. The engine has refused those of other dialects. */
+    public Optional<String> option(String name) {
+        return spec.options().stream()
+                .filter(option -> option.name().equals(name))
+                .map(NativeOption::value)
+                .reduce((first, last) -> last);
+    }
+}

@@ -1,0 +1,160 @@
+package io.github.jqsub.spi;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import io.github.jqsub.api.JobFilter;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Signal;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * One dialect: it writes directives, and runs the scheduler's commands through the transport that it is handed. It
+ * owns no thread, timer, retry or cache; those exist once, in the engine. Declare it as a service to give it an
+ * address.
+ *
+ * <p>A query that fails, or whose answer cannot be read, throws {@link SchedulerException}: only a complete answer may
+ * leave a job out. One odd row must not spoil the others.
+ */
+public interface SchedulerAdapter {
+    /** Returns the address word, such as {@code slurm}. */
+    String dialect();
+
+    /** Returns what the engine must know of the dialect. */
+    Traits traits();
+
+    /**
+     * Checks that this dialect is the one installed, and returns the adapter for its version.
+     *
+     * @throws SchedulerException saying what was found instead
+     */
+    SchedulerAdapter connect(Transport transport);
+
+    /** As {@link #connect}, when nobody has said which dialect to expect, so that only an answer will do. */
+    default SchedulerAdapter identify(Transport transport) {
+        return connect(transport);
+    }
+
+    /** Returns the built-in sites of this dialect. */
+    default List<Site> sites() {
+        return List.of();
+    }
+
+    /** Reads the cluster's queues, as {@link Site#discovered}. The engine calls this once. */
+    Site discover(Transport transport);
+
+    /** Returns whether submitting this job must wait for {@link #discover}; not if the scheduler places it as well. */
+    default boolean needsDiscovery(JobSpec spec) {
+        return true;
+    }
+
+    /**
+     * Writes what the scheduler sets once for a whole array: resources, queue, account, mail, start time, rerun and
+     * typed options. Jobs with equal directives are packed together. Runs no command.
+     *
+     * @throws JobRejectedException for a setting that the dialect cannot express
+     */
+    void describe(Request request, Directives directives);
+
+    /**
+     * Returns the script's lines between {@code #!/bin/sh} and the first command: name, array, hold, parents, token
+     * and the submission's directives, each with the dialect's prefix.
+     */
+    List<String> header(Submission submission);
+
+    /** Returns the words that start an MPI job's command, given the launcher with its numbers filled in. */
+    default List<String> launch(Request request, List<String> launcher, List<String> command) {
+        return ImmutableList.copyOf(Iterables.concat(launcher, command));
+    }
+
+    /** Returns the name, in the tracking directory, of the scheduler's own log of a plain job or a task. */
+    default String logFile(String token, OptionalInt task) {
+        return token + (task.isPresent() ? "." + task.getAsInt() : "") + ".log";
+    }
+
+    /**
+     * Submits a script. Any {@link SchedulerException} but those below leaves the submission in doubt.
+     *
+     * @throws JobRejectedException if the scheduler refused it; {@link ParentGoneException} if for a parent
+     * @throws SchedulerUnavailableException if it certainly did not arrive; {@link QueueFullException} for a quota
+     */
+    Accepted submit(Transport transport, Submission submission, String script);
+
+    /** Asks the scheduler whether it would take a script. */
+    default Verification verify(Transport transport, Submission submission, String script) {
+        throw JobRejectedException.unsupported(dialect(), "a trial submission", submission.name());
+    }
+
+    /** Returns the most tasks that an array may have here. Asked once, when the traits' size is too small or refused. */
+    default int arrayLimit(Transport transport) {
+        return traits().arraySize();
+    }
+
+    /** Returns the id of the user's accepted submission with this token, made no earlier than {@code since}. */
+    Optional<String> find(Transport transport, String token, Instant since);
+
+    /**
+     * Returns the state of these jobs in the live queue, in as few commands as can be. Rows of other jobs do no harm.
+     *
+     * @param anyOwner whether some may be another user's
+     */
+    List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner);
+
+    /** Returns the live queue for the filter's users. The engine applies the rest of the filter. */
+    List<Observation> list(Transport transport, JobFilter filter);
+
+    /**
+     * Returns what the scheduler's history says of jobs that have left the queue; of two rows for a task, the later
+     * counts. Empty if the site keeps no history, after which the engine asks no more.
+     *
+     * @param since a time before which none of them was submitted
+     */
+    Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since);
+
+    /**
+     * Acts on jobs in as few commands as can be. A job that has ended or is unknown is no failure.
+     *
+     * @return the scheduler's words for each job that it would not act on
+     */
+    Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids);
+
+    /** Sends a signal to all processes of running jobs. */
+    default void signal(Transport transport, Signal signal, List<NativeId> ids) {
+        throw JobRejectedException.unsupported(dialect(), "a signal to a job", signal);
+    }
+
+    /** Returns the command line of an interactive job with these directives that runs {@code command}, or a shell if that is empty. */
+    default List<String> interactive(Request request, List<String> directives, List<String> command) {
+        throw JobRejectedException.unsupported(dialect(), "an interactive job", request.resources());
+    }
+
+    /** Returns an id as the scheduler's commands take it. */
+    String format(NativeId id);
+
+    /** Reads an id as {@link #format} writes it, or as a user or a job would have it; empty if it is none. */
+    Optional<NativeId> parse(String id);
+
+    /**
+     * For a back end inside this process: arranges for every later change of a job to be told to the listener, outside
+     * any lock, and returns true. The engine then need not poll.
+     */
+    default boolean push(Consumer<Observation> listener) {
+        return false;
+    }
+
+    /** Returns whether waiting jobs die with this process, so that closing must wait for them and a resume must submit them again. */
+    default boolean isEmbedded() {
+        return false;
+    }
+}

@@ -1,0 +1,53 @@
+package io.github.jqsub.spi;
+
+import com.google.common.base.Ascii;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+
+/**
+ * One submit command's worth of jobs: a plain job if {@code size} is 1, otherwise an array of tasks 1 to {@code size}.
+ *
+ * @param request the first job; the others have the same directives
+ * @param directives the adapter's directives for it, then the site's, then the caller's raw ones
+ * @param name a name for people, of any characters and length, which the adapter must clean
+ * @param size how many tasks
+ * @param throttle how many may run at once, if limited
+ * @param held whether it starts out held
+ * @param afterSuccess jobs that must succeed first. Waiting for any end is enough, as the wrapper checks too.
+ * @param afterEnd jobs that must end first
+ * @param tracking what the engine tracks it by; empty in a plan or a verification
+ */
+public record Submission(
+        Request request,
+        List<String> directives,
+        String name,
+        int size,
+        OptionalInt throttle,
+        boolean held,
+        List<NativeId> afterSuccess,
+        List<NativeId> afterEnd,
+        Optional<Tracking> tracking) {
+    /**
+     * What ties a submission to the spool.
+     *
+     * @param token 14 lower-case letters and digits, starting with a letter, for {@link SchedulerAdapter#find}
+     * @param directory an existing directory in the spool, by an absolute path of any characters, in which the
+     *     scheduler's own output and error go to the file that {@link SchedulerAdapter#logFile} names
+     * @param hiddenVariables the variables that the submit command must not see, since a job must not inherit them
+     * @param tasks the tasks in order, for back ends that stand in for the wrapper
+     */
+    public record Tracking(String token, String directory, Predicate<String> hiddenVariables, List<Task> tasks) {}
+
+    /** Returns whether this is a native array. */
+    public boolean isArray() {
+        return size > 1;
+    }
+
+    /** Returns the name cut to a length, in ASCII letters, digits and {@code . _ + -}, starting with a letter. */
+    public String label(int maxLength) {
+        String label = name.replaceAll("[^A-Za-z0-9._+-]", "_");
+        return Ascii.truncate(label.matches("[A-Za-z].*") ? label : "j" + label, maxLength, "");
+    }
+}

@@ -1,0 +1,33 @@
+package io.github.jqsub.spi;
+
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import java.time.Instant;
+import java.util.OptionalInt;
+
+/** One task of a submission, for a back end that simulates jobs instead of running their script. */
+public interface Task {
+    /** Returns the job's lasting id. */
+    JobId id();
+
+    /** Returns the job as this attempt asks for it. */
+    JobSpec spec();
+
+    /** Returns the index, if the job is a task of the caller's array. */
+    OptionalInt arrayIndex();
+
+    /** Returns which attempt this is, from 1. */
+    int attempt();
+
+    /** Returns the file to which output is appended. */
+    String stdout();
+
+    /** Returns the file to which error output is appended. */
+    String stderr();
+
+    /** Does what the wrapper does first. Returns false if another copy holds the claim, so that this one must not run. */
+    boolean recordStart(String nativeId, String host, Instant time);
+
+    /** Does what the wrapper does last, after a run in which it noted no signal. */
+    void recordExit(int exitCode, Instant time);
+}

@@ -1,0 +1,60 @@
+package io.github.jqsub.transport;
+
+import io.github.jqsub.api.SchedulerException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The files of the machine from which jobs are submitted, by absolute POSIX path. Calls that take lists cost one round
+ * trip. A failure throws {@link SchedulerException}; absence is never reported for a file that could not be reached.
+ */
+public interface ClusterFiles {
+    /** Makes directories with their parents. New private ones get mode 0700. */
+    void makeDirectories(List<String> directories, boolean isPrivate);
+
+    /** Writes a file, replacing any content. */
+    void write(String file, String text);
+
+    /** Adds text to a file, which is made if it is missing. */
+    void append(String file, String text);
+
+    /** Makes a file unless it exists, atomically even on NFS, and returns whether this call made it. */
+    boolean create(String file, String text);
+
+    /** Gives a file a second name unless that exists, atomically, and returns whether this call made it. */
+    boolean link(String file, String name);
+
+    /** Returns once the file is on the disk. */
+    void sync(String file);
+
+    /** Returns the names in a directory, in any order; none if it is missing. */
+    List<String> list(String directory);
+
+    /** Returns the whole text of each file, or empty where it is missing. */
+    List<Optional<String>> read(List<String> files);
+
+    /** Returns the whole text of a file, or empty if it is missing. */
+    default Optional<String> read(String file) {
+        return read(List.of(file)).get(0);
+    }
+
+    /** Returns at most the last {@code bytes} of each file; nothing for one that is no readable, regular file. */
+    List<String> tails(List<String> files, int bytes);
+
+    /** Returns the size of each file, or -1 where it is no regular file. */
+    List<Long> sizes(List<String> files);
+
+    /** Opens a file at an offset. One that is missing, or no regular file, reads as empty. */
+    InputStream open(String file, long offset);
+
+    /** Deletes files and whole directories, without following links. Missing ones are fine. */
+    void delete(List<String> paths);
+
+    /** Copies a local file or folder to {@code target}, making its parents and replacing files of the same name. */
+    void upload(Path source, String target);
+
+    /** Copies a file or folder to the local {@code target}, making its parents and replacing files of the same name. */
+    void download(String source, Path target);
+}

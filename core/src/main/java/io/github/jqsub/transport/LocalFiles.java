@@ -1,0 +1,193 @@
+package io.github.jqsub.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import io.github.jqsub.api.SchedulerException;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The files of this machine. */
+final class LocalFiles implements ClusterFiles {
+    private interface Io<T> {
+        T call(Path path) throws IOException;
+    }
+
+    private static <T> T io(String verb, String path, Io<T> action) {
+        try {
+            return action.call(Path.of(path));
+        } catch (IOException | UncheckedIOException | java.nio.file.InvalidPathException e) {
+            throw new SchedulerException("Cannot " + verb + " " + path + ": " + e, e);
+        }
+    }
+
+    @Override
+    public void makeDirectories(List<String> directories, boolean isPrivate) {
+        var mode = PosixFilePermissions.asFileAttribute(
+                PosixFilePermissions.fromString(isPrivate ? "rwx------" : "rwxrwxrwx"));
+        for (String directory : directories) {
+            io(
+                    "make the directory",
+                    directory,
+                    path -> Files.isDirectory(path) ? path : Files.createDirectories(path, mode));
+        }
+    }
+
+    @Override
+    public void write(String file, String text) {
+        io("write", file, path -> Files.write(path, text.getBytes(UTF_8)));
+    }
+
+    @Override
+    public void append(String file, String text) {
+        io(
+                "append to",
+                file,
+                path -> Files.write(path, text.getBytes(UTF_8), StandardOpenOption.CREATE, StandardOpenOption.APPEND));
+    }
+
+    @Override
+    public boolean create(String file, String text) {
+        return unlessPresent(file, path -> Files.write(path, text.getBytes(UTF_8), StandardOpenOption.CREATE_NEW));
+    }
+
+    @Override
+    public boolean link(String file, String name) {
+        return unlessPresent(name, path -> Files.createLink(path, Path.of(file)));
+    }
+
+    private static boolean unlessPresent(String file, Io<Path> create) {
+        return io("create", file, path -> {
+            try {
+                create.call(path);
+                return true;
+            } catch (FileAlreadyExistsException e) {
+                return false;
+            }
+        });
+    }
+
+    @Override
+    public void sync(String file) {
+        io("sync", file, path -> {
+            // A channel would be closed by an interrupt.
+            try (FileOutputStream out = new FileOutputStream(path.toFile(), true)) {
+                out.getFD().sync();
+                return path;
+            }
+        });
+    }
+
+    @Override
+    public List<String> list(String directory) {
+        return io("list", directory, path -> {
+            try (Stream<Path> entries = Files.list(path)) {
+                return entries.map(entry -> entry.getFileName().toString()).toList();
+            } catch (NoSuchFileException e) {
+                return List.of();
+            }
+        });
+    }
+
+    @Override
+    public List<Optional<String>> read(List<String> files) {
+        return files.stream().map(file -> io("read", file, LocalFiles::text)).toList();
+    }
+
+    private static Optional<String> text(Path path) throws IOException {
+        try {
+            return Optional.of(new String(Files.readAllBytes(path), UTF_8));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public List<String> tails(List<String> files, int bytes) {
+        return files.stream()
+                .map(file -> io("read", file, path -> {
+                    try (InputStream in = Files.isReadable(path)
+                            ? open(file, Math.max(0, size(file) - bytes))
+                            : InputStream.nullInputStream()) {
+                        return new String(in.readNBytes(bytes), UTF_8);
+                    }
+                }))
+                .toList();
+    }
+
+    @Override
+    public List<Long> sizes(List<String> files) {
+        return files.stream().map(LocalFiles::size).toList();
+    }
+
+    private static long size(String name) {
+        File file = new File(name);
+        return file.isFile() ? file.length() : -1;
+    }
+
+    @Override
+    public InputStream open(String file, long offset) {
+        return io("read", file, path -> {
+            if (size(file) <= offset) {
+                return InputStream.nullInputStream();
+            }
+            InputStream in = Files.newInputStream(path);
+            in.skipNBytes(offset);
+            return in;
+        });
+    }
+
+    @Override
+    public void delete(List<String> paths) {
+        for (String each : paths) {
+            io("delete", each, path -> {
+                if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+                    MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+                }
+                return Files.deleteIfExists(path);
+            });
+        }
+    }
+
+    @Override
+    public void upload(Path source, String target) {
+        io("copy " + source + " to", target, path -> copy(source, path));
+    }
+
+    @Override
+    public void download(String source, Path target) {
+        io("copy to " + target + " from", source, path -> copy(path, target));
+    }
+
+    private static Path copy(Path source, Path target) throws IOException {
+        List<Path> entries;
+        try (Stream<Path> walk = Files.walk(source, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
+            entries = walk.toList();
+        }
+        for (Path entry : entries) {
+            Path copy = target.resolve(source.relativize(entry));
+            if (Files.isDirectory(entry)) {
+                Files.createDirectories(copy);
+            } else {
+                MoreFiles.createParentDirectories(copy);
+                Files.copy(entry, copy, StandardCopyOption.REPLACE_EXISTING);
+            }
+        }
+        return target;
+    }
+}

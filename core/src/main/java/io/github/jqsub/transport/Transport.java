@@ -1,0 +1,60 @@
+package io.github.jqsub.transport;
+
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+
+/** Runs commands and reaches files on the machine from which jobs are submitted. Thread-safe. */
+public interface Transport extends AutoCloseable {
+    /** Returns the transport to this machine, with this process's variables and directory. */
+    static Transport local() {
+        return local(System.getenv());
+    }
+
+    /** Returns a transport to this machine whose commands see these variables, and are found on their {@code PATH}. */
+    static Transport local(Map<String, String> environment) {
+        return new LocalTransport(environment);
+    }
+
+    /**
+     * Runs a command to its end or its time limit, whatever it prints.
+     *
+     * @throws SchedulerUnavailableException if it could not be started for now, and so had no effect
+     * @throws SchedulerException if the program is missing, or the thread was interrupted
+     */
+    CommandResult run(Command command);
+
+    /** Returns the command line that runs these words there, on the caller's terminal. */
+    default List<String> onTerminal(List<String> words) {
+        return words;
+    }
+
+    /** Returns whether a program is on the path, without running it. */
+    boolean has(String program);
+
+    /** Returns the variables that commands see. */
+    Map<String, String> environment();
+
+    /** Returns the login name under which commands run. */
+    String user();
+
+    /** Returns the absolute directory in which commands run. */
+    String directory();
+
+    /** Returns the zone in which the scheduler reads and prints local times. */
+    ZoneId zone();
+
+    /** Returns whether this is another machine than the driver's, so that files must be staged. */
+    default boolean isRemote() {
+        return false;
+    }
+
+    /** Returns that machine's files. */
+    ClusterFiles files();
+
+    /** Lets go of the connection, if there is one. */
+    @Override
+    default void close() {}
+}

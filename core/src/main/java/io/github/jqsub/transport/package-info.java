@@ -1,0 +1,2 @@
+/** How commands and files reach the machine that the scheduler is on. */
+package io.github.jqsub.transport;
