@@ -52,6 +52,7 @@ public final class QueueInfo {
         Memory reservedAbove;
 
         OptionalInt maxCpus = OptionalInt.empty();
+        OptionalInt maxTasks = OptionalInt.empty();
         OptionalInt maxNodes = OptionalInt.empty();
         int minNodes = 1;
         OptionalInt freeCpus = OptionalInt.empty();
@@ -137,6 +138,11 @@ public final class QueueInfo {
     /** Returns a copy with this limit on a job's CPUs. */
     public QueueInfo withMaxCpus(int cpus) {
         return with(f -> f.maxCpus = OptionalInt.of(Checks.positive("maximum CPUs", cpus)));
+    }
+
+    /** Returns a copy with this limit on a job's tasks, whatever their threads. */
+    public QueueInfo withMaxTasks(int tasks) {
+        return with(f -> f.maxTasks = OptionalInt.of(Checks.positive("maximum tasks", tasks)));
     }
 
     /** Returns a copy with this limit on a job's nodes. */
@@ -228,6 +234,11 @@ public final class QueueInfo {
     /** Returns the limit on a job's CPUs. */
     public OptionalInt maxCpus() {
         return f.maxCpus;
+    }
+
+    /** Returns the limit on a job's tasks. */
+    public OptionalInt maxTasks() {
+        return f.maxTasks;
     }
 
     /** Returns the limit on a job's nodes. */

@@ -46,6 +46,12 @@ public final class Placement {
         return new Placement(choice, resources, directives, omitted, notes);
     }
 
+    /** Returns a copy that names no queue, so that the scheduler's default applies, for this reason. */
+    public Placement leftToScheduler(String reason) {
+        Choice none = new Choice(Optional.empty(), Optional.empty(), choice.interactive, () -> reason, Map::of);
+        return new Placement(none, resources, directives, omitted, notes);
+    }
+
     /** Returns a copy with one more raw directive. */
     public Placement withDirective(String directive) {
         return new Placement(choice, resources, plus(directives, directive), omitted, notes);

@@ -31,6 +31,7 @@ final class QueueLimits {
                 .or(() -> over("memory", request.totalMemory(), queue.maxMemory(), Memory::toString))
                 .or(() -> over("memory per CPU", request.memoryPerCpu(), queue.maxMemoryPerCpu(), Memory::toString))
                 .or(() -> over("CPU count", boxed(request.totalCpus()), boxed(queue.maxCpus()), String::valueOf))
+                .or(() -> over("task count", Optional.of(request.tasks()), boxed(queue.maxTasks()), String::valueOf))
                 .or(() ->
                         over("node count", Optional.of(fewestNodes(request)), boxed(queue.maxNodes()), String::valueOf))
                 .or(() -> request.nodes().orElse(request.maxNodes().orElse(request.tasks())) < queue.minNodes()
