@@ -16,13 +16,16 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.SchedulerException;
 import java.math.RoundingMode;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -99,6 +102,17 @@ public final class Site {
     public static Site undiscovered(String dialect, String cause) {
         return of("this cluster", dialect)
                 .with(f -> f.origin = "the cluster's queues could not be read (" + cause + ")");
+    }
+
+    /**
+     * Reads a site from a properties file of at most 1 MiB, which describes one ({@code dialect = slurm}) or adjusts a
+     * built-in one ({@code base = hydra}).
+     *
+     * @param builtIn finds a built-in site by its name in lower case
+     * @throws SchedulerException naming the file, the key and what is wrong with it
+     */
+    public static Site read(Path file, Function<String, Optional<Site>> builtIn) {
+        return SiteFile.read(file, builtIn);
     }
 
     /** Returns a copy with another name. */
