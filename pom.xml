@@ -20,6 +20,7 @@
   <modules>
     <module>core</module>
     <module>testkit</module>
+    <module>adapters-loadleveler</module>
   </modules>
 
   <properties>

@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** IBM LoadLeveler with Blue Gene/L, and the site JUBL. */
+@NullMarked
+module io.github.jqsub.loadleveler {
+    requires transitive io.github.jqsub;
+
+    exports io.github.jqsub.loadleveler;
+
+    provides io.github.jqsub.spi.SchedulerAdapter with
+            io.github.jqsub.loadleveler.LoadLeveler;
+}
