@@ -60,6 +60,7 @@ public final class Site {
         ImmutableList<String> prefix = ImmutableList.of();
         ImmutableMap<String, String> properties = ImmutableMap.of();
         ImmutableList<SiteRules> rules = ImmutableList.of();
+        UnaryOperator<ResourceRequest> layout = UnaryOperator.identity();
 
         Fields copy() {
             try {
@@ -182,6 +183,11 @@ public final class Site {
                 .buildKeepingLast());
     }
 
+    /** Returns a copy that chooses the queue for a request as the site would lay it out, such as with full nodes. */
+    public Site withLayout(UnaryOperator<ResourceRequest> layout) {
+        return with(f -> f.layout = layout);
+    }
+
     /** Returns a copy with more rules, which apply after the queue is chosen and after the earlier rules. */
     public Site withRules(SiteRules rules) {
         return with(f -> f.rules =
@@ -221,8 +227,10 @@ public final class Site {
     }
 
     private Placement tryToPlace(JobSpec spec, boolean interactive) {
+        ResourceRequest laidOut = f.layout.apply(spec.resources());
+        JobSpec placed = laidOut.equals(spec.resources()) ? spec : spec.withResources(laidOut);
         Placement placement = new Placement(
-                chooser.choose(spec, interactive), spec.resources(), f.directives, f.omitted, ImmutableList.of());
+                chooser.choose(placed, interactive), spec.resources(), f.directives, f.omitted, ImmutableList.of());
         for (String directive : placement.queue().map(QueueInfo::directives).orElse(List.of())) {
             placement = placement.withDirective(directive);
         }
