@@ -1,0 +1,203 @@
+package io.github.jqsub.slurm;
+
+import com.google.common.base.Joiner;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import com.google.common.math.LongMath;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.site.Setting;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.Submission;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.zone.ZoneOffsetTransition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.StringJoiner;
+
+/** Writes a job's directives. */
+final class Header {
+    /** Stands before the token in a job's comment. */
+    static final String TOKEN_MARK = "jqsub:";
+
+    private static final int MAX_NAME = 200;
+    private static final DateTimeFormatter BEGIN = DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss", Locale.ROOT);
+
+    /** Options with which jqsub would lose track of the job, each with what to use. */
+    private static final Map<String, String> TAKEN = ImmutableMap.of(
+            "array", "asArray",
+            "output", "withStdout",
+            "error", "withStderr",
+            "wait", "Job.await",
+            "wrap", "JobSpec.shell",
+            "test-only", "Scheduler.verify");
+
+    private Header() {}
+
+    static void describe(Request request, Directives directives) {
+        JobSpec spec = request.spec();
+        ResourceRequest resources = request.resources();
+        boolean batch = !request.placement().isInteractive();
+        if (batch) {
+            Options.raw(spec).forEach(Header::checkRaw);
+        }
+        request.placement().queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "--partition=" + queue));
+        cpus(resources, directives);
+        memory(resources).ifPresent(memory -> directives.add(Setting.MEMORY, memory));
+        if (resources.gpus() > 0) {
+            directives.add(Setting.GPUS, gpus(resources));
+        }
+        resources.wallTime().ifPresent(time -> wallTime(time, directives));
+        resources
+                .cpuTime()
+                .ifPresent(time -> directives.refuse(Setting.CPU_TIME, "a CPU time limit", Times.clock(time)));
+        spec.account().ifPresent(account -> directives.add(Setting.ACCOUNT, "--account=" + account));
+        spec.mail().ifPresent(mail -> {
+            directives.add(Setting.MAIL, "--mail-user=" + mail.address());
+            directives.add(Setting.MAIL, "--mail-type=" + Joiner.on(',').join(mail.events()));
+        });
+        spec.startTime().ifPresent(time -> directives.add("--begin=" + begin(time, request.zone())));
+        if (!spec.inheritsEnvironment()) {
+            directives.add("--export=NONE");
+        }
+        if (batch) {
+            directives.add(spec.isRerunnable() ? "--requeue" : "--no-requeue");
+        }
+    }
+
+    private static void checkRaw(String name, String value) {
+        if (TAKEN.containsKey(name)) {
+            throw new JobRejectedException("The raw Slurm option --" + name + (value.isEmpty() ? "" : "=" + value)
+                    + " would keep jqsub from following the job; use " + TAKEN.get(name));
+        }
+    }
+
+    private static void cpus(ResourceRequest resources, Directives directives) {
+        if (resources.shape() == ResourceRequest.Shape.CHUNKS) {
+            directives.refuse(Setting.CPUS, "mixed chunks", resources);
+        }
+        if (resources.nodes().isPresent()) {
+            directives.add(Setting.CPUS, "--nodes=" + resources.nodes().getAsInt());
+        } else if (resources.minNodes().isPresent()) {
+            directives.add(
+                    Setting.CPUS,
+                    "--nodes=" + resources.minNodes().getAsInt() + "-"
+                            + resources.maxNodes().orElseThrow());
+        }
+        if (resources.shape() != ResourceRequest.Shape.WHOLE_NODES) {
+            directives.add(Setting.CPUS, "--ntasks=" + resources.tasks());
+        }
+        resources.tasksPerNode().ifPresent(tasks -> directives.add(Setting.CPUS, "--ntasks-per-node=" + tasks));
+        if (resources.threadsPerTask() > 1) {
+            directives.add(Setting.CPUS, "--cpus-per-task=" + resources.threadsPerTask());
+        }
+        if (resources.isExclusive()) {
+            directives.add(Setting.EXCLUSIVE, "--exclusive");
+        }
+    }
+
+    /** Slurm has no amount for a whole job, so ranks on several nodes get theirs by CPU, wherever they land. */
+    private static Optional<String> memory(ResourceRequest resources) {
+        boolean byNode = switch (resources.memoryScope()) {
+            case NODE -> true;
+            case CPU -> false;
+            // On an exclusive node an amount per CPU would also count the CPUs that were not asked for.
+            case JOB -> resources.nodes().equals(OptionalInt.of(1)) || (resources.isExclusive() && isEven(resources));
+        };
+        return byNode
+                ? resources.memoryPerNode().map(memory -> "--mem=" + size(memory))
+                : resources.memoryPerCpu().map(memory -> "--mem-per-cpu=" + size(memory));
+    }
+
+    private static boolean isEven(ResourceRequest resources) {
+        return resources.nodes().isPresent()
+                && resources.tasks() % resources.nodes().getAsInt() == 0;
+    }
+
+    private static String size(Memory memory) {
+        return memory.toMib() % 1024 == 0 ? memory.toMib() / 1024 + "G" : memory.toMib() + "M";
+    }
+
+    /** Every cluster takes a count for each node; only those that schedule by trackable resources take one for the job. */
+    private static String gpus(ResourceRequest resources) {
+        String type = resources.gpuType().map(name -> name + ":").orElse("");
+        OptionalInt nodes = resources.nodes();
+        return nodes.isPresent() && resources.gpus() % nodes.getAsInt() == 0
+                ? "--gres=gpu:" + type + resources.gpus() / nodes.getAsInt()
+                : "--gpus=" + type + resources.gpus();
+    }
+
+    private static void wallTime(Duration time, Directives directives) {
+        Duration minutes = Duration.ofMinutes(LongMath.divide(Times.seconds(time), 60, RoundingMode.CEILING));
+        directives.add(Setting.WALL_TIME, "--time=" + Times.clock(minutes));
+        if (!minutes.equals(time)) {
+            directives.note(
+                    "Slurm counts whole minutes, so the wall time is rounded up to " + Times.clock(minutes) + ".");
+        }
+    }
+
+    /** A time in the hour that a change of clocks repeats becomes that hour's end, so that the job is never early. */
+    private static String begin(Instant time, ZoneId zone) {
+        LocalDateTime local = LocalDateTime.ofInstant(time.plusNanos(999_999_999), zone);
+        ZoneOffsetTransition change = zone.getRules().getTransition(local);
+        return BEGIN.format(change == null ? local : change.getDateTimeBefore());
+    }
+
+    /** Returns all directives of a submission. Of two values for an option, {@code sbatch} takes the later. */
+    static List<String> directives(Submission submission) {
+        List<String> lines = new ArrayList<>();
+        lines.add("--job-name=" + submission.label(MAX_NAME));
+        lines.addAll(submission.directives());
+        if (submission.isArray()) {
+            OptionalInt throttle = submission.throttle();
+            lines.add("--array=1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+        }
+        if (submission.held()) {
+            lines.add("--hold");
+        }
+        if (hasParents(submission)) {
+            StringJoiner all = new StringJoiner(",", "--dependency=", "");
+            given(submission, "dependency").ifPresent(all::add);
+            condition("afterok", submission.afterSuccess()).ifPresent(all::add);
+            condition("afterany", submission.afterEnd()).ifPresent(all::add);
+            lines.add(all.toString());
+            lines.add("--kill-on-invalid-dep=yes");
+        }
+        submission.tracking().ifPresent(tracking -> {
+            String mark = TOKEN_MARK + tracking.token();
+            lines.add("--comment="
+                    + given(submission, "comment")
+                            .map(own -> Options.quote(own + " " + mark))
+                            .orElse(mark));
+        });
+        return lines;
+    }
+
+    static boolean hasParents(Submission submission) {
+        return !submission.afterSuccess().isEmpty() || !submission.afterEnd().isEmpty();
+    }
+
+    private static Optional<String> given(Submission submission, String option) {
+        return Optional.ofNullable(Options.read(submission.directives()).get(option));
+    }
+
+    private static Optional<String> condition(String kind, List<NativeId> parents) {
+        return parents.isEmpty()
+                ? Optional.empty()
+                : Optional.of(kind + ":" + String.join(":", Lists.transform(parents, Ids::local)));
+    }
+}

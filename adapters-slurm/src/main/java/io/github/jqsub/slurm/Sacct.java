@@ -1,0 +1,145 @@
+package io.github.jqsub.slurm;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Comparators;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Usage;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Transport;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the accounting records: a job's end from its own row, and its peak memory from the rows of its steps. */
+final class Sacct {
+    /** The columns in order, with the free text last. */
+    private enum Column {
+        JOBID,
+        STATE,
+        EXITCODE,
+        SUBMIT,
+        START,
+        END,
+        NODELIST,
+        USER,
+        PARTITION,
+        TOTALCPU,
+        MAXRSS,
+        COMMENT,
+        JOBNAME;
+
+        String in(List<String> row) {
+            return row.get(COLUMNS.indexOf(this));
+        }
+    }
+
+    private static final List<Column> COLUMNS = List.of(Column.values());
+    private static final Pattern STEP = Pattern.compile(".*\\.\\w[\\w+]*");
+    private static final Pattern EXIT = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
+
+    /** How far the controller's clock may be behind the driver's. */
+    private static final Duration CLOCK_MARGIN = Duration.ofHours(1);
+
+    /** The same, for a time that {@code sacct} may read in another zone. */
+    private static final Duration ZONE_MARGIN = Duration.ofDays(1);
+
+    private Sacct() {}
+
+    /** Asked by id, {@code sacct} looks back without limit, so older jobs of the same numbers are dropped here. */
+    static Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
+        if (!transport.has("sacct")) {
+            return Optional.empty();
+        }
+        List<Observation> rows = new ArrayList<>();
+        for (Map.Entry<String, List<String>> cluster : Ids.byCluster(jobs).entrySet()) {
+            for (List<String> batch : Command.batches(cluster.getValue())) {
+                CommandResult result =
+                        transport.run(command(cluster.getKey()).withArguments("--jobs=" + String.join(",", batch)));
+                if (result.stderr().contains("accounting storage is disabled")) {
+                    return Optional.empty();
+                }
+                rows.addAll(read(result, cluster.getKey()));
+            }
+        }
+        rows.removeIf(row -> row.usage()
+                .submitTime()
+                .filter(time -> time.plus(CLOCK_MARGIN).isBefore(since))
+                .isPresent());
+        return Optional.of(rows);
+    }
+
+    /**
+     * Returns the user's jobs since a time, or none where accounting does not answer. A search may miss, since a second
+     * copy of a job does not run; it must not keep a job from being submitted while only the database is away.
+     */
+    static List<Observation> recent(Transport transport, Instant since) {
+        if (!transport.has("sacct")) {
+            return List.of();
+        }
+        CommandResult result = transport.run(command("")
+                .withArguments(
+                        "--allocations",
+                        "--user=" + transport.user(),
+                        "--starttime=" + LocalDate.ofInstant(since.minus(ZONE_MARGIN), transport.zone())));
+        return result.succeeded() ? read(result, "") : List.of();
+    }
+
+    private static Command command(String cluster) {
+        return Commands.on(cluster, "sacct")
+                .withArguments(
+                        "--parsable",
+                        "--delimiter=" + Table.FIELD_END,
+                        "--noconvert",
+                        "--format=" + Joiner.on(',').join(COLUMNS));
+    }
+
+    private static List<Observation> read(CommandResult result, String cluster) {
+        List<List<String>> rows = Table.rows(result, Table.FIELD_END + "\n", COLUMNS.size());
+        Map<String, Memory> peaks = new HashMap<>();
+        for (List<String> row : rows) {
+            String job = Splitter.on('.').split(Column.JOBID.in(row)).iterator().next();
+            Fields.size(Column.MAXRSS.in(row)).ifPresent(peak -> peaks.merge(job, peak, Comparators::max));
+        }
+        List<Observation> observations = new ArrayList<>();
+        for (List<String> row : rows) {
+            String id = Column.JOBID.in(row);
+            if (!STEP.matcher(id).matches()) {
+                Fields.row(id, cluster, Column.STATE.in(row))
+                        .ifPresent(
+                                builder -> observations.add(observe(builder, row, Optional.ofNullable(peaks.get(id)))));
+            }
+        }
+        return observations;
+    }
+
+    private static Observation observe(Observation.Builder builder, List<String> row, Optional<Memory> peak) {
+        String state = Column.STATE.in(row);
+        States.read(builder, state, "", Column.PARTITION.in(row));
+        Matcher exit = EXIT.matcher(Column.EXITCODE.in(row));
+        if (exit.matches()) {
+            States.exit(builder, state, Integer.parseInt(exit.group(1)), Integer.parseInt(exit.group(2)));
+        }
+        List<String> hosts = Hosts.expand(Column.NODELIST.in(row));
+        return builder.token(Fields.token(Column.COMMENT.in(row)))
+                .listedAs(Column.JOBNAME.in(row), Column.USER.in(row), Column.PARTITION.in(row))
+                .usage(new Usage(
+                        Fields.time(Column.SUBMIT.in(row)),
+                        Fields.time(Column.START.in(row)).filter(time -> !hosts.isEmpty()),
+                        Fields.time(Column.END.in(row)),
+                        hosts,
+                        Fields.duration(Column.TOTALCPU.in(row)),
+                        peak))
+                .build();
+    }
+}

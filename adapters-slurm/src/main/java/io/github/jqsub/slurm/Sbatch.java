@@ -1,0 +1,146 @@
+package io.github.jqsub.slurm;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
+import com.google.common.collect.Sets;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Transport;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Runs {@code sbatch}, and tells apart a refusal, an absent controller, a full queue and an unknown fate. */
+final class Sbatch {
+    private static final Pattern ANSWER =
+            Pattern.compile("(?:Submitted batch job )?([1-9]\\d{0,9})(?:(?:;| on cluster )([\\w.-]+))?");
+    private static final Pattern FULL = Pattern.compile(
+            "(?:Max|Grp)SubmitJob|Resource temporarily unavailable|temporarily unable to accept job|job queue full");
+    private static final Pattern NOT_SENT =
+            Pattern.compile("\\(connect failure\\)|in standby mode|System submissions disabled");
+    private static final Pattern LINK_TROUBLE = Pattern.compile(
+            "Unable to contact|timed out|Zero Bytes|Connection re(?:set|fused)|Broken pipe|Transport endpoint"
+                    + "|Communication \\w+ failure|Message (?:send|receive) failure|Unexpected message"
+                    + "|Protocol authentication|Munge encode|I/O error writing|try again",
+            Pattern.CASE_INSENSITIVE);
+
+    /** Variables that would change how a job is followed, whatever it asks for. */
+    private static final Set<String> ALWAYS_CLEARED =
+            Set.of("SBATCH_ARRAY_INX", "SBATCH_ERROR", "SBATCH_INPUT", "SBATCH_WAIT");
+
+    /** Options and variables, in the variables' spelling, of which any one outranks or contradicts the others. */
+    private static final List<Set<String>> RIVALS = List.of(
+            Set.of("TIME", "TIMELIMIT"),
+            Set.of("MEM", "MEM_PER_NODE", "MEM_PER_CPU", "MEM_PER_GPU"),
+            Set.of("GRES", "GPUS", "GPUS_PER_NODE", "GPUS_PER_SOCKET", "GPUS_PER_TASK"),
+            Set.of("REQUEUE", "NO_REQUEUE"),
+            Set.of("CPUS_PER_TASK", "CPUS_PER_GPU"),
+            Set.of("SWITCHES", "REQ_SWITCH"),
+            Set.of("CPU_FREQ", "CPU_FREQ_REQ"),
+            Set.of("BB", "BURST_BUFFER"));
+
+    /** What Slurm sets in a job, less the variables that say where the cluster is and who the user is. */
+    private static final Predicate<String> OF_ENCLOSING_JOB = Pattern.compile(
+                    "(?!SLURM_(?:CONF|CONF_SERVER|CLUSTERS|JWT|ROOT|HOME|DIR)$)(?:SLURMD?|SRUN)_.*")
+            .asMatchPredicate();
+
+    private Sbatch() {}
+
+    static Accepted submit(Transport transport, Submission submission, String script) {
+        Command command = command(transport, submission, script).withArguments("--parsable");
+        if (submission.tracking().isPresent()) {
+            Submission.Tracking tracking = submission.tracking().get();
+            // A directive cannot carry every path, and an argument can.
+            command = command.hiding(tracking.hiddenVariables())
+                    .withArguments("--open-mode=append", "--output=" + logPattern(tracking, submission.isArray()));
+        }
+        CommandResult result = transport.run(command);
+        Optional<Accepted> accepted = Accepted.read(result, Sbatch::id);
+        if (result.succeeded()) {
+            return accepted.orElseThrow(() ->
+                    result.failure(words -> new SchedulerException("The answer holds no single job id: " + words)));
+        }
+        if (accepted.isPresent() || isInDoubt(result)) {
+            throw result.failure(SchedulerException::new);
+        }
+        if (FULL.matcher(result.words()).find()) {
+            throw result.failure(QueueFullException::new);
+        }
+        if (NOT_SENT.matcher(result.words()).find()) {
+            throw result.failure(SchedulerUnavailableException::new);
+        }
+        if (Header.hasParents(submission) && result.words().contains("Job dependency problem")) {
+            throw result.failure(ParentGoneException::new);
+        }
+        throw result.failure(JobRejectedException::new);
+    }
+
+    static Verification verify(Transport transport, Submission submission, String script) {
+        CommandResult result =
+                transport.run(command(transport, submission, script).withArguments("--test-only"));
+        if (!result.succeeded()
+                && (isInDoubt(result) || NOT_SENT.matcher(result.words()).find())) {
+            throw result.failure(SchedulerUnavailableException::new);
+        }
+        return new Verification(result.succeeded(), result.words());
+    }
+
+    private static Optional<String> id(String line) {
+        Matcher answer = ANSWER.matcher(line);
+        return answer.matches()
+                ? Optional.of(Ids.onCluster(answer.group(1), Strings.nullToEmpty(answer.group(2))))
+                : Optional.empty();
+    }
+
+    /** A site's filter refuses in words of its own, so any failure that has words and is no known trouble is a refusal. */
+    private static boolean isInDoubt(CommandResult result) {
+        String words = result.words();
+        return result.wasCutShort()
+                || words.isEmpty()
+                || (LINK_TROUBLE.matcher(words).find()
+                        && !NOT_SENT.matcher(words).find()
+                        && !FULL.matcher(words).find());
+    }
+
+    private static Command command(Transport transport, Submission submission, String script) {
+        Set<String> cleared =
+                overriding(Options.read(Header.directives(submission)).keySet());
+        Command command = Command.of("sbatch").withInput(script).hiding(cleared::contains);
+        return transport.environment().containsKey("SLURM_JOB_ID") ? command.hiding(OF_ENCLOSING_JOB) : command;
+    }
+
+    /** Returns the variables that would outrank these options. A site's defaults for other options stay. */
+    private static Set<String> overriding(Set<String> options) {
+        Set<String> variables = new HashSet<>(ALWAYS_CLEARED);
+        for (String option : options) {
+            String name = Ascii.toUpperCase(option).replace('-', '_');
+            RIVALS.stream()
+                    .filter(rivals -> rivals.contains(name))
+                    .findFirst()
+                    .orElse(Set.of(name))
+                    .forEach(rival -> variables.add("SBATCH_" + rival));
+        }
+        Sets.intersection(options, Set.of("clusters", "hint"))
+                .forEach(option -> variables.add("SLURM_" + Ascii.toUpperCase(option)));
+        return variables;
+    }
+
+    /** A backslash anywhere in the path turns Slurm's patterns off, so the tasks of an array then share one log. */
+    private static String logPattern(Submission.Tracking tracking, boolean array) {
+        String directory = tracking.directory();
+        return (directory.contains("\\") ? directory.replace("\\", "\\\\") : directory.replace("%", "%%")) + "/"
+                + tracking.token() + (array ? ".%a" : "") + ".log";
+    }
+}

@@ -1,0 +1,196 @@
+package io.github.jqsub.slurm;
+
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.JobFilter;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.Signal;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.MissingCommandException;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Speaks to Slurm through its commands. It is public for {@link ServiceLoader}; programs call {@link Slurm#adapter}. */
+public final class SlurmAdapter implements SchedulerAdapter {
+    private static final String JOB = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}";
+
+    /** Steps get the job's environment whatever the job inherited, and its threads, which some releases do not pass on. */
+    private static final String PROLOGUE = """
+            export SLURM_EXPORT_ENV=ALL
+            [ -z "${SLURM_CPUS_PER_TASK-}" ] || export SRUN_CPUS_PER_TASK="$SLURM_CPUS_PER_TASK"
+            """;
+
+    private static final Traits TRAITS = Traits.of(JOB, "$SLURM_ARRAY_TASK_ID")
+            .inJob("$SLURM_JOB_ID", PROLOGUE, "SLURM_SUBMIT_DIR")
+            .withLauncher("srun")
+            .withArrays(1000, Traits.Waiting.TASKS);
+
+    /** Makes the adapter, which has no state. */
+    public SlurmAdapter() {}
+
+    @Override
+    public String dialect() {
+        return Slurm.DIALECT;
+    }
+
+    @Override
+    public Traits traits() {
+        return TRAITS;
+    }
+
+    @Override
+    public SchedulerAdapter connect(Transport transport) {
+        for (String program : List.of("sbatch", "squeue", "scancel", "scontrol")) {
+            if (!transport.has(program)) {
+                throw new MissingCommandException(program, transport.toString());
+            }
+        }
+        return this;
+    }
+
+    /** Asks the controller, since the commands are also installed on machines that belong to no cluster. */
+    @Override
+    public SchedulerAdapter identify(Transport transport) {
+        connect(transport);
+        CommandResult ping = transport.run(Commands.of("scontrol", "ping"));
+        if (!ping.stdout().contains("Slurmctld")) {
+            throw ping.failure(words -> new SchedulerException("No Slurm cluster is set up here: " + words));
+        }
+        return this;
+    }
+
+    @Override
+    public List<Site> sites() {
+        return List.of(Slurm.vsc3());
+    }
+
+    @Override
+    public Site discover(Transport transport) {
+        return Site.discovered(dialect(), Partitions.read(transport));
+    }
+
+    /** A raw option that names a partition or a cluster takes the choice out of jqsub's hands. */
+    @Override
+    public boolean needsDiscovery(JobSpec spec) {
+        Map<String, String> raw = Options.raw(spec);
+        return !raw.containsKey("partition") && !raw.containsKey("clusters");
+    }
+
+    @Override
+    public void describe(Request request, Directives directives) {
+        Header.describe(request, directives);
+    }
+
+    @Override
+    public List<String> header(Submission submission) {
+        return Lists.transform(Header.directives(submission), directive -> "#SBATCH " + directive);
+    }
+
+    @Override
+    public Accepted submit(Transport transport, Submission submission, String script) {
+        return Sbatch.submit(transport, submission, script);
+    }
+
+    @Override
+    public Verification verify(Transport transport, Submission submission, String script) {
+        return Sbatch.verify(transport, submission, script);
+    }
+
+    @Override
+    public int arrayLimit(Transport transport) {
+        String config = transport.run(Commands.of("scontrol", "show", "config")).checkedStdout();
+        // MaxArraySize is one more than the highest index, and jqsub's arrays count from 1.
+        int byIndex = number(config, "MaxArraySize *= *").orElse(TRAITS.arraySize() + 1) - 1;
+        return Math.max(1, Math.min(byIndex, number(config, "max_array_tasks=").orElse(byIndex)));
+    }
+
+    private static Optional<Integer> number(String config, String before) {
+        return Pattern.compile(before + "(\\d{1,9})")
+                .matcher(config)
+                .results()
+                .findFirst()
+                .map(match -> Integer.valueOf(match.group(1)));
+    }
+
+    @Override
+    public Optional<String> find(Transport transport, String token, Instant since) {
+        return withToken(Squeue.list(transport, JobFilter.mine()), token)
+                .or(() -> withToken(Sacct.recent(transport, since), token));
+    }
+
+    /** A submission that Slurm refused can leave a failed job that never got a node. */
+    private static Optional<String> withToken(List<Observation> rows, String token) {
+        return rows.stream()
+                .filter(row -> row.token().equals(token))
+                .filter(row -> !row.nativeState().equals("FAILED")
+                        || !row.usage().hosts().isEmpty())
+                .map(Observation::job)
+                .findFirst();
+    }
+
+    @Override
+    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
+        return Squeue.query(transport, jobs, anyOwner);
+    }
+
+    @Override
+    public List<Observation> list(Transport transport, JobFilter filter) {
+        return Squeue.list(transport, filter);
+    }
+
+    @Override
+    public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
+        return Sacct.history(transport, jobs, since);
+    }
+
+    @Override
+    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        return Control.act(transport, action, ids);
+    }
+
+    @Override
+    public void signal(Transport transport, Signal signal, List<NativeId> ids) {
+        Control.signal(transport, signal, ids);
+    }
+
+    /** A terminal reaches only the first task, so an MPI command gets none. */
+    @Override
+    public List<String> interactive(Request request, List<String> directives, List<String> command) {
+        List<String> words = new ArrayList<>(List.of("srun"));
+        directives.forEach(directive -> words.addAll(Options.words(directive)));
+        request.spec().name().ifPresent(name -> words.add("--job-name=" + name));
+        if (command.isEmpty() || !request.resources().isMpi()) {
+            words.add("--pty");
+        }
+        words.addAll(command.isEmpty() ? List.of("bash") : command);
+        return words;
+    }
+
+    @Override
+    public String format(NativeId id) {
+        return Ids.format(id);
+    }
+
+    @Override
+    public Optional<NativeId> parse(String id) {
+        return Ids.parse(id);
+    }
+}

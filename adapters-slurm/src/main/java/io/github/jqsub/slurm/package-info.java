@@ -1,0 +1,2 @@
+/** The Slurm adapter. Start at {@link io.github.jqsub.slurm.Slurm}. */
+package io.github.jqsub.slurm;

@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Runs jobs on Slurm. */
+@NullMarked
+module io.github.jqsub.slurm {
+    requires transitive io.github.jqsub;
+
+    exports io.github.jqsub.slurm;
+
+    provides io.github.jqsub.spi.SchedulerAdapter with
+            io.github.jqsub.slurm.SlurmAdapter;
+}
