@@ -19,6 +19,7 @@
 
   <modules>
     <module>core</module>
+    <module>adapters-sge</module>
     <module>adapters-slurm</module>
     <module>testkit</module>
     <module>adapters-loadleveler</module>

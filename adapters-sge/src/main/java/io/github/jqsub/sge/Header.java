@@ -1,0 +1,195 @@
+package io.github.jqsub.sge;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.site.Placement;
+import io.github.jqsub.site.Setting;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.transport.Shell;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Writes a job's {@code #$} lines. */
+final class Header {
+    private static final int LABEL_LENGTH = 100;
+    private static final int PARENTS_PER_LINE = 100;
+    private static final List<String> TYPED_LIMITS = List.of("s_rt", "h_cpu", "h_stack");
+    private static final Map<Mail.Event, String> MAIL_LETTERS =
+            Map.of(Mail.Event.BEGIN, "b", Mail.Event.END, "e", Mail.Event.FAIL, "a");
+    private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
+    private static final Pattern TOKEN = Pattern.compile("\\.([a-z][a-z0-9]{13})$");
+
+    /** Grid Engine splits a path at commas and colons, and expands {@code $}, with no way to quote them. */
+    private static final Pattern PLAIN_PATH = Pattern.compile("[\\w./+@=-]+");
+
+    /** With these, qsub would not queue the script as one job or array and return. */
+    private static final Pattern RESERVED =
+            Pattern.compile("(?:^|\\s)(-t|-clear|-verify|-(?:b|sync)\\s+[yY]\\w*|-w\\s+[vp])(?:\\s|$)");
+
+    private Header() {}
+
+    static void describe(Request request, Directives directives) {
+        JobSpec spec = request.spec();
+        ResourceRequest resources = request.resources();
+        Placement placement = request.placement();
+        for (NativeOption option : spec.options()) {
+            Matcher reserved = RESERVED.matcher(option.value());
+            if (option.isRaw() && option.dialect().equals(GridEngine.DIALECT) && reserved.find()) {
+                throw new JobRejectedException("The native option " + reserved.group(1)
+                        + " would keep jqsub from following the job (" + option.value() + ")");
+            }
+        }
+        placement.queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "-q " + queue));
+        Layout layout = Layout.of(request.site(), spec, placement);
+        slots(request, layout, directives);
+        if (!placement.omits(Setting.MEMORY)) {
+            layout.memory(resources).ifPresent(total -> memory(request.site(), total, layout, directives));
+        }
+        if (resources.gpus() > 0 && !placement.omits(Setting.GPUS)) {
+            gpus(request.site(), resources, layout, directives);
+        }
+        resources.wallTime().ifPresent(time -> directives.add(Setting.WALL_TIME, "-l h_rt=" + Times.clock(time)));
+        resources.cpuTime().ifPresent(time -> directives.add(Setting.CPU_TIME, "-l s_cpu=" + Times.clock(time)));
+        for (String limit : TYPED_LIMITS) {
+            request.option(limit).ifPresent(value -> directives.add("-l " + limit + "=" + value));
+        }
+        spec.account().ifPresent(account -> directives.add(Setting.ACCOUNT, "-A " + account));
+        spec.mail().ifPresent(mail -> {
+            directives.add(Setting.MAIL, "-M " + mail.address());
+            directives.add(
+                    Setting.MAIL, mail.events().stream().map(MAIL_LETTERS::get).collect(joining("", "-m ", "")));
+        });
+        if (!placement.isInteractive()) {
+            spec.startTime()
+                    .ifPresent(time -> directives.add(
+                            "-a " + START.format(time.plusNanos(999_999_999).atZone(request.zone()))));
+            directives.add(spec.isRerunnable() ? "-r y" : "-r n");
+        }
+    }
+
+    private static void slots(Request request, Layout layout, Directives directives) {
+        ResourceRequest resources = request.resources();
+        layout.environment().ifPresent(environment -> {
+            directives.add(Setting.CPUS, "-pe " + environment.name() + " " + layout.slots());
+            if (resources.isMpi() && layout.hosts() > 0 && resources.nodes().isEmpty()) {
+                directives.note("The parallel environment " + environment.name() + " puts "
+                        + resources.tasks() / layout.hosts() + " of the " + resources.tasks() + " tasks on each host.");
+            }
+        });
+        if (resources.isExclusive() && !request.placement().omits(Setting.EXCLUSIVE)) {
+            request.site()
+                    .property(Layout.EXCLUSIVE)
+                    .ifPresentOrElse(
+                            resource -> directives.add("-l " + resource + "=true"),
+                            () -> directives.note(
+                                    "The job takes every slot of its nodes, " + layout.slots() + " in all."));
+        }
+    }
+
+    private static void memory(Site site, Memory total, Layout layout, Directives directives) {
+        List<Charge> charges = Charge.forMemory(site);
+        if (charges.isEmpty()) {
+            throw JobRejectedException.unsupported(
+                    GridEngine.DIALECT, "memory while " + Charge.MEMORY + " is empty", total);
+        }
+        directives.add(Charge.directive(charges, total, layout));
+        for (Charge charge : charges) {
+            int parts = charge.parts(layout, total);
+            if (parts > 1) {
+                directives.note(charge.resource() + " counts per " + charge.per() + ": " + total + " over " + parts
+                        + " " + charge.per() + "s is " + total.dividedBy(parts) + " each.");
+            }
+        }
+    }
+
+    private static void gpus(Site site, ResourceRequest resources, Layout layout, Directives directives) {
+        List<Charge> charges = Charge.of(site, Charge.GPUS);
+        if (charges.isEmpty()) {
+            throw new JobRejectedException("No resource for GPUs is known at " + site.name() + " (" + resources
+                    + "). If it has one, name it in the site property " + Charge.GPUS + ", as in gpu/job.");
+        }
+        if (resources.gpuType().isPresent()) {
+            throw JobRejectedException.unsupported(
+                    GridEngine.DIALECT, "a GPU type", resources.gpuType().get());
+        }
+        for (Charge charge : charges) {
+            int parts = charge.parts(layout, resources.gpus());
+            if (resources.gpus() % parts != 0) {
+                throw new JobRejectedException(charge.resource() + " counts per " + charge.per() + " at " + site.name()
+                        + ", and " + resources.gpus() + " GPUs cannot be divided among " + parts + " " + charge.per()
+                        + "s");
+            }
+            directives.add("-l " + charge.resource() + "=" + resources.gpus() / parts);
+        }
+    }
+
+    /** A later directive overrides an earlier one, so {@code -w e} can be changed by a raw option and the rest cannot. */
+    static List<String> lines(Submission submission) {
+        List<String> options = new ArrayList<>();
+        options.add("-w e");
+        options.addAll(submission.directives());
+        options.add("-S /bin/sh");
+        options.add("-N " + submission.label(LABEL_LENGTH)
+                + submission.tracking().map(tracking -> "." + tracking.token()).orElse(""));
+        if (submission.isArray()) {
+            options.add("-t 1-" + submission.size());
+            submission.throttle().ifPresent(tasks -> options.add("-tc " + tasks));
+        }
+        if (submission.held()) {
+            options.add("-h");
+        }
+        Set<String> parents = Stream.concat(submission.afterSuccess().stream(), submission.afterEnd().stream())
+                .map(NativeId::job)
+                .collect(toImmutableSet());
+        for (List<String> some : Iterables.partition(parents, PARENTS_PER_LINE)) {
+            options.add("-hold_jid " + String.join(",", some));
+        }
+        String directory = submission
+                .tracking()
+                .map(Submission.Tracking::directory)
+                .orElse(submission.request().directory());
+        boolean plain = PLAIN_PATH.matcher(directory).matches();
+        options.add("-wd " + (plain ? directory : "/"));
+        List<String> commands = new ArrayList<>();
+        submission.tracking().ifPresent(tracking -> {
+            String stem = directory + "/" + tracking.token();
+            options.add("-j y");
+            if (plain) {
+                options.add("-o " + stem + (submission.isArray() ? ".$TASK_ID" : "") + ".log");
+            } else {
+                options.add("-o /dev/null");
+                commands.add(
+                        "exec >>" + Shell.quote(stem) + (submission.isArray() ? ".$SGE_TASK_ID" : "") + ".log 2>&1");
+            }
+        });
+        return ImmutableList.copyOf(Iterables.concat(Lists.transform(options, option -> "#$ " + option), commands));
+    }
+
+    /** Returns the token in a name that {@link #lines} wrote, or the empty string. Only the name shows in both qstat and qacct. */
+    static String tokenIn(String name) {
+        Matcher token = TOKEN.matcher(name);
+        return token.find() ? token.group(1) : "";
+    }
+}

@@ -1,0 +1,175 @@
+package io.github.jqsub.sge;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.Usage;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the live queue. */
+final class Qstat {
+    private static final Pattern NUMBER = Pattern.compile("\\d{1,19}");
+    private static final Pattern DETAIL = Pattern.compile("(?m)^(?:job_number: +(\\d+)|error reason +(\\d+): +(.*))");
+    private static final CharMatcher SUSPENDED = CharMatcher.anyOf("sSTPN");
+    private static final CharMatcher STARTED = CharMatcher.anyOf("rt");
+
+    private Qstat() {}
+
+    /** The users and states are always stated, since a {@code .sge_qstat} file may set others. */
+    private static List<Fields> rows(Transport transport, String users, String states) {
+        Command qstat =
+                Command.of("qstat", "-xml", "-r", "-s", states, "-u", users).withVariable("TZ", "UTC0");
+        return Xml.rows(transport.run(qstat), "job_list").stream()
+                .filter(row -> NUMBER.matcher(job(row)).matches())
+                .toList();
+    }
+
+    /** Also looks among the jobs that have just ended, which qacct may not have yet. */
+    static Optional<String> find(Transport transport, String token) {
+        return rows(transport, transport.user(), "prsz").stream()
+                .filter(row -> Header.tokenIn(row.get("JB_name")).equals(token))
+                .map(Qstat::job)
+                .findFirst();
+    }
+
+    /** One command, and one more each if a wanted job is in error, or waits for parents and so may also be held. */
+    static List<Observation> observe(Transport transport, String users, Predicate<String> wanted) {
+        List<Fields> rows = rows(transport, users, "prs").stream()
+                .filter(row -> wanted.test(job(row)))
+                .toList();
+        Map<String, Set<Integer>> held = new HashMap<>();
+        if (rows.stream().anyMatch(Qstat::waitsForParents)) {
+            for (Fields row : rows(transport, users, "huhohs")) {
+                if (waitsForParents(row)) {
+                    tasks(row).orElse(Indices.of(1)).stream()
+                            .forEach(held.computeIfAbsent(job(row), job -> new HashSet<>())::add);
+                }
+            }
+        }
+        Map<NativeId, String> errors = errors(
+                transport,
+                rows.stream().filter(Qstat::isInError).map(Qstat::job).collect(toImmutableSet()));
+        List<Observation> observations = new ArrayList<>(rows.size());
+        for (Fields row : rows) {
+            Optional<Indices> tasks = tasks(row);
+            int first = tasks.map(indices -> indices.get(0)).orElse(1);
+            String state = row.get("state");
+            Observation.Builder observation = described(row);
+            tasks.ifPresent(observation::tasks);
+            if (tasks.isEmpty() && !row.get("tasks").isEmpty()) {
+                observation.reason("its tasks are listed as " + row.get("tasks"));
+            } else if (isInError(row)) {
+                observation
+                        .parked()
+                        .reason(errors.getOrDefault(NativeId.of(job(row), first), "it is in the error state " + state));
+            } else if (SUSPENDED.matchesAnyOf(state)) {
+                observation.state(JobState.SUSPENDED);
+            } else if (STARTED.matchesAnyOf(state)) {
+                observation.state(JobState.RUNNING);
+            } else if (waitsForParents(row)
+                    && !held.getOrDefault(job(row), Set.of()).contains(first)) {
+                observation.state(JobState.PENDING).reason("it waits for job " + parent(row));
+            } else if (state.contains("q")) {
+                observation.state(state.contains("h") ? JobState.HELD : JobState.PENDING);
+            }
+            observations.add(observation.build());
+        }
+        return observations;
+    }
+
+    private static Observation.Builder described(Fields row) {
+        // Son of Grid Engine misspells this entity.
+        String name = row.get("JB_name").replace("%lt;", "<");
+        String instance = row.get("queue_name");
+        int at = instance.indexOf('@');
+        String queue = instance.isEmpty() ? row.get("hard_req_queue") : instance;
+        return Observation.of(job(row), row.get("state"))
+                .token(Header.tokenIn(name))
+                .listedAs(
+                        name,
+                        row.get("JB_owner"),
+                        Splitter.on('@').split(queue).iterator().next())
+                .usage(new Usage(
+                        time(row.get("JB_submission_time")),
+                        time(row.get("JAT_start_time")),
+                        Optional.empty(),
+                        at < 0 ? List.of() : List.of(instance.substring(at + 1)),
+                        Optional.empty(),
+                        Optional.empty()));
+    }
+
+    private static String job(Fields row) {
+        return row.get("JB_job_number");
+    }
+
+    private static boolean isInError(Fields row) {
+        return row.get("state").contains("E") && row.get("state").contains("q");
+    }
+
+    private static String parent(Fields row) {
+        return row.values().getOrDefault("predecessor_jobs", row.get("ad_predecessor_jobs"));
+    }
+
+    private static boolean waitsForParents(Fields row) {
+        return row.get("state").contains("h") && !parent(row).isEmpty();
+    }
+
+    private static Optional<Indices> tasks(Fields row) {
+        try {
+            return Optional.of(row.get("tasks")).filter(text -> !text.isEmpty()).map(Indices::parse);
+        } catch (IllegalArgumentException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    private static Optional<Instant> time(String text) {
+        try {
+            return text.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(LocalDateTime.parse(text).toInstant(ZoneOffset.UTC));
+        } catch (DateTimeParseException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    /** A plain job's reason stands under task 1. A job that has gone meanwhile has none. */
+    private static Map<NativeId, String> errors(Transport transport, Set<String> jobs) {
+        Map<NativeId, String> reasons = new HashMap<>();
+        for (List<String> batch : Command.batches(jobs)) {
+            Matcher line = DETAIL.matcher(transport
+                    .run(Command.of("qstat", "-j", String.join(",", batch)))
+                    .stdout());
+            String job = "";
+            while (line.find()) {
+                if (line.group(1) != null) {
+                    job = line.group(1);
+                } else {
+                    reasons.putIfAbsent(
+                            NativeId.of(job, Values.count(line.group(2))),
+                            line.group(3).strip());
+                }
+            }
+        }
+        return reasons;
+    }
+}

@@ -1,0 +1,15 @@
+import io.github.jqsub.sge.GridEngine;
+import io.github.jqsub.spi.SchedulerAdapter;
+import org.jspecify.annotations.NullMarked;
+
+/** Grid Engine for jqsub. */
+@NullMarked
+module io.github.jqsub.sge {
+    requires transitive io.github.jqsub;
+    requires java.xml;
+
+    exports io.github.jqsub.sge;
+
+    provides SchedulerAdapter with
+            GridEngine;
+}
