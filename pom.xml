@@ -23,6 +23,7 @@
     <module>adapters-slurm</module>
     <module>testkit</module>
     <module>adapters-loadleveler</module>
+    <module>qcdoc</module>
   </modules>
 
   <properties>

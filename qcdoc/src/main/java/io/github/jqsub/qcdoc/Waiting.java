@@ -1,0 +1,59 @@
+package io.github.jqsub.qcdoc;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Waits in real time. An interrupted wait keeps the thread's flag, and throws {@link CancellationException}. */
+final class Waiting {
+    private Waiting() {}
+
+    /** Returns whether the future was done, in whichever way, within the time. */
+    static boolean until(Future<?> future, Duration timeout) {
+        try {
+            future.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+            return true;
+        } catch (ExecutionException | CancellationException | TimeoutException e) {
+            return future.isDone();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new CancellationException();
+        }
+    }
+
+    /** Returns the exit code of a command, however long that takes. A future that fails means a lost machine. */
+    static int forExitCode(CompletableFuture<Integer> end) {
+        until(end, ChronoUnit.FOREVER.getDuration());
+        try {
+            return end.join();
+        } catch (CompletionException e) {
+            throw new MachineLostException(
+                    String.valueOf(Throwables.getRootCause(e).getMessage()));
+        }
+    }
+
+    /** Returns the exit code of a command that has only so much time. */
+    static int forExitCode(String command, CompletableFuture<Integer> end, Duration timeout) {
+        if (!until(end, timeout)) {
+            throw new MachineLostException(command + " did not end within " + Settings.format(timeout) + " s");
+        }
+        return forExitCode(end);
+    }
+
+    /** Waits while cleaning up: an interrupt is kept for later. */
+    static void stubbornly(Future<?> future, Duration timeout) {
+        try {
+            Uninterruptibles.getUninterruptibly(future, timeout);
+        } catch (ExecutionException | TimeoutException e) {
+            // The clean-up goes on either way.
+        }
+    }
+}

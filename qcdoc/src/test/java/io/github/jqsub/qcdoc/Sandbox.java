@@ -1,0 +1,102 @@
+package io.github.jqsub.qcdoc;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+
+/** A working directory with stand-in programs at the front of the path. Mail never leaves it. */
+final class Sandbox {
+    final Path directory;
+    final Map<String, String> environment = new HashMap<>();
+
+    Sandbox(Path directory) {
+        this.directory = directory;
+        environment.put("PATH", directory.resolve("bin") + ":" + System.getenv("PATH"));
+        environment.put("SANDBOX", directory.toString());
+        program("sendmail", "{ echo \"Envelope: $*\"; cat; } >> \"$SANDBOX/mail\"");
+    }
+
+    @CanIgnoreReturnValue
+    Path write(String name, String text) {
+        try {
+            Path file = directory.resolve(name);
+            Files.createDirectories(file.getParent());
+            return Files.writeString(file, text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    void program(String name, String text) {
+        checkState(write("bin/" + name, "#!/bin/sh\n" + text + "\n").toFile().setExecutable(true));
+    }
+
+    String read(String name) {
+        try {
+            return Files.exists(directory.resolve(name)) ? Files.readString(directory.resolve(name)) : "";
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    List<String> lines(String name) {
+        return read(name).lines().toList();
+    }
+
+    Process startJava(Class<?> main, String... arguments) throws IOException {
+        List<String> words = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
+        words.addAll(List.of(arguments));
+        ProcessBuilder builder = new ProcessBuilder(words)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(directory.resolve("main.log").toFile());
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder.start();
+    }
+
+    /** Returns the live processes that were started in this sandbox. */
+    List<String> processes() {
+        return ProcessHandle.allProcesses()
+                .filter(this::isOwn)
+                .map(process -> process.pid() + " " + process.info().commandLine())
+                .toList();
+    }
+
+    private boolean isOwn(ProcessHandle process) {
+        try {
+            return Files.readString(Path.of("/proc/" + process.pid() + "/environ"), ISO_8859_1)
+                    .contains("SANDBOX=" + directory + "\0");
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    void awaitFile(String name) {
+        await(() -> Files.exists(directory.resolve(name)));
+    }
+
+    /** Waits for as long as the test's own timeout allows. */
+    static void await(BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            Waiting.until(new CompletableFuture<>(), Duration.ofMillis(20));
+        }
+    }
+}
