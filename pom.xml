@@ -24,6 +24,7 @@
     <module>testkit</module>
     <module>adapters-loadleveler</module>
     <module>qcdoc</module>
+    <module>adapters-pbs</module>
   </modules>
 
   <properties>

@@ -1,0 +1,354 @@
+package io.github.jqsub.pbs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
+import io.github.jqsub.api.JobFilter;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.site.Setting;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** What the two dialects share: the commands' names, most directives, and the form of ids and listings. */
+abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Torque {
+    /** Both read a directive, or a list of parents, into a buffer of little more than this. */
+    private static final int LONGEST_DIRECTIVE = 2000;
+
+    private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
+    private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*+\"|'[^']*+'|\\\\.|\\S)++");
+    private static final Pattern QUOTING = Pattern.compile("\"([^\"]*+)\"|'([^']*+)'|\\\\(.)");
+    private static final Pattern BROKEN_LINK = Pattern.compile(
+            "protocol|end of file|premature|timed out|time-?out|reset by peer|broken pipe|socket|system error|internal",
+            Pattern.CASE_INSENSITIVE);
+
+    final Version version;
+    private final JobRows rows;
+    private final String unwrapped;
+
+    /** Takes the flag with which {@code qstat -f} prints each value on one line. */
+    PbsAdapter(Version version, JobRows rows, String unwrapped) {
+        this.version = version;
+        this.rows = rows;
+        this.unwrapped = unwrapped;
+    }
+
+    /** Writes CPUs, nodes, GPUs and memory. */
+    abstract void allocate(Request request, Directives directives);
+
+    /** Returns the directives for the name, the array and rerunning. */
+    abstract List<String> identity(Submission submission);
+
+    /** Returns the kind of dependency that waits for any end of this parent. */
+    abstract String afterAny(NativeId parent);
+
+    /** Returns the submit command for a job whose log has a name that starts with this token. */
+    abstract Command qsub(String token, Submission submission);
+
+    /** Returns the kind of refusal that an exit code of {@code qsub} stands for. */
+    abstract Function<String, SchedulerException> refusal(int exitCode);
+
+    /** Returns whether {@code qstat -f -u} is known to print full records rather than a table. */
+    abstract boolean selectsByUser();
+
+    /** Returns the command that lists every node. */
+    abstract Command pbsnodes();
+
+    /** Returns the last words of an interactive job's command line, which make it run a command. */
+    abstract List<String> running(List<String> command);
+
+    @Override
+    public void describe(Request request, Directives directives) {
+        ResourceRequest resources = request.resources();
+        JobSpec spec = request.spec();
+        request.placement().queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "-q " + queue));
+        resources.gpuType().ifPresent(type -> directives.refuse(Setting.GPUS, "a type of GPU", type));
+        allocate(request, directives);
+        resources.wallTime().ifPresent(time -> directives.add(Setting.WALL_TIME, "-l walltime=" + Times.clock(time)));
+        resources
+                .cpuTime()
+                .ifPresent(time -> resources
+                        .totalCpus()
+                        .ifPresentOrElse(
+                                cpus -> directives.add(
+                                        Setting.CPU_TIME, "-l cput=" + Times.clock(time.multipliedBy(cpus))),
+                                () -> directives.refuse(
+                                        Setting.CPU_TIME,
+                                        "CPU time per CPU on nodes of unknown size",
+                                        Times.clock(time))));
+        spec.account().ifPresent(account -> directives.add(Setting.ACCOUNT, "-A " + account));
+        spec.mail().ifPresent(mail -> {
+            directives.add(Setting.MAIL, "-M " + mail.address());
+            directives.add(
+                    Setting.MAIL,
+                    "-m " + mail.events().stream().map(PbsAdapter::letter).collect(joining()));
+        });
+        spec.startTime().ifPresent(time -> directives.add("-a " + START.format(notBefore(time, request.zone()))));
+        if (spec.isRerunnable()) {
+            directives.add("-r y");
+        }
+    }
+
+    private static String letter(Mail.Event event) {
+        return switch (event) {
+            case BEGIN -> "b";
+            case END -> "e";
+            case FAIL -> "a";
+        };
+    }
+
+    /** Returns the first whole second of local time that cannot be read as earlier, even when clocks go back. */
+    private static LocalDateTime notBefore(Instant time, ZoneId zone) {
+        ZonedDateTime local =
+                time.plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS).atZone(zone);
+        return local.equals(local.withEarlierOffsetAtOverlap())
+                ? local.toLocalDateTime()
+                : zone.getRules().getTransition(local.toLocalDateTime()).getDateTimeBefore();
+    }
+
+    /** Returns the values of a typed option, each after a colon. */
+    static String suffixes(Request request, String option) {
+        return request.spec().options().stream()
+                .filter(each -> each.name().equals(option))
+                .map(each -> ":" + each.value())
+                .collect(joining());
+    }
+
+    @Override
+    public List<String> header(Submission submission) {
+        List<String> lines = new ArrayList<>(identity(submission));
+        if (submission.held()) {
+            lines.add("-h");
+        }
+        if (hasParents(submission)) {
+            lines.add(dependencies(submission));
+        }
+        if (submission.tracking().isPresent()
+                && submission.request().spec().mail().isEmpty()
+                && !submission.request().placement().omits(Setting.MAIL)) {
+            lines.add("-m n");
+        }
+        for (String directive : submission.directives()) {
+            if (directive.length() > LONGEST_DIRECTIVE || directive.endsWith("\\")) {
+                throw JobRejectedException.unsupported(
+                        dialect(),
+                        "a directive of over " + LONGEST_DIRECTIVE + " characters, or one that ends in a backslash",
+                        Ascii.truncate(directive, 80, "..."));
+            }
+            lines.add(directive);
+        }
+        return lines.stream().map(line -> "#PBS " + line).toList();
+    }
+
+    static boolean hasParents(Submission submission) {
+        return !submission.afterSuccess().isEmpty() || !submission.afterEnd().isEmpty();
+    }
+
+    /** Waits for any end, as the wrapper checks for success: {@code afterok} is wrong for arrays in both dialects. */
+    private String dependencies(Submission submission) {
+        Map<String, Set<String>> parents = new TreeMap<>();
+        for (NativeId parent : Iterables.concat(submission.afterSuccess(), submission.afterEnd())) {
+            parents.computeIfAbsent(afterAny(parent), kind -> new LinkedHashSet<>())
+                    .add(format(parent));
+        }
+        return parents.entrySet().stream()
+                .map(kind -> kind.getKey() + ":" + String.join(":", kind.getValue()))
+                .collect(joining(",", "-W depend=", ""));
+    }
+
+    @Override
+    public Accepted submit(Transport transport, Submission submission, String script) {
+        if (dependencies(submission).length() > LONGEST_DIRECTIVE) {
+            throw new ParentGoneException("The job has more parents than one directive can name");
+        }
+        // The log is named relative to where qsub runs, as -o cannot carry every path.
+        Submission.Tracking tracking = submission.tracking().orElseThrow();
+        CommandResult result = transport.run(qsub(tracking.token(), submission)
+                .in(tracking.directory())
+                .hiding(tracking.hiddenVariables().or("PBS_DPREFIX"::equals))
+                .withInput(script));
+        Optional<Accepted> accepted = Accepted.read(
+                result, line -> parse(line).filter(id -> id.task().isEmpty()).map(NativeId::job));
+        if (result.succeeded() && accepted.isPresent()) {
+            return accepted.get();
+        }
+        if (Complaints.isUnreachable(result) && !result.wasCutShort()) {
+            throw result.failure(SchedulerUnavailableException::new);
+        }
+        boolean inDoubt = result.succeeded()
+                || result.wasCutShort()
+                || accepted.isPresent()
+                || result.words().isEmpty()
+                || BROKEN_LINK.matcher(result.stderr()).find();
+        throw result.failure(
+                inDoubt ? SchedulerException::new : refusal(result.exitCode().orElseThrow()));
+    }
+
+    @Override
+    public Optional<String> find(Transport transport, String token, Instant since) {
+        return withToken(list(transport, JobFilter.mine()), token);
+    }
+
+    static Optional<String> withToken(List<Observation> rows, String token) {
+        return rows.stream()
+                .filter(row -> row.token().equals(token))
+                .map(Observation::job)
+                .findFirst();
+    }
+
+    @Override
+    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
+        List<Observation> found = new ArrayList<>();
+        for (List<String> batch : Command.batches(jobs)) {
+            found.addAll(read(transport.run(qstat("-t").withArguments(batch)), batch));
+        }
+        return found;
+    }
+
+    @Override
+    public List<Observation> list(Transport transport, JobFilter filter) {
+        if (filter.everyone()) {
+            return read(transport.run(qstat("-t")), List.of());
+        }
+        String user = filter.user().orElse(transport.user());
+        Command command = selectsByUser() ? qstat("-t").withArguments("-u", user) : qstat("-t");
+        return read(transport.run(command), List.of()).stream()
+                .filter(row -> row.user().equals(user))
+                .toList();
+    }
+
+    /** Returns a full listing's command, with times in UTC and without the variables that hide jobs. */
+    final Command qstat(String... flags) {
+        return Command.of("qstat")
+                .withArguments(flags)
+                .withArguments("-f", unwrapped)
+                .withVariable("TZ", "UTC0")
+                .hiding(name -> name.startsWith("PBS_QSTAT_"));
+    }
+
+    /** Reads a listing, spelling the jobs that were asked for as they were asked for. */
+    final List<Observation> read(CommandResult result, List<String> asked) {
+        Set<String> exact = new HashSet<>(asked);
+        Map<String, String> byLocalId = new HashMap<>();
+        asked.forEach(job -> byLocalId.put(Ids.local(job), job));
+        return rows.read(
+                Complaints.complete(result),
+                job -> exact.contains(job) ? job : byLocalId.getOrDefault(Ids.local(job), job));
+    }
+
+    @Override
+    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        Map<String, NativeId> byText = new LinkedHashMap<>();
+        ids.forEach(id -> byText.put(format(id), id));
+        Command command = Command.of(
+                switch (action) {
+                    case CANCEL -> "qdel";
+                    case HOLD -> "qhold";
+                    case RELEASE -> "qrls";
+                });
+        Map<NativeId, String> refusals = new LinkedHashMap<>();
+        for (List<String> batch : Command.batches(byText.keySet())) {
+            // Torque blames an array's slot limit when the job is not held.
+            Complaints.refusals(transport.run(command.withArguments(batch)), batch, line -> line.contains("slot limit"))
+                    .forEach((id, words) -> refusals.put(requireNonNull(byText.get(id)), words));
+        }
+        return refusals;
+    }
+
+    @Override
+    public Site discover(Transport transport) {
+        Queues queues = new Queues(
+                server(transport),
+                nodes(transport),
+                transport.user(),
+                Suppliers.memoize(
+                        () -> transport.run(Command.of("id", "-gn")).stdout().strip()));
+        return Site.discovered(
+                dialect(),
+                records(transport, "-Q", "Queue: ").stream().map(queues::read).toList());
+    }
+
+    /** Some sites keep {@code pbsnodes} from users, and a cluster that starts nodes on demand may list none. */
+    private Nodes nodes(Transport transport) {
+        return new Nodes(transport.has("pbsnodes") ? nodeListing(transport.run(pbsnodes())) : "");
+    }
+
+    private static String nodeListing(CommandResult result) {
+        return result.succeeded() ? result.stdout() : "";
+    }
+
+    final Attributes server(Transport transport) {
+        return records(transport, "-B", "Server: ").get(0);
+    }
+
+    private List<Attributes> records(Transport transport, String flag, String heading) {
+        CommandResult result = transport.run(qstat(flag));
+        List<Attributes> records = Attributes.all(result.checkedStdout(), heading);
+        if (records.isEmpty()) {
+            throw result.failure(words -> new SchedulerUnavailableException("No record could be read: " + words));
+        }
+        return records;
+    }
+
+    @Override
+    public List<String> interactive(Request request, List<String> directives, List<String> command) {
+        List<String> words = new ArrayList<>(List.of("qsub", "-I"));
+        for (String directive : directives) {
+            WORD.matcher(directive)
+                    .results()
+                    .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
+        }
+        if (!command.isEmpty()) {
+            words.addAll(running(command));
+        }
+        return List.copyOf(words);
+    }
+
+    @Override
+    public String format(NativeId id) {
+        return Ids.format(id);
+    }
+
+    @Override
+    public Optional<NativeId> parse(String id) {
+        return Ids.parse(id);
+    }
+}

@@ -1,0 +1,251 @@
+package io.github.jqsub.pbs;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Comparator.comparingInt;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Multimaps;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** PBS Professional and OpenPBS, at the address {@code pbspro}. Resources are asked for in {@code select} chunks. */
+public final class PbsPro extends PbsAdapter {
+    static final String DIALECT = "pbspro";
+
+    /** The site property that is {@code true} where all vnodes are parts of one host, so that a node means a vnode. */
+    static final String SINGLE_HOST = "pbspro.singleHost";
+
+    private static final String CHUNK_RESOURCE = "chunkResource";
+    private static final Pattern RESOURCE = Pattern.compile("[A-Za-z][\\w-]*=[\\w.-]+");
+    private static final int ARRAY_SIZE = 10_000;
+    private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAY_INDEX")
+            .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
+            .withArrays(ARRAY_SIZE, Traits.Waiting.WHOLE_JOBS);
+    private static final JobRows ROWS = new JobRows(Map.of(
+            -4, Outcome.NODE_FAILED,
+            -14, Outcome.NODE_FAILED,
+            -20, Outcome.NODE_FAILED,
+            -26, Outcome.OUT_OF_MEMORY,
+            -27, Outcome.OUT_OF_MEMORY,
+            -28, Outcome.TIMED_OUT,
+            -29, Outcome.TIMED_OUT));
+
+    /** For the service loader. Programs call {@link #adapter}. */
+    public PbsPro() {
+        this(Version.LATEST);
+    }
+
+    private PbsPro(Version version) {
+        super(version, ROWS, "-w");
+    }
+
+    /** Returns the adapter. */
+    public static SchedulerAdapter adapter() {
+        return new PbsPro();
+    }
+
+    /**
+     * Returns an option that adds a resource to each chunk of the job, such as {@code ("gpu_model", "a100")}.
+     *
+     * @throws IllegalArgumentException unless both are words of letters, digits and {@code _ -}; a value may hold dots
+     */
+    public static NativeOption chunkResource(String name, String value) {
+        String resource = name + "=" + value;
+        checkArgument(
+                RESOURCE.matcher(resource).matches(),
+                "a chunk resource must be a word with a word as its value, got \"%s\"",
+                resource);
+        return new NativeOption(DIALECT, CHUNK_RESOURCE, resource);
+    }
+
+    @Override
+    public String dialect() {
+        return DIALECT;
+    }
+
+    @Override
+    public Traits traits() {
+        return TRAITS;
+    }
+
+    @Override
+    public SchedulerAdapter connect(Transport transport) {
+        return new PbsPro(Version.ask(transport, DIALECT));
+    }
+
+    @Override
+    public List<Site> sites() {
+        return List.of(Mach.SITE);
+    }
+
+    @Override
+    void allocate(Request request, Directives directives) {
+        Select.write(request, suffixes(request, CHUNK_RESOURCE), directives);
+    }
+
+    @Override
+    List<String> identity(Submission submission) {
+        String name = "-N " + submission.label(version.isAtLeast(13, 0) ? 230 : 15);
+        if (!submission.isArray()) {
+            return submission.request().spec().isRerunnable() ? List.of(name) : List.of(name, "-r n");
+        }
+        OptionalInt throttle = submission.throttle();
+        if (throttle.isPresent() && !version.isAtLeast(21, 0)) {
+            throw JobRejectedException.unsupported(DIALECT, "a throttle before release 2021", throttle.getAsInt());
+        }
+        // An array that may not be rerun is refused.
+        return List.of(name, "-J 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+    }
+
+    @Override
+    String afterAny(NativeId parent) {
+        return "afterany";
+    }
+
+    @Override
+    Command qsub(String token, Submission submission) {
+        // Without -f, qsub leaves a process behind, which serves later calls.
+        return (version.isAtLeast(12, 0) ? Command.of("qsub", "-f") : Command.of("qsub"))
+                .withArguments("-j", "oe", "-o", token + (submission.isArray() ? ".^array_index^" : "") + ".log");
+    }
+
+    @Override
+    public Accepted submit(Transport transport, Submission submission, String script) {
+        if (!submission.afterEnd().isEmpty()) {
+            throw new ParentGoneException("PBS Pro never starts the child of a job that was deleted while it waited");
+        }
+        Accepted accepted = super.submit(transport, submission, script);
+        if (hasParents(submission) && wasRemoved(transport, accepted.job())) {
+            throw new ParentGoneException("PBS Pro removed job " + accepted.job() + ", as a parent of it is unknown");
+        }
+        return accepted;
+    }
+
+    /** The child of a job that the server has forgotten is accepted, and removed at once. */
+    private boolean wasRemoved(Transport transport, String job) {
+        CommandResult result = transport.run(qstat().withArguments(job));
+        return result.stdout().isBlank() && Complaints.lines(result).stream().anyMatch(Complaints::isGone);
+    }
+
+    @Override
+    Function<String, SchedulerException> refusal(int exitCode) {
+        return switch (exitCode) {
+            case 38, 198 -> QueueFullException::new;
+            case 104, 185, 186, 212 -> SchedulerUnavailableException::new;
+            case 125, 206 -> ParentGoneException::new;
+            default -> JobRejectedException::new;
+        };
+    }
+
+    @Override
+    public int arrayLimit(Transport transport) {
+        return server(transport).positive("max_array_size").orElse(ARRAY_SIZE);
+    }
+
+    @Override
+    boolean selectsByUser() {
+        return version.isAtLeast(22, 0);
+    }
+
+    @Override
+    public Optional<String> find(Transport transport, String token, Instant since) {
+        Optional<String> live = super.find(transport, token, since);
+        if (live.isPresent() || !selectsByUser()) {
+            return live;
+        }
+        CommandResult result = transport.run(qstat("-x").withArguments("-u", transport.user()));
+        return keepsNoHistory(result) ? Optional.empty() : withToken(read(result, List.of()), token);
+    }
+
+    @Override
+    public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
+        List<Observation> found = new ArrayList<>();
+        for (List<String> batch : Command.batches(jobs)) {
+            CommandResult result = transport.run(qstat("-x", "-t").withArguments(batch));
+            if (keepsNoHistory(result)) {
+                return Optional.empty();
+            }
+            found.addAll(read(result, batch));
+        }
+        return Optional.of(found);
+    }
+
+    private static boolean keepsNoHistory(CommandResult result) {
+        return result.stderr().contains("not configured to maintain job history");
+    }
+
+    /** Deletes one job, or one run of an array's tasks, in each command: a list of ids has crashed OpenPBS's server. */
+    @Override
+    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        if (action != Action.CANCEL) {
+            return super.control(transport, action, ids);
+        }
+        Map<NativeId, String> refusals = new LinkedHashMap<>();
+        List<NativeId> sorted = ids.stream()
+                .distinct()
+                .sorted(comparingInt((NativeId id) -> id.task().orElse(-1)))
+                .toList();
+        Multimaps.index(sorted, NativeId::job).asMap().values().forEach(same -> {
+            List<NativeId> run = new ArrayList<>();
+            for (NativeId id : same) {
+                if (!run.isEmpty()
+                        && Iterables.getLast(run).task().orElse(-2) + 1
+                                != id.task().orElse(-2)) {
+                    delete(transport, run, refusals);
+                    run.clear();
+                }
+                run.add(id);
+            }
+            delete(transport, run, refusals);
+        });
+        return refusals;
+    }
+
+    private static void delete(Transport transport, List<NativeId> run, Map<NativeId, String> refusals) {
+        NativeId first = run.get(0);
+        String id = first.task().isEmpty()
+                ? first.job()
+                : Ids.tasks(first.job(), first.task().getAsInt(), first.task().getAsInt() + run.size() - 1);
+        Complaints.refusals(transport.run(Command.of("qdel", id)), List.of(id), line -> false)
+                .forEach((text, words) -> run.forEach(each -> refusals.put(each, words)));
+    }
+
+    @Override
+    Command pbsnodes() {
+        return Command.of("pbsnodes", "-a", "-v");
+    }
+
+    @Override
+    List<String> running(List<String> command) {
+        return ImmutableList.<String>builder().add("--").addAll(command).build();
+    }
+}

@@ -1,0 +1,239 @@
+package io.github.jqsub.pbs;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.stream.Collectors.joining;
+
+import io.github.jqsub.api.Chunk;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.site.Setting;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Shell;
+import io.github.jqsub.transport.Transport;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** Torque, with Moab, Maui or its own scheduler, at the address {@code torque}. CPUs are asked for as {@code nodes:ppn}. */
+public final class Torque extends PbsAdapter {
+    static final String DIALECT = "torque";
+
+    private static final String NODE_PROPERTY = "nodeProperty";
+    private static final Pattern PROPERTY = Pattern.compile("[A-Za-z][\\w.-]*");
+    private static final int ARRAY_SIZE = 99_999;
+    private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAYID")
+            .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
+            .withArrays(ARRAY_SIZE, Traits.Waiting.TASKS);
+    private static final JobRows ROWS = new JobRows(Map.of(
+            -4, Outcome.NODE_FAILED,
+            -10, Outcome.OUT_OF_MEMORY,
+            -11, Outcome.TIMED_OUT,
+            -12, Outcome.TIMED_OUT));
+
+    /** For the service loader. Programs call {@link #adapter}. */
+    public Torque() {
+        this(Version.LATEST);
+    }
+
+    private Torque(Version version) {
+        super(version, ROWS, "-1");
+    }
+
+    /** Returns the adapter. */
+    public static SchedulerAdapter adapter() {
+        return new Torque();
+    }
+
+    /**
+     * Returns an option that confines the job to nodes with a property, such as {@code ib}.
+     *
+     * @throws IllegalArgumentException unless it is a letter followed by letters, digits and {@code . _ -}
+     */
+    public static NativeOption nodeProperty(String property) {
+        checkArgument(PROPERTY.matcher(property).matches(), "a node property must be one word, got \"%s\"", property);
+        return new NativeOption(DIALECT, NODE_PROPERTY, property);
+    }
+
+    @Override
+    public String dialect() {
+        return DIALECT;
+    }
+
+    @Override
+    public Traits traits() {
+        return TRAITS;
+    }
+
+    @Override
+    public SchedulerAdapter connect(Transport transport) {
+        return new Torque(Version.ask(transport, DIALECT));
+    }
+
+    @Override
+    void allocate(Request request, Directives directives) {
+        ResourceRequest resources = request.resources();
+        String properties = suffixes(request, NODE_PROPERTY);
+        Optional<Memory> memory = resources.totalMemory();
+        if (resources.shape() == ResourceRequest.Shape.MPI
+                && !Layout.countsNodes(resources)
+                && resources.threadsPerTask() == 1
+                && resources.gpus() == 0
+                && properties.isEmpty()
+                && memory.isPresent() == resources.memory().isPresent()) {
+            directives.add(Setting.CPUS, "-l procs=" + resources.tasks());
+        } else {
+            List<Chunk> chunks = resources.chunkList().isEmpty()
+                    ? Layout.spread(resources, Layout.nodes(request, directives))
+                    : resources.chunkList();
+            directives.add(
+                    Setting.CPUS,
+                    chunks.stream()
+                            .map(chunk -> nodes(request, chunk) + properties)
+                            .collect(joining("+", "-l nodes=", "")));
+            if (resources.memoryScope() == ResourceRequest.MemoryScope.NODE) {
+                memory = resources
+                        .memory()
+                        .map(each -> each.times(
+                                chunks.stream().mapToInt(Chunk::count).sum()));
+            }
+            if (resources.isMpi() && chunks.stream().anyMatch(chunk -> chunk.tasks() < chunk.cpus())) {
+                directives.note("Torque lists a slot for each CPU, not for each rank: name a launcher that spreads"
+                        + " the ranks with withLauncher.");
+            }
+        }
+        if (resources.chunkList().stream().anyMatch(chunk -> chunk.memory().isPresent())) {
+            chunkMemory(resources, directives);
+        } else if (memory.isPresent()) {
+            directives.add(Setting.MEMORY, "-l mem=" + Layout.size(memory.get()));
+        } else if (resources.memory().isPresent()) {
+            directives.refuse(
+                    Setting.MEMORY,
+                    "memory per CPU on nodes of unknown size",
+                    resources.memory().get());
+        }
+        if (resources.isExclusive()) {
+            exclusive(directives);
+        }
+    }
+
+    private static String nodes(Request request, Chunk chunk) {
+        return chunk.count()
+                + (request.resources().totalCpus().isPresent() ? ":ppn=" + chunk.cpus() : "")
+                + (chunk.gpus() > 0 && !request.placement().omits(Setting.GPUS) ? ":gpus=" + chunk.gpus() : "");
+    }
+
+    /** Torque shares a job's memory evenly among its CPUs. */
+    private static void chunkMemory(ResourceRequest resources, Directives directives) {
+        long shares = resources.chunkList().stream()
+                .map(chunk -> chunk.memory().map(memory -> memory.dividedBy(chunk.cpus())))
+                .distinct()
+                .count();
+        if (shares > 1) {
+            directives.refuse(Setting.MEMORY, "chunks that differ in memory per CPU", resources);
+        }
+        directives.add(
+                Setting.MEMORY, "-l mem=" + Layout.size(resources.totalMemory().orElseThrow()));
+    }
+
+    /** Moab reads the policy and keeps other jobs away; Torque reads the flag and gives the job every CPU. */
+    private void exclusive(Directives directives) {
+        directives.add(Setting.EXCLUSIVE, "-W x=NACCESSPOLICY:SINGLEJOB");
+        if (version.isAtLeast(3, 0)) {
+            directives.add(Setting.EXCLUSIVE, "-E");
+        } else {
+            directives.note("Torque before 3.0 has no -E: only Moab or Maui keeps other jobs off the node, and a"
+                    + " cpuset may confine the job to the CPUs that it asks for.");
+        }
+    }
+
+    @Override
+    List<String> identity(Submission submission) {
+        List<String> lines = new ArrayList<>(List.of("-N " + submission.label(230)));
+        if (!submission.request().spec().isRerunnable()) {
+            lines.add("-r n");
+        }
+        if (submission.isArray()) {
+            OptionalInt throttle = submission.throttle();
+            lines.add("-t 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+            if (version.isAtLeast(6, 1)) {
+                // Otherwise only 300 waiting tasks exist, and the rest can be neither listed nor deleted.
+                lines.add("-i " + submission.size());
+            }
+        }
+        return lines;
+    }
+
+    @Override
+    String afterAny(NativeId parent) {
+        return parent.task().isEmpty() && Ids.isArray(parent.job()) ? "afteranyarray" : "afterany";
+    }
+
+    @Override
+    public String logFile(String token, OptionalInt task) {
+        return token + ".log" + (task.isPresent() ? "-" + task.getAsInt() : "");
+    }
+
+    @Override
+    Command qsub(String token, Submission submission) {
+        return Command.of("qsub", "-j", "oe", "-o", logFile(token, OptionalInt.empty()));
+    }
+
+    @Override
+    Function<String, SchedulerException> refusal(int exitCode) {
+        return switch (exitCode) {
+            case 200, 228 -> QueueFullException::new;
+            case 30, 187, 188, 214 -> SchedulerUnavailableException::new;
+            case 153, 208 -> ParentGoneException::new;
+            default -> JobRejectedException::new;
+        };
+    }
+
+    @Override
+    public int arrayLimit(Transport transport) {
+        Attributes server = server(transport);
+        return Math.min(
+                server.positive("max_job_array_size").orElse(ARRAY_SIZE),
+                server.positive("idle_slot_limit").orElse(ARRAY_SIZE));
+    }
+
+    @Override
+    boolean selectsByUser() {
+        return version.isAtLeast(6, 0);
+    }
+
+    /** Torque has no history but its queue, in which a job that has ended stays for {@code keep_completed} seconds. */
+    @Override
+    public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
+        return Optional.empty();
+    }
+
+    @Override
+    Command pbsnodes() {
+        return Command.of("pbsnodes", "-a");
+    }
+
+    @Override
+    List<String> running(List<String> command) {
+        return List.of("-x", Shell.join(command));
+    }
+}

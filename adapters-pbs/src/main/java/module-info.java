@@ -1,0 +1,13 @@
+import org.jspecify.annotations.NullMarked;
+
+/** PBS Professional, OpenPBS and Torque, and the site Mach. */
+@NullMarked
+module io.github.jqsub.pbs {
+    requires transitive io.github.jqsub;
+
+    exports io.github.jqsub.pbs;
+
+    provides io.github.jqsub.spi.SchedulerAdapter with
+            io.github.jqsub.pbs.PbsPro,
+            io.github.jqsub.pbs.Torque;
+}
