@@ -7,8 +7,12 @@ module io.github.jqsub {
     requires static transitive org.jspecify;
     requires org.slf4j;
 
+    exports io.github.jqsub;
     exports io.github.jqsub.api;
     exports io.github.jqsub.site;
     exports io.github.jqsub.spi;
+    exports io.github.jqsub.spi.script;
     exports io.github.jqsub.transport;
+
+    uses io.github.jqsub.spi.script.ScriptDialect;
 }

@@ -1,0 +1,81 @@
+package io.github.jqsub.spi.script;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import io.github.jqsub.api.MalformedScriptException;
+import java.time.DateTimeException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * A line of a script, or a directive on it.
+ *
+ * @param source the script's file
+ * @param number the line's number, from 1
+ * @param text its text
+ */
+public record Line(String source, int number, String text) {
+    private static final CharMatcher PASTED =
+            CharMatcher.anyOf("\u00a0\u2010\u2011\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u201d");
+
+    /** Returns the refusal of this line. It points out a character that a word processor put there. */
+    public MalformedScriptException refuse(String problem) {
+        int pasted = PASTED.indexIn(text);
+        String hint = pasted < 0
+                ? ""
+                : "; the line holds U+" + HexFormat.of().withUpperCase().toHexDigits(text.charAt(pasted)) + " "
+                        + Character.getName(text.charAt(pasted)) + ", so type it again in plain ASCII";
+        return new MalformedScriptException(source, number, Ascii.truncate(problem, 400, "...") + hint);
+    }
+
+    /** Runs something that checks this line's values, and turns its complaint into a refusal of the line. */
+    public void check(Runnable action) {
+        try {
+            action.run();
+        } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+            throw refuse(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Splits the text as a submit command does: at blanks outside quotes, and up to a {@code #} outside quotes. */
+    public List<String> words() {
+        List<String> words = new ArrayList<>();
+        StringBuilder word = new StringBuilder();
+        boolean inWord = false;
+        char quote = 0;
+        for (int i = 0; i < text.length() && (quote != 0 || text.charAt(i) != '#'); i++) {
+            char c = text.charAt(i);
+            boolean blank = quote == 0 && (c == ' ' || c == '\t');
+            if (blank && inWord) {
+                words.add(word.toString());
+                word.setLength(0);
+            } else if (c == '\\' && i + 1 < text.length()) {
+                word.append(text.charAt(++i));
+            } else if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
+                quote = quote == 0 ? c : 0;
+            } else if (!blank) {
+                word.append(c);
+            }
+            inWord = !blank;
+        }
+        if (quote != 0) {
+            throw refuse("the quote " + quote + " is not closed");
+        }
+        if (inWord) {
+            words.add(word.toString());
+        }
+        return words;
+    }
+
+    /** Returns a value as one of a directive's {@link #words}. */
+    public static String quote(String value) {
+        return value.isEmpty() || CharMatcher.anyOf(" \t#\"'\\").matchesAnyOf(value)
+                ? '"' + value.replace("\\", "\\\\").replace("\"", "\\\"") + '"'
+                : value;
+    }
+
+    Line with(String text) {
+        return new Line(source, number, text);
+    }
+}

@@ -1,0 +1,130 @@
+package io.github.jqsub.spi.script;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import com.google.common.primitives.Ints;
+import io.github.jqsub.api.MalformedScriptException;
+import io.github.jqsub.api.Memory;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One setting in a directive. Each way to read its value refuses the line if the value is not of that form.
+ *
+ * @param line where it stands
+ * @param name its name, without hyphens
+ * @param value its value; empty text if it has none
+ * @param text a directive that makes just this setting
+ */
+public record Option(Line line, String name, String value, String text) {
+    private static final Pattern CLOCK = Pattern.compile("(?:(?:(\\d{1,9}):)?(\\d{1,9}):)?(\\d{1,10})(\\.\\d{1,9})?");
+    private static final Pattern STAMP = Pattern.compile("\\d{12}(\\.\\d\\d)?");
+
+    /** Returns an option that is written {@code -name value}. */
+    public static Option dashed(Line line, String name, String value) {
+        return new Option(line, name, value, "-" + name + " " + Line.quote(value));
+    }
+
+    /** Returns the refusal of this option, which says what was expected. */
+    public MalformedScriptException expected(String form) {
+        return line.refuse(Ascii.truncate(text, 200, "...") + ": expected " + form);
+    }
+
+    /** Returns a copy that holds a part of the value, and is still refused under the whole text. */
+    public Option part(String value) {
+        return new Option(line, name, value, text);
+    }
+
+    /** Returns the groups of a pattern that the whole value must match. */
+    public Matcher matching(Pattern pattern, String form) {
+        Matcher parts = pattern.matcher(value);
+        if (!parts.matches()) {
+            throw expected(form);
+        }
+        return parts;
+    }
+
+    /** Returns the value as a whole number of at least {@code least}. */
+    public int number(int least) {
+        Integer number = Ints.tryParse(value);
+        if (number == null || number < least) {
+            throw expected("a whole number from " + least);
+        }
+        return number;
+    }
+
+    /** Returns the value as {@code y}, {@code yes}, {@code n} or {@code no}. */
+    public boolean yes() {
+        return switch (Ascii.toLowerCase(value)) {
+            case "y", "yes" -> true;
+            case "n", "no" -> false;
+            default -> throw expected("y or n");
+        };
+    }
+
+    /** Returns the value as {@code [[hours:]minutes:]seconds}. */
+    public Duration clock() {
+        Matcher parts = matching(CLOCK, "a time of the form [[hours:]minutes:]seconds");
+        return Duration.ofHours(group(parts, 1))
+                .plusMinutes(group(parts, 2))
+                .plusSeconds(group(parts, 3))
+                .plusNanos((long) (Double.parseDouble(requireNonNullElse(parts.group(4), "0")) * 1e9));
+    }
+
+    /** Returns the value as {@code CCYYMMDDhhmm[.SS]}; empty for a shorter form, which depends on the day of submission. */
+    public Optional<LocalDateTime> stamp() {
+        return STAMP.matcher(value).matches()
+                ? Optional.of(LocalDateTime.parse(value, DateTimeFormatter.ofPattern("uuuuMMddHHmm[.ss]", Locale.ROOT)))
+                : Optional.empty();
+    }
+
+    /** Returns the items of a list {@code a=1,b} that follows {@code -name}, each as an option of its own. */
+    public List<Option> items() {
+        List<Option> items = new ArrayList<>();
+        for (String item : Splitter.on(',').trimResults().omitEmptyStrings().split(value)) {
+            List<String> sides = Splitter.on('=').limit(2).splitToList(item);
+            if (sides.get(0).isEmpty()) {
+                throw expected("a list of name=value");
+            }
+            items.add(new Option(
+                    line, sides.get(0), sides.size() > 1 ? sides.get(1) : "", dashed(line, name, item).text));
+        }
+        return items;
+    }
+
+    /** Returns whether this item of a list has an equals sign, if only before an empty value. */
+    public boolean assigns() {
+        return text.contains("=");
+    }
+
+    /** Returns a group of digits as a number; 0 if the group is absent or empty. */
+    public static long group(Matcher parts, int group) {
+        return Strings.isNullOrEmpty(parts.group(group)) ? 0 : Long.parseLong(parts.group(group));
+    }
+
+    /** Returns a decimal number of units as memory, rounded up; empty for zero, which schedulers take as no limit. */
+    public static Optional<Memory> memory(String number, long bytesPerUnit) {
+        BigDecimal bytes = new BigDecimal(number).multiply(BigDecimal.valueOf(bytesPerUnit));
+        return bytes.signum() == 0
+                ? Optional.empty()
+                : Optional.of(
+                        Memory.parse(bytes.setScale(0, RoundingMode.CEILING).toPlainString() + "b"));
+    }
+
+    /** Returns the bytes of the binary unit that starts with this letter, in either case; 1 for no letter. */
+    public static long binaryUnit(String letter) {
+        return letter.isEmpty() ? 1 : 1L << (10 * ("kmgtp".indexOf(Ascii.toLowerCase(letter)) + 1));
+    }
+}

@@ -1,0 +1,204 @@
+package io.github.jqsub.spi.script;
+
+import static java.util.Comparator.comparingInt;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.github.jqsub.api.JobScript;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.transport.Shell;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A script as one dialect reads it: the draft of its directives, its interpreter and its other lines. */
+final class Reading {
+    final ScriptDialect dialect;
+    final Draft draft;
+    final Body body;
+
+    /** The interpreter and its options; empty if the script names none. */
+    final List<String> interpreter;
+
+    Reading(Source source, ScriptDialect dialect, Source.Scan scan) {
+        this.dialect = dialect;
+        draft = new Draft(source);
+        dialect.read(scan.directives(), draft);
+        scan.late()
+                .forEach(
+                        line -> ignored(line, "directives end at the first command, on line " + source.firstCommand()));
+        scan.misplaced()
+                .forEach(line -> ignored(
+                        line, "a directive starts with " + dialect.syntax().prefix() + " in the first column"));
+        interpreter = interpreter(source);
+        int shebang = source.interpreter().map(Line::number).orElse(0);
+        List<Line> lines = source.lines.stream()
+                .filter(line ->
+                        line.number() > shebang && (!scan.lines().get(line.number()) || source.inHereDocument(line)))
+                .toList();
+        body = new Body(
+                draft.commands
+                        .map(text -> List.of(new Line(source.name, 1, text)))
+                        .orElse(lines),
+                dialect);
+    }
+
+    void ignored(Line line, String why) {
+        draft.ignored(new Option(line, "", "", line.text().strip()), why);
+    }
+
+    private List<String> interpreter(Source source) {
+        if (draft.commands.isPresent()) {
+            return List.of("/bin/sh");
+        }
+        List<String> named = source.interpreter()
+                .map(line -> Splitter.on(CharMatcher.whitespace())
+                        .omitEmptyStrings()
+                        .splitToList(line.text().strip().substring(2)))
+                .orElse(List.of());
+        if (draft.shell.isEmpty()
+                || Language.program(named)
+                        .equals(Language.program(List.of(draft.shell.get().value())))) {
+            return named;
+        }
+        if (!named.isEmpty()) {
+            ignored(source.interpreter().orElseThrow(), draft.shell.get().text() + " names the interpreter");
+        }
+        return List.of(draft.shell.get().value());
+    }
+
+    String name() {
+        return dialect.adapter().dialect();
+    }
+
+    /** Returns the name that a scheduler gives a job that has none. */
+    String defaultName() {
+        return draft.source.name.substring(draft.source.name.lastIndexOf('/') + 1);
+    }
+
+    /** Returns the job with its program and variables, before any directive applies. */
+    JobSpec bare() {
+        String text = body.lines.stream().map(Line::text).collect(joining("\n"));
+        if (text.isBlank()) {
+            text = "# The script has no commands.\n";
+        }
+        JobSpec spec = JobSpec.of(
+                        interpreter.isEmpty() ? new Program.Bash(text) : new Program.Script(interpreter, text))
+                .withEnvironment(draft.environment);
+        return draft.passesEnvironment.orElse(true) ? spec : spec.withoutInheritedEnvironment();
+    }
+
+    JobSpec withKept(JobSpec spec, List<Draft.Kept> kept) {
+        List<NativeOption> options = new ArrayList<>();
+        Draft.each(
+                Lists.transform(kept, Draft.Kept::option),
+                option -> options.add(NativeOption.raw(name(), option.text())));
+        return spec.withOptions(options.toArray(NativeOption[]::new));
+    }
+
+    JobSpec applied(Collection<Draft.Step> steps) {
+        JobSpec spec = bare();
+        for (Draft.Step step : steps) {
+            spec = step.apply(spec);
+        }
+        return spec;
+    }
+
+    /** Completes a job with its files and with the variables that its commands expect. */
+    JobSpec runnable(JobSpec spec, List<JobScript.Note> notes) {
+        for (Map.Entry<Part, FileName> file : draft.files.entrySet()) {
+            spec = new Draft.Step(file.getValue().option(), job -> withFile(job, file.getKey(), file.getValue(), notes))
+                    .apply(spec);
+        }
+        return withVariables(spec, notes);
+    }
+
+    private JobSpec withFile(JobSpec spec, Part part, FileName file, List<JobScript.Note> notes) {
+        if (part == Part.STDERR && spec.joinsOutput()) {
+            return spec;
+        }
+        Optional<Path> path = file.inSpec(spec, defaultName());
+        if (path.isEmpty()) {
+            notes.add(Draft.noteOn(
+                    file.option(),
+                    JobScript.Kind.NO_COUNTERPART,
+                    "needs what only the scheduler knows, so "
+                            + (part == Part.STDIN ? "the input is empty" : "that output goes to the spool")));
+            return spec;
+        }
+        return switch (part) {
+            case STDIN -> spec.withStdin(path.get());
+            case STDOUT -> spec.withStdout(path.get());
+            default -> spec.stdout().equals(path) ? spec.withJoinedOutput() : spec.withStderr(path.get());
+        };
+    }
+
+    JobScript script() {
+        List<JobScript.Note> notes = new ArrayList<>(draft.notes);
+        JobSpec spec = withKept(runnable(applied(draft.steps.values()), notes), draft.kept);
+        for (Draft.Kept kept : draft.kept) {
+            notes.add(Draft.noteOn(
+                    kept.option(), JobScript.Kind.NATIVE_ONLY, "is kept as it is, for " + name() + " only"));
+        }
+        for (Line line : Iterables.filter(body.lines, Source::isCommand)) {
+            body.commandsIn(line.text())
+                    .forEach(command -> notes.add(new JobScript.Note(
+                            line.number(), JobScript.Kind.NATIVE_ONLY, command + " is a command of " + name())));
+        }
+        return new JobScript(draft.source.name, name(), draft.source.text, spec, sorted(notes));
+    }
+
+    /**
+     * Adds set-up lines that give the scheduler's variables their values on any scheduler. Those of an array are set
+     * even on its own, since jqsub numbers native tasks from 1, and also if only the programs that it calls read them.
+     */
+    private JobSpec withVariables(JobSpec spec, List<JobScript.Note> notes) {
+        Set<String> names = new LinkedHashSet<>(body.uses.keySet());
+        if (spec.array().isPresent()) {
+            names.addAll(Maps.filterValues(dialect.variables(), Meaning::isAboutArray)
+                    .keySet());
+        }
+        List<String> setup = new ArrayList<>();
+        for (String name : names) {
+            Meaning meaning = dialect.variables().get(name);
+            if (meaning != null && meaning.isAboutArray() && spec.array().isEmpty()) {
+                continue;
+            }
+            Optional<String> value = Optional.ofNullable(meaning).flatMap(known -> switch (known) {
+                case INDEX -> Optional.of("\"$JQSUB_INDEX\"");
+                case JOB_ID -> Optional.of("\"$JQSUB_JOB_ID\"");
+                case ARRAY_ID -> Optional.of("\"${JQSUB_JOB_ID%-*}\"");
+                case SUBMIT_DIRECTORY -> Optional.of("\"$PWD\"");
+                case JOB_NAME -> Optional.of(Shell.quote(spec.name().orElse(defaultName())));
+                default -> known.valueIn(spec).map(Shell::quote);
+            });
+            if (meaning == null || value.isEmpty()) {
+                body.linesOf(name)
+                        .forEach(line -> notes.add(new JobScript.Note(
+                                line, JobScript.Kind.NATIVE_ONLY, "$" + name + " is set by " + name() + " only")));
+            } else if (!name.startsWith("JQSUB_")) {
+                boolean always = meaning.isAboutArray() || meaning == Meaning.SUBMIT_DIRECTORY;
+                setup.add((always ? "" : "[ -n \"${" + name + "-}\" ] || ") + "export " + name + "=" + value.get());
+            }
+        }
+        return spec.withSetup(setup.toArray(String[]::new));
+    }
+
+    static List<JobScript.Note> sorted(List<JobScript.Note> notes) {
+        return notes.stream()
+                .distinct()
+                .sorted(comparingInt(JobScript.Note::line))
+                .toList();
+    }
+}

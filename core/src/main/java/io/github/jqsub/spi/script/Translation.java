@@ -1,0 +1,216 @@
+package io.github.jqsub.spi.script;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobScript;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.Submission;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Rewrites one script for a site. */
+final class Translation {
+    private final Reading reading;
+    private final Draft draft;
+    private final ScriptDialect target;
+    private final Site site;
+    private final boolean sameDialect;
+    private final List<JobScript.Note> notes;
+
+    Translation(Reading reading, ScriptDialect target, Site site) {
+        this.reading = reading;
+        this.target = target;
+        this.site = site;
+        draft = reading.draft;
+        sameDialect = reading.name().equals(site.dialect());
+        notes = new ArrayList<>(draft.notes);
+    }
+
+    JobScript script(List<Syntax> allSyntaxes) {
+        JobSpec spec = withRawOptions(expressible());
+        Request request = request(spec);
+        Directives described = describe(request);
+        Stream.concat(request.placement().notes().stream(), described.notes().stream())
+                .forEach(note -> notes.add(new JobScript.Note(lineOf(Part.CPUS), JobScript.Kind.CHANGED, note)));
+        List<String> directives = new ArrayList<>(described.lines());
+        directives.addAll(request.placement().directives());
+        spec.options().forEach(option -> directives.add(option.value()));
+
+        Optional<Indices> indices = spec.array().flatMap(this::nativeIndices);
+        Commands commands = new Commands(reading, target, request, directives, indices, notes);
+        Submission submission = new Submission(
+                request,
+                directives,
+                spec.name().orElse(reading.defaultName()),
+                indices.map(Indices::size).orElse(1),
+                spec.throttle(),
+                spec.isHeld(),
+                List.of(),
+                List.of(),
+                Optional.empty());
+        Header header = new Header(reading, submission, indices, commands.shell(), notes);
+        List<String> lines = new ArrayList<>();
+        lines.add("#!" + String.join(" ", commands.interpreter()));
+        target.write(header).forEach(directive -> lines.add(target.syntax().prefix() + " " + directive));
+        draft.files.forEach((part, file) -> {
+            if (!header.wrote(part)) {
+                leftOut(file.option(), "");
+            }
+        });
+        if (spec.warningBefore().isPresent() && !header.wrote(Part.WARNING)) {
+            leftOut(requireNonNull(draft.steps.get(Part.WARNING)).option(), "");
+        }
+        lines.addAll(commands.lines(header, allSyntaxes));
+        String text = String.join("\n", lines).stripTrailing() + "\n";
+        return new JobScript(
+                draft.source.name,
+                site.dialect(),
+                text,
+                reading.runnable(spec, new ArrayList<>()),
+                Reading.sorted(notes));
+    }
+
+    /** Returns the job with every part that the target can express. What the site refuses for its size stays in. */
+    private JobSpec expressible() {
+        Map<Part, Draft.Step> steps = new EnumMap<>(Part.class);
+        steps.putAll(draft.steps);
+        reading.applied(steps.values()).queue().ifPresent(queue -> checkQueue(queue, steps));
+        JobSpec whole = reading.applied(steps.values());
+        if (objection(whole).isEmpty()) {
+            return whole;
+        }
+        JobSpec spec = reading.bare();
+        for (Map.Entry<Part, Draft.Step> step : steps.entrySet()) {
+            JobSpec next = step.getValue().apply(spec);
+            Optional<String> objection = objection(next);
+            if (objection.isEmpty()) {
+                spec = next;
+            } else if (step.getKey() == Part.CPUS) {
+                spec = next.withResources(
+                        evened(next.resources(), step.getValue().option()));
+            } else {
+                leftOut(step.getValue().option(), ": " + objection.get());
+            }
+        }
+        return spec;
+    }
+
+    /** A queue's name means nothing at another site, which then chooses its own. */
+    private void checkQueue(String queue, Map<Part, Draft.Step> steps) {
+        Option option = requireNonNull(steps.get(Part.QUEUE)).option();
+        if (site.name().equals(site.dialect())) {
+            if (!sameDialect) {
+                notes.add(Draft.noteOn(
+                        option,
+                        JobScript.Kind.CHANGED,
+                        "keeps its queue's name, which the other cluster may not have"));
+            }
+        } else if (site.queue(queue.replaceFirst("@.*", "")).isEmpty()) {
+            steps.remove(Part.QUEUE);
+            notes.add(Draft.noteOn(
+                    option,
+                    JobScript.Kind.CHANGED,
+                    "names no known queue of " + site.name() + ", which chooses its own"));
+        }
+    }
+
+    /** Returns the same CPUs without the layout that the target cannot express. */
+    private ResourceRequest evened(ResourceRequest request, Option option) {
+        if (!request.isMpi()) {
+            return request;
+        }
+        ResourceRequest even = request.chunkList().isEmpty()
+                ? ResourceRequest.hybrid(request.tasks(), request.threadsPerTask())
+                : ResourceRequest.mpi(request.totalCpus().orElseThrow());
+        even = request.totalMemory().map(even::withMemory).orElse(even).withGpus(request.gpus());
+        notes.add(Draft.noteOn(
+                option,
+                JobScript.Kind.CHANGED,
+                "has a layout that " + site.name() + " cannot express, and becomes " + even));
+        return even;
+    }
+
+    /** Returns why the dialect cannot write this job. The site's verdict waits until the job is complete. */
+    private Optional<String> objection(JobSpec spec) {
+        Request request;
+        try {
+            request = request(spec);
+        } catch (JobRejectedException bySite) {
+            return Optional.empty();
+        }
+        try {
+            describe(request);
+            return Optional.empty();
+        } catch (JobRejectedException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Request request(JobSpec spec) {
+        return new Request(
+                spec,
+                site,
+                site.place(spec),
+                spec.directory().map(Path::toString).orElse("."),
+                ZoneId.systemDefault());
+    }
+
+    private Directives describe(Request request) {
+        Directives directives = new Directives(site.dialect(), request.placement());
+        target.adapter().describe(request, directives);
+        return directives;
+    }
+
+    private JobSpec withRawOptions(JobSpec spec) {
+        List<Draft.Kept> kept = new ArrayList<>();
+        for (Draft.Kept each : draft.kept) {
+            if (sameDialect && (!each.restates() || site.name().equals(site.dialect()))) {
+                kept.add(each);
+            } else if (each.restates()) {
+                notes.add(Draft.noteOn(
+                        each.option(),
+                        JobScript.Kind.CHANGED,
+                        "carries over only as far as the request says it: " + spec.resources()));
+            } else {
+                leftOut(each.option(), "");
+            }
+        }
+        return reading.withKept(spec, kept);
+    }
+
+    /** Returns the same indices if the target takes them, or else as many from 1. One task needs no array. */
+    private Optional<Indices> nativeIndices(Indices indices) {
+        Optional<Indices> chosen = Stream.of(indices, Indices.range(1, indices.size(), 1))
+                .filter(target::takes)
+                .findFirst();
+        if (chosen.isEmpty() && indices.size() > 1) {
+            throw JobRejectedException.unsupported(site.dialect(), "an array of this size", indices.size());
+        }
+        return chosen;
+    }
+
+    private int lineOf(Part part) {
+        return Optional.ofNullable(draft.steps.get(part))
+                .map(step -> step.option().line().number())
+                .orElse(1);
+    }
+
+    private void leftOut(Option option, String why) {
+        notes.add(Draft.noteOn(
+                option,
+                JobScript.Kind.NO_COUNTERPART,
+                "has no counterpart in " + site.dialect() + ", and is left out" + why));
+    }
+}
