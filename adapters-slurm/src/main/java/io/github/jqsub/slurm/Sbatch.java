@@ -18,7 +18,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -51,15 +50,10 @@ final class Sbatch {
             Set.of("CPU_FREQ", "CPU_FREQ_REQ"),
             Set.of("BB", "BURST_BUFFER"));
 
-    /** What Slurm sets in a job, less the variables that say where the cluster is and who the user is. */
-    private static final Predicate<String> OF_ENCLOSING_JOB = Pattern.compile(
-                    "(?!SLURM_(?:CONF|CONF_SERVER|CLUSTERS|JWT|ROOT|HOME|DIR)$)(?:SLURMD?|SRUN)_.*")
-            .asMatchPredicate();
-
     private Sbatch() {}
 
     static Accepted submit(Transport transport, Submission submission, String script) {
-        Command command = command(transport, submission, script).withArguments("--parsable");
+        Command command = command(submission, script).withArguments("--parsable");
         if (submission.tracking().isPresent()) {
             Submission.Tracking tracking = submission.tracking().get();
             // A directive cannot carry every path, and an argument can.
@@ -88,8 +82,7 @@ final class Sbatch {
     }
 
     static Verification verify(Transport transport, Submission submission, String script) {
-        CommandResult result =
-                transport.run(command(transport, submission, script).withArguments("--test-only"));
+        CommandResult result = transport.run(command(submission, script).withArguments("--test-only"));
         if (!result.succeeded()
                 && (isInDoubt(result) || NOT_SENT.matcher(result.words()).find())) {
             throw result.failure(SchedulerUnavailableException::new);
@@ -114,11 +107,10 @@ final class Sbatch {
                         && !FULL.matcher(words).find());
     }
 
-    private static Command command(Transport transport, Submission submission, String script) {
+    private static Command command(Submission submission, String script) {
         Set<String> cleared =
                 overriding(Options.read(Header.directives(submission)).keySet());
-        Command command = Command.of("sbatch").withInput(script).hiding(cleared::contains);
-        return transport.environment().containsKey("SLURM_JOB_ID") ? command.hiding(OF_ENCLOSING_JOB) : command;
+        return Command.of("sbatch").withInput(script).hiding(cleared::contains);
     }
 
     /** Returns the variables that would outrank these options. A site's defaults for other options stay. */

@@ -17,6 +17,9 @@ final class States {
                     + "|(?:Account|QOS)NotAllowed|(?:QOS|Assoc)Max\\w+Per(?:Job|Node)(?:Limit)?|QOSMin\\w+"
                     + "|JobHoldMaxRequeue|.*requeued.held");
 
+    /** Slurm puts numbers of its own above this, such as 125 for a lack of memory. */
+    private static final int LAST_SIGNAL = 31;
+
     private States() {}
 
     /** Returns the state's first word: {@code CANCELLED by 1001} and {@code CANCELLED+} are both {@code CANCELLED}. */
@@ -62,7 +65,7 @@ final class States {
 
     /** Notes how the script ended. A job that Slurm ended can show an exit code of 0, which means nothing. */
     static void exit(Observation.Builder row, String state, int code, int signal) {
-        if (signal > 0) {
+        if (signal > 0 && signal <= LAST_SIGNAL) {
             row.signal(signal);
         } else if (state.equals("COMPLETED") || (state.equals("FAILED") && code > 0)) {
             row.exitCode(code);

@@ -1,0 +1,139 @@
+package io.github.jqsub.slurm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.SchedulerAdapter;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class SbatchTest {
+    private static final JobSpec JOB = JobSpec.command("true");
+    private static final String FAILED = "sbatch: error: Batch job submission failed: ";
+    private final SchedulerAdapter slurm = Slurm.adapter();
+
+    private Accepted submit(Answers answers) {
+        return slurm.submit(
+                answers, Submissions.of(JOB, "/spool", List.of(NativeId.of("5")), List.of()), "#!/bin/sh\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "27,27",
+        "Submitted batch job 27,27",
+        "27;east,27;east",
+        "Submitted batch job 27 on cluster east,27;east"
+    })
+    void readsTerseAndWordyAnswers(String answer, String id) {
+        assertThat(submit(Answers.printing(answer + "\r\n"))).isEqualTo(new Accepted(id, ""));
+    }
+
+    @Test
+    void noiseAroundTheIdIsKeptAsAWarning() {
+        assertThat(submit(new Answers().then(0, "Welcome to cluster 3\n27\n", "sbatch: Warning: 4 nodes\n")))
+                .isEqualTo(new Accepted("27", "sbatch: Warning: 4 nodes\nWelcome to cluster 3"));
+    }
+
+    static Stream<Arguments> failures() {
+        return Stream.of(
+                Arguments.of(1, "", FAILED + "Invalid partition name specified", JobRejectedException.class),
+                Arguments.of(255, "", "sbatch: unrecognized option '--bogus'", JobRejectedException.class),
+                Arguments.of(1, "", "sbatch: error: --mem is not allowed here", JobRejectedException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        "sbatch: error: QOSMaxWallDurationPerJobLimit\n" + FAILED
+                                + "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+                        JobRejectedException.class),
+                Arguments.of(1, "", FAILED + "Job dependency problem", ParentGoneException.class),
+                Arguments.of(1, "", "sbatch: error: AssocMaxSubmitJobLimit", QueueFullException.class),
+                Arguments.of(1, "", "sbatch: error: AssocGrpSubmitJobsLimit", QueueFullException.class),
+                Arguments.of(1, "", FAILED + "Resource temporarily unavailable", QueueFullException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        FAILED + "Unable to contact slurm controller (connect failure)",
+                        SchedulerUnavailableException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        FAILED + "Unable to contact slurm controller (receive failure)",
+                        SchedulerException.class),
+                Arguments.of(1, "", FAILED + "Socket timed out on send/recv operation", SchedulerException.class),
+                Arguments.of(-1, "", "", SchedulerException.class),
+                Arguments.of(139, "", "", SchedulerException.class),
+                Arguments.of(1, "27\n", "the site's hook failed", SchedulerException.class),
+                Arguments.of(0, "3\n27\n", "", SchedulerException.class),
+                Arguments.of(0, "Your job is number 27 or so\n", "", SchedulerException.class));
+    }
+
+    @ParameterizedTest
+    @MethodSource("failures")
+    void tellsFailuresApart(int exitCode, String stdout, String stderr, Class<?> kind) {
+        assertThatThrownBy(() -> submit(new Answers().then(exitCode, stdout, stderr)))
+                .isExactlyInstanceOf(kind)
+                .hasMessageContaining(stderr);
+    }
+
+    @Test
+    void clearsOnlyTheVariablesThatWouldOverrideTheJob() {
+        Answers sbatch = Answers.printing("1");
+        JobSpec spec = JOB.withResources(ResourceRequest.serial().withMemory(Memory.gib(1)))
+                .withNativeOption("slurm", "-q high -M east");
+        slurm.submit(sbatch, Submissions.of(spec), "");
+        assertThat(sbatch.commands.get(0).hidden())
+                .accepts("SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_NODE", "SBATCH_QOS", "SLURM_CLUSTERS", "SBATCH_JOB_NAME")
+                .accepts("SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_REQUEUE", "DISPLAY")
+                .rejects("SBATCH_PARTITION", "SBATCH_ACCOUNT", "SBATCH_TIMELIMIT", "SLURM_CONF", "PATH");
+    }
+
+    @Test
+    void verifyingTellsARefusalFromAnOutage() {
+        assertThat(slurm.verify(Answers.failing(1, "allocation failure: no\n"), Submissions.of(JOB), ""))
+                .isEqualTo(new Verification(false, "allocation failure: no"));
+        Answers down = Answers.failing(1, "allocation failure: Unable to contact slurm controller (connect failure)");
+        assertThatThrownBy(() -> slurm.verify(down, Submissions.of(JOB), ""))
+                .isInstanceOf(SchedulerUnavailableException.class);
+    }
+
+    @Test
+    void connectingRunsNoCommandAndNamesAMissingOne() {
+        Answers none = new Answers();
+        assertThat(slurm.connect(none)).isSameAs(slurm);
+        none.missing.add("squeue");
+        assertThatThrownBy(() -> slurm.connect(none)).hasMessageContaining("squeue is not on the PATH");
+    }
+
+    @Test
+    void identifyingNeedsAConfiguredCluster() {
+        assertThat(slurm.identify(new Answers().then(1, "Slurmctld(primary) at head is DOWN\n", "")))
+                .isSameAs(slurm);
+        assertThatThrownBy(
+                        () -> slurm.identify(Answers.failing(1, "fatal: Could not establish a configuration source")))
+                .hasMessageContaining("configuration source");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1001,bf_continue,1000", "50000,max_array_tasks=200,200", "0,(null),1"})
+    void readsTheArrayLimit(String size, String parameters, int limit) {
+        assertThat(slurm.arrayLimit(Answers.printing(
+                        "MaxArraySize            = " + size + "\nSchedulerParameters     = " + parameters)))
+                .isEqualTo(limit);
+    }
+}
