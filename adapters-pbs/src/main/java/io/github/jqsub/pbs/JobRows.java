@@ -22,6 +22,10 @@ import java.util.regex.Pattern;
 
 /** Reads the jobs of {@code qstat -f}. The dialects differ in the meaning of negative exit statuses. */
 final class JobRows {
+    /** Carries the token of a job that has no log. */
+    static final String TOKEN_VARIABLE = "JQSUB_SUBMISSION";
+
+    private static final Pattern VARIABLE = Pattern.compile("(?<=^|[^\\\\],)" + TOKEN_VARIABLE + "=([a-z0-9]{14})");
     private static final Pattern LOG = Pattern.compile("/([a-z][a-z0-9]{13})(?:\\.[\\w^]+)?\\.log(?:-\\d+)?$");
     private static final int SIGNAL_BASE = 256;
     private static final int TERMINATED = SIGNAL_BASE + 15;
@@ -62,9 +66,10 @@ final class JobRows {
     }
 
     private Observation.Builder describe(Attributes job, Observation.Builder row) {
-        Matcher log = LOG.matcher(job.text("Output_Path"));
-        if (log.find()) {
-            row.token(log.group(1));
+        String log = job.text("Output_Path");
+        Matcher token = log.contains(":/dev/null") ? VARIABLE.matcher(job.text("Variable_List")) : LOG.matcher(log);
+        if (token.find()) {
+            row.token(token.group(1));
         }
         String owner = job.text("Job_Owner");
         row.listedAs(job.text("Job_Name"), owner.substring(0, (owner + "@").indexOf('@')), job.text("queue"))

@@ -80,8 +80,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Returns the kind of dependency that waits for any end of this parent. */
     abstract String afterAny(NativeId parent);
 
-    /** Returns the submit command for a job whose log has a name that starts with this token. */
-    abstract Command qsub(String token, Submission submission);
+    /** Returns the submit command with which the job shows its token, as a rule in the name of its log. */
+    abstract Command qsub(Submission.Tracking tracking, boolean array);
 
     /** Returns the kind of refusal that an exit code of {@code qsub} stands for. */
     abstract Function<String, SchedulerException> refusal(int exitCode);
@@ -201,7 +201,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         }
         // The log is named relative to where qsub runs, as -o cannot carry every path.
         Submission.Tracking tracking = submission.tracking().orElseThrow();
-        CommandResult result = transport.run(qsub(tracking.token(), submission)
+        CommandResult result = transport.run(qsub(tracking, submission.isArray())
                 .in(tracking.directory())
                 .hiding(tracking.hiddenVariables().or("PBS_DPREFIX"::equals))
                 .withInput(script));

@@ -132,10 +132,10 @@ public final class PbsPro extends PbsAdapter {
     }
 
     @Override
-    Command qsub(String token, Submission submission) {
+    Command qsub(Submission.Tracking tracking, boolean array) {
         // Without -f, qsub leaves a process behind, which serves later calls.
         return (version.isAtLeast(12, 0) ? Command.of("qsub", "-f") : Command.of("qsub"))
-                .withArguments("-j", "oe", "-o", token + (submission.isArray() ? ".^array_index^" : "") + ".log");
+                .withArguments("-j", "oe", "-o", tracking.token() + (array ? ".^array_index^" : "") + ".log");
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.github.jqsub.pbs;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.Memory;
@@ -40,6 +41,8 @@ public final class Torque extends PbsAdapter {
 
     private static final String NODE_PROPERTY = "nodeProperty";
     private static final Pattern PROPERTY = Pattern.compile("[A-Za-z][\\w.-]*");
+    private static final CharMatcher SHELL_SYNTAX =
+            CharMatcher.anyOf(" \"'`\\$&|;<>(){}[]*?").or(CharMatcher.javaIsoControl());
     private static final int ARRAY_SIZE = 99_999;
     private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAYID")
             .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
@@ -99,7 +102,9 @@ public final class Torque extends PbsAdapter {
                 && resources.threadsPerTask() == 1
                 && resources.gpus() == 0
                 && properties.isEmpty()
+                && Layout.nodeKinds(request).isEmpty()
                 && memory.isPresent() == resources.memory().isPresent()) {
+            // Only Moab and Maui can start such a job, so known nodes are counted instead.
             directives.add(Setting.CPUS, "-l procs=" + resources.tasks());
         } else {
             List<Chunk> chunks = resources.chunkList().isEmpty()
@@ -193,9 +198,13 @@ public final class Torque extends PbsAdapter {
         return token + ".log" + (task.isPresent() ? "-" + task.getAsInt() : "");
     }
 
+    /** The node expands a log's path as a shell would, so a path that this would change could name another file. */
     @Override
-    Command qsub(String token, Submission submission) {
-        return Command.of("qsub", "-j", "oe", "-o", logFile(token, OptionalInt.empty()));
+    Command qsub(Submission.Tracking tracking, boolean array) {
+        Command qsub = Command.of("qsub", "-j", "oe", "-o");
+        return SHELL_SYNTAX.matchesAnyOf(tracking.directory())
+                ? qsub.withArguments("/dev/null", "-v", JobRows.TOKEN_VARIABLE + "=" + tracking.token())
+                : qsub.withArguments(logFile(tracking.token(), OptionalInt.empty()));
     }
 
     @Override
