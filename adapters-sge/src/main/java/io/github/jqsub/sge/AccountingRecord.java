@@ -27,6 +27,7 @@ record AccountingRecord(Fields fields) {
     private static final int DIED_OF_A_SIGNAL = 100;
     private static final int SIGNALLED = 128;
     private static final int SIGKILL = 9;
+    private static final Set<Integer> SOFT_LIMIT_SIGNALS = Set.of(10, 24);
 
     private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
             .appendPattern("[EEE MMM ppd HH:mm:ss uuuu][MM/dd/uuuu HH:mm:ss][uuuu-MM-dd HH:mm:ss]")
@@ -69,14 +70,14 @@ record AccountingRecord(Fields fields) {
             observation.exitCode(status);
         }
         Fields requested = new Fields(Values.assignments(fields.get("category")));
-        Optional<String> limit = enforced || signalled ? reached(requested) : reachedTime(requested, "s_rt");
+        Optional<String> limit = enforced || status > SIGNALLED ? reached(requested) : reachedTime(requested, "s_rt");
         if (isSet("deleted_by")) {
             return observation
                     .ended(Outcome.CANCELLED)
                     .reason("deleted by " + fields.get("deleted_by"))
                     .build();
         }
-        if (limit.isEmpty() && enforced) {
+        if (limit.isEmpty() && (enforced || (signalled && SOFT_LIMIT_SIGNALS.contains(status - SIGNALLED)))) {
             limit = namedIn(words).or(() -> reached(queues.apply(fields.get("qname"))));
         }
         if (limit.isPresent()) {
@@ -127,7 +128,8 @@ record AccountingRecord(Fields fields) {
         Optional<Duration> limit = Values.time(limits.get(name)).map(each -> each.multipliedBy(cpu ? slots() : 1));
         // Processor time is sampled, and may fall just short of the limit that the kernel enforced.
         Optional<Duration> used = cpu
-                ? Values.time(fields.get("cpu")).map(time -> time.plus(time.dividedBy(50)))
+                ? Values.time(fields.get("cpu"))
+                        .map(time -> time.plus(time.dividedBy(100)).plusMillis(500))
                 : Values.time(fields.get("ru_wallclock"));
         return isAtLeast(used, limit) ? Optional.of(name) : Optional.empty();
     }

@@ -75,8 +75,9 @@ final class Discovery {
 
     /** Returns one queue's configuration, which is empty if it cannot be read. */
     static Fields queue(Transport transport, String name) {
-        return Iterables.getFirst(
-                Fields.read(transport.run(qconf("-sq", name)).stdout(), "qname"), new Fields(Map.of()));
+        return Fields.read(transport.run(qconf("-sq", name)).stdout(), "qname").stream()
+                .findFirst()
+                .orElse(new Fields(Map.of()));
     }
 
     private static Command qconf(String... options) {
@@ -279,12 +280,8 @@ final class Discovery {
             kinds.add(new NodeKind(
                     1, Values.count(host.get("slots_total")), memory, gpus > 0 ? Map.of("", gpus) : Map.of()));
         }
-        return kinds.entrySet().stream()
-                .map(kind -> new NodeKind(
-                        kind.getCount(),
-                        kind.getElement().cpus(),
-                        kind.getElement().memory(),
-                        kind.getElement().gpus()))
+        return kinds.elementSet().stream()
+                .map(kind -> new NodeKind(kinds.count(kind), kind.cpus(), kind.memory(), kind.gpus()))
                 .toList();
     }
 }

@@ -71,6 +71,9 @@ final class Hydra {
                 .withProperty(Charge.MEMORY, "mres/job, h_data/slot, h_vmem/slot")
                 .withRules(Hydra::apply);
         for (QueueInfo queue : queues) {
+            if (queue.maxNodes().isPresent()) {
+                site = site.withProperty(ParallelEnvironment.PROPERTY + "." + queue.name(), "mthread=$pe_slots");
+            }
             site = site.withQueue(
                     queue.withHostGroups(HOST_GROUPS).withDefault(queue.name().equals("sThC.q")));
         }

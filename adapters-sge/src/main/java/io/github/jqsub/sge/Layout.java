@@ -4,7 +4,6 @@ import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Joiner;
-import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
@@ -80,7 +79,7 @@ record Layout(int slots, int hosts, Optional<ParallelEnvironment> environment) {
             throw new JobRejectedException("No resource for exclusive nodes is known at " + site.name() + " (" + request
                     + "). If it has one, name it in the site property " + EXCLUSIVE + ".");
         }
-        int cpus = Iterables.getOnlyElement(sizes);
+        int cpus = sizes.iterator().next();
         return request.tasks() == 1
                 ? ResourceRequest.threads(cpus)
                 : ResourceRequest.hybrid(request.tasks(), cpus).withTasksPerNode(1);

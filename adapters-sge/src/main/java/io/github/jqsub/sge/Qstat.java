@@ -59,7 +59,7 @@ final class Qstat {
                 .toList();
         Map<String, Set<Integer>> held = new HashMap<>();
         if (rows.stream().anyMatch(Qstat::waitsForParents)) {
-            for (Fields row : rows(transport, users, "huhohs")) {
+            for (Fields row : rows(transport, users, "huho")) {
                 if (waitsForParents(row)) {
                     tasks(row).orElse(Indices.of(1)).stream()
                             .forEach(held.computeIfAbsent(job(row), job -> new HashSet<>())::add);

@@ -29,10 +29,18 @@ final class Qsub {
             Pattern.compile("(?m)Unable to run job|Unable to read script|^qsub: |denied|rejected");
     private static final String NO_QUEUE = "no suitable queues";
 
+    /** What qsub needs to find its cluster and the user's credentials. */
+    private static final Pattern NEEDED =
+            Pattern.compile("SGE_.*|PATH|HOME|USER|LOGNAME|TZ|LD_LIBRARY_PATH|KRB5CCNAME");
+
     private Qsub() {}
 
     static Accepted submit(Transport transport, Submission submission, String script) {
-        Command qsub = Command.of("qsub", "-terse").withInput(script);
+        // A .sge_request file may hold -V, which no option takes back.
+        boolean inherits = submission.request().spec().inheritsEnvironment();
+        Command qsub = Command.of("qsub", "-terse")
+                .withInput(script)
+                .hiding(name -> !inherits && !NEEDED.matcher(name).matches());
         CommandResult result = transport.run(submission
                 .tracking()
                 .map(tracking -> qsub.hiding(tracking.hiddenVariables()))

@@ -19,9 +19,9 @@ import javax.xml.stream.XMLStreamReader;
 
 /** Reads {@code qstat -xml} by element names, since each fork has a schema of its own. */
 final class Xml {
-    /** Control characters and stray ampersands, which qstat copies from users' text. */
+    /** Control characters and stray markup, which qstat copies from users' text. */
     private static final Pattern ILLEGAL =
-            Pattern.compile("[\\x00-\\x08\\x0B\\x0C\\x0E-\\x1F\\uFFFE\\uFFFF]|&(?!(?:amp|lt|gt|quot|apos);)");
+            Pattern.compile("[\\x00-\\x08\\x0B\\x0C\\x0E-\\x1F\\uFFFE\\uFFFF]|(?<=]])>|&(?!(?:amp|lt|gt|quot|apos);)");
 
     private static final Pattern NAME_WITH_BRACKET =
             Pattern.compile("<(JB_name|full_job_name)>([^<\n]*+<(?!/).{0,1024}?)</\\1>");
@@ -56,7 +56,11 @@ final class Xml {
     }
 
     private static String repaired(String xml) {
-        String legal = ILLEGAL.matcher(xml).replaceAll(found -> found.group().equals("&") ? "&amp;" : "?");
+        String legal = ILLEGAL.matcher(xml).replaceAll(found -> switch (found.group()) {
+            case "&" -> "&amp;";
+            case ">" -> "&gt;";
+            default -> "?";
+        });
         return NAME_WITH_BRACKET
                 .matcher(legal)
                 .replaceAll(

@@ -1,0 +1,115 @@
+package io.github.jqsub.sge;
+
+import static io.github.jqsub.sge.Answers.recorded;
+import static io.github.jqsub.sge.Jobs.SGE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Iterables;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.Usage;
+import io.github.jqsub.spi.Observation;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class QacctTest {
+    private static final Instant SINCE = Instant.parse("2027-01-01T23:00:00Z");
+
+    private final Answers answers =
+            new Answers().to("qacct", recorded("qacct.txt")).to("qconf -sq", "qname sThC.q\nh_rt 0:0:3\nh_vmem 200M\n");
+
+    private List<Observation> history(String... jobs) {
+        return SGE.history(answers, Set.of(jobs), SINCE).orElseThrow();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "12,TIMED_OUT,-1,9",
+        "13,OUT_OF_MEMORY,-1,9",
+        "14,TIMED_OUT,-1,10",
+        "16,CANCELLED,-1,9",
+        "20,FAILED,-1,-1",
+        "21,FAILED,100,-1",
+        "22,SUCCEEDED,0,-1",
+        "23,TIMED_OUT,-1,24"
+    })
+    void failedIsReadBeforeTheExitStatus(String job, Outcome outcome, int exitCode, int signal) {
+        Observation row = Iterables.getOnlyElement(history(job));
+        assertThat(row.outcome()).contains(outcome);
+        assertThat(row.exitCode().orElse(-1)).isEqualTo(exitCode);
+        assertThat(row.signal().orElse(-1)).isEqualTo(signal);
+        assertThat(answers.lines()).containsExactly("qacct -j " + job);
+    }
+
+    @Test
+    void aQueuesOwnLimitsExplainAKillToo() {
+        answers.to("qacct", recorded("qacct.txt").replaceAll("category .*", "category NONE"));
+        assertThat(history("12", "13"))
+                .extracting(row -> row.outcome().orElseThrow())
+                .containsExactly(Outcome.OUT_OF_MEMORY, Outcome.TIMED_OUT);
+        assertThat(answers.lines()).containsExactly("qacct -o tester -b 202701012250 -j", "qconf -sq sThC.q");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "44 : execd enforced h_rt limit,NONE,TIMED_OUT",
+        "46 : execd enforced h_vmem limit,NONE,OUT_OF_MEMORY",
+        "100 : assumedly after job,me@head,CANCELLED",
+        "100 : assumedly after job,NONE,FAILED",
+        "22 : execd doesn't know this job,NONE,NODE_FAILED"
+    })
+    void univaSaysMore(String failed, String deletedBy, Outcome outcome) {
+        answers.to(
+                "qacct",
+                "qname a\njobnumber 1\nfailed " + failed + "\ndeleted_by " + deletedBy
+                        + "\nexit_status 137\ncategory NONE\n");
+        assertThat(history("1").get(0).outcome()).contains(outcome);
+    }
+
+    @Test
+    void eachTaskHasItsRowAndUsage() {
+        assertThat(history("15"))
+                .extracting(row -> row.tasks().orElseThrow().get(0))
+                .containsExactlyInAnyOrder(1, 2);
+        Usage usage = history("13").get(0).usage();
+        assertThat(usage.endTime()).contains(Instant.parse("2027-01-01T23:27:21Z"));
+        assertThat(usage.peakMemory()).contains(Memory.mib(274));
+        assertThat(usage.cpuTime()).contains(Duration.ofMillis(90));
+    }
+
+    @Test
+    void anOlderJobOfTheSameNumberIsLeftOut() {
+        assertThat(SGE.history(answers, Set.of("12"), SINCE.plus(Duration.ofDays(1)))
+                        .orElseThrow())
+                .isEmpty();
+    }
+
+    @Test
+    void aLaggingAccountingHasNoRowYet() {
+        answers.to("qacct -j", 1, "", "error: job id 1 not found")
+                .to("qacct -o", "OWNER      WALLCLOCK         UTIME\n=====\n");
+        assertThat(history("1", "2", "3", "4")).isEmpty();
+        assertThat(answers.commands).hasSize(1);
+        assertThat(history("1")).isEmpty();
+    }
+
+    @Test
+    void anAbsentAccountingIsNoHistoryAndABrokenOneAFailedQuery() {
+        assertThat(SGE.history(new Answers(), Set.of("1"), SINCE)).isEmpty();
+        answers.to(
+                "qacct",
+                1,
+                "no jobs running since startup",
+                "/opt/sge/default/common/accounting: No such file or directory");
+        assertThat(SGE.history(answers, Set.of("1", "2"), SINCE)).isEmpty();
+        answers.to("qacct", -1, recorded("qacct.txt"), "");
+        assertThatThrownBy(() -> history("12")).isInstanceOf(SchedulerException.class);
+    }
+}
