@@ -9,4 +9,6 @@ module io.github.jqsub.loadleveler {
 
     provides io.github.jqsub.spi.SchedulerAdapter with
             io.github.jqsub.loadleveler.LoadLeveler;
+    provides io.github.jqsub.spi.script.ScriptDialect with
+            io.github.jqsub.loadleveler.LoadLevelerScripts;
 }

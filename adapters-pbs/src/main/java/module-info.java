@@ -10,4 +10,7 @@ module io.github.jqsub.pbs {
     provides io.github.jqsub.spi.SchedulerAdapter with
             io.github.jqsub.pbs.PbsPro,
             io.github.jqsub.pbs.Torque;
+    provides io.github.jqsub.spi.script.ScriptDialect with
+            io.github.jqsub.pbs.PbsProScripts,
+            io.github.jqsub.pbs.TorqueScripts;
 }

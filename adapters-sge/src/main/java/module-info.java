@@ -12,4 +12,6 @@ module io.github.jqsub.sge {
 
     provides SchedulerAdapter with
             GridEngine;
+    provides io.github.jqsub.spi.script.ScriptDialect with
+            io.github.jqsub.sge.GridEngineScripts;
 }

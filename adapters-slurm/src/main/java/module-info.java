@@ -9,4 +9,6 @@ module io.github.jqsub.slurm {
 
     provides io.github.jqsub.spi.SchedulerAdapter with
             io.github.jqsub.slurm.SlurmAdapter;
+    provides io.github.jqsub.spi.script.ScriptDialect with
+            io.github.jqsub.slurm.SlurmScripts;
 }

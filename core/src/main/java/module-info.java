@@ -15,5 +15,6 @@ module io.github.jqsub {
     exports io.github.jqsub.transport;
 
     uses io.github.jqsub.spi.script.ScriptDialect;
+
     exports io.github.jqsub.view;
 }

@@ -178,6 +178,10 @@ public final class ResourceRequest {
                 .mapToLong(c -> (long) c.count() * c.cpus())
                 .sum();
         checkArgument(cpus <= Integer.MAX_VALUE, "too many CPUs: %s", cpus);
+        long gpus = Arrays.stream(chunks)
+                .mapToLong(c -> (long) c.count() * c.gpus())
+                .sum();
+        checkArgument(gpus <= Integer.MAX_VALUE, "too many GPUs: %s", gpus);
         return SERIAL.with(f -> {
             f.shape = Shape.CHUNKS;
             f.chunks = ImmutableList.copyOf(chunks);
@@ -195,7 +199,12 @@ public final class ResourceRequest {
                 this);
         return with(f -> {
             if (f.shape == Shape.WHOLE_NODES) {
-                f.tasks = IntMath.saturatedMultiply(f.tasks, tasksPerNode);
+                checkArgument(
+                        (long) f.tasks * tasksPerNode <= Integer.MAX_VALUE,
+                        "too many CPUs: %s nodes of %s tasks",
+                        f.tasks,
+                        tasksPerNode);
+                f.tasks *= tasksPerNode;
                 f.shape = Shape.MPI;
             }
             f.tasksPerNode = tasksPerNode;

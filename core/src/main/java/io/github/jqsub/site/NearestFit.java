@@ -85,6 +85,11 @@ final class NearestFit {
         if (from.isMpi() && from.tasksPerNode().isPresent()) {
             to = to.withTasksPerNode(from.tasksPerNode().getAsInt());
         }
+        if (from.isMpi() && from.maxNodes().isPresent() && from.tasksPerNode().isEmpty()) {
+            to = to.withNodes(
+                    Math.min(tasks, from.minNodes().orElse(1)),
+                    Math.min(tasks, from.maxNodes().getAsInt()));
+        }
         to = from.isExclusive() ? to.withExclusiveNodes() : to;
         to = from.memory().isPresent() ? to.withMemory(from.memory().get(), from.memoryScope()) : to;
         to = from.wallTime().map(to::withWallTime).orElse(to);

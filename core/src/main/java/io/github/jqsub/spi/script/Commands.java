@@ -73,7 +73,7 @@ final class Commands {
                 : "/bin/" + Language.program(interpreter());
     }
 
-    List<String> lines(Header header, List<Syntax> allSyntaxes) {
+    List<String> lines(ScriptHeader header, List<Syntax> allSyntaxes) {
         if (header.ignoresFirstLine()) {
             shellOptions();
         }
@@ -117,7 +117,7 @@ final class Commands {
         }
     }
 
-    private void directory(Header header) {
+    private void directory(ScriptHeader header) {
         if (header.wrote(Part.DIRECTORY)) {
             return;
         }
@@ -132,7 +132,7 @@ final class Commands {
         prelude.add("cd " + word + (language == Language.CSH ? "" : " || exit 1"));
     }
 
-    private void variables(Header header) {
+    private void variables(ScriptHeader header) {
         JobSpec spec = request.spec();
         Map<String, Meaning> meanings = reading.dialect.variables();
         Set<String> names = new LinkedHashSet<>(reading.body.uses.keySet());
@@ -158,6 +158,7 @@ final class Commands {
             }
             Optional<String> other = Optional.ofNullable(meaning)
                     .filter(known -> !(renumbered && known.isAboutArray()))
+                    .filter(known -> known != Meaning.INDEX_STEP || spec.taskCount() > 1)
                     .flatMap(this::counterpart);
             if (other.equals(Optional.of(name))) {
                 continue;
@@ -198,14 +199,14 @@ final class Commands {
                 .or(() -> meaning == Meaning.ARRAY_ID ? counterpart(Meaning.JOB_ID) : Optional.empty());
     }
 
-    private Optional<String> valueOf(Meaning meaning, Header header) {
+    private Optional<String> valueOf(Meaning meaning, ScriptHeader header) {
         if (meaning == Meaning.INDEX) {
             return request.spec().array().map(this::index);
         }
         if (meaning == Meaning.SUBMIT_DIRECTORY && header.spec().directory().isEmpty()) {
             return Optional.of("\"`pwd`\"");
         }
-        return meaning.valueIn(request.spec()).map(language::quote);
+        return reading.draft.valueOf(meaning, request.spec()).map(language::quote);
     }
 
     /** Returns a word, good in both families of shells, that looks up a task's index by its number. */

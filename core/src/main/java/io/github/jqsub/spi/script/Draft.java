@@ -2,11 +2,13 @@ package io.github.jqsub.spi.script;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.ResourceRequest;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -19,6 +21,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Collects what a script's directives say, each with its line. Of two settings of one part, the later counts. */
 public final class Draft {
@@ -43,8 +46,10 @@ public final class Draft {
     final List<Kept> kept = new ArrayList<>();
     final List<JobScript.Note> notes = new ArrayList<>();
     Optional<Boolean> passesEnvironment = Optional.empty();
+    boolean joinsOutput;
+    private Optional<Integer> indexStep = Optional.empty();
     Optional<Option> shell = Optional.empty();
-    Optional<String> commands = Optional.empty();
+    Optional<Line> commands = Optional.empty();
 
     Draft(Source source) {
         this.source = source;
@@ -52,21 +57,57 @@ public final class Draft {
 
     /** Sets a part. A change that throws {@link IllegalArgumentException} refuses the option's line. */
     public void set(Part part, Option option, UnaryOperator<JobSpec> change) {
-        replaced(
-                part,
-                option,
-                Optional.ofNullable(steps.put(part, new Step(option, change))).map(Step::option));
+        Step earlier = steps.put(part, new Step(option, change));
+        supersede(earlier == null ? null : earlier.option(), option);
     }
 
-    private void replaced(Part part, Option option, Optional<Option> earlier) {
-        earlier.filter(old -> !old.text().equals(option.text()))
-                .ifPresent(
-                        old -> ignored(old, "line " + option.line().number() + " sets the " + part.words() + " again"));
+    /** Points out that an earlier option, if there is one, gives way to a later one that differs from it. */
+    public void supersede(@Nullable Option earlier, Option later) {
+        if (earlier != null && !earlier.text().equals(later.text())) {
+            ignored(earlier, "line " + later.line().number() + " replaces it");
+        }
     }
 
     /** Sets a part of the request. */
     public void request(Part part, Option option, UnaryOperator<ResourceRequest> change) {
         set(part, option, spec -> spec.withResources(change.apply(spec.resources())));
+    }
+
+    /** Sets the tasks, threads and nodes. */
+    public void cpus(Option option, ResourceRequest request) {
+        set(Part.CPUS, option, spec -> spec.withResources(request));
+    }
+
+    /** Returns the request as far as it has been set. */
+    public ResourceRequest resources() {
+        JobSpec spec = JobSpec.shell(":");
+        for (Step step :
+                Maps.filterKeys(steps, part -> part.compareTo(Part.GPUS) <= 0).values()) {
+            spec = step.apply(spec);
+        }
+        return spec.resources();
+    }
+
+    /** Asks for {@code SIGUSR1} before the wall time runs out. Without a longer wall time, the directive stays as it is. */
+    public void warning(Option option, Duration before) {
+        if (resources().wallTime().filter(limit -> limit.compareTo(before) > 0).isPresent()) {
+            set(Part.WARNING, option, spec -> spec.withWarningBefore(before));
+        } else {
+            keep(option);
+        }
+    }
+
+    /** Gives the distance between indices, which an array of one task does not show. */
+    public void indexStep(int step) {
+        indexStep = Optional.of(step);
+    }
+
+    /** Returns a variable's value where the script settles it. */
+    Optional<String> valueOf(Meaning meaning, JobSpec spec) {
+        return indexStep
+                .filter(unused -> meaning == Meaning.INDEX_STEP)
+                .map(String::valueOf)
+                .or(() -> meaning.valueIn(spec));
     }
 
     /** Sets the indices from a list such as {@code 1-9:2,15}, which may end in a throttle such as {@code %4}. */
@@ -114,16 +155,19 @@ public final class Draft {
         if (pattern.isEmpty() || pattern.length() > 4096) {
             throw option.expected("a file name of 1 to 4096 characters");
         }
-        replaced(
-                part,
-                option,
-                Optional.ofNullable(files.put(part, new FileName(option, pattern)))
-                        .map(FileName::option));
+        FileName earlier = files.put(part, new FileName(option, pattern));
+        supersede(earlier == null ? null : earlier.option(), option);
     }
 
-    /** Returns whether the script has named the input, output or error file. */
-    public boolean hasFile(Part part) {
-        return files.containsKey(part);
+    /** Says whether error output goes wherever the output goes. It also does if both name the same file. */
+    public void joinOutput(boolean joins) {
+        joinsOutput = joins;
+    }
+
+    boolean isJoined() {
+        FileName out = files.get(Part.STDOUT);
+        FileName err = files.get(Part.STDERR);
+        return joinsOutput || (out != null && err != null && out.pattern().equals(err.pattern()));
     }
 
     /** Takes an item {@code NAME=value}, which sets a variable, or {@code NAME}, which passes on the submitter's. */
@@ -155,8 +199,8 @@ public final class Draft {
     }
 
     /** Runs this shell text in place of the script's own commands. */
-    public void commands(String text) {
-        commands = Optional.of(text);
+    public void commands(Option option, String text) {
+        commands = Optional.of(option.line().with(text));
     }
 
     /** Returns whether the script's commands start MPI ranks, for directives that leave open what the CPUs are for. */

@@ -6,6 +6,7 @@ import io.github.jqsub.api.MalformedScriptException;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -66,6 +67,40 @@ public record Line(String source, int number, String text) {
             words.add(word.toString());
         }
         return words;
+    }
+
+    /**
+     * Reads one word of single-letter options, such as {@code -Hk} or {@code -n4}, as {@code getopt} does.
+     *
+     * @param rest the words after it, of which an option may take one as its value
+     * @param letters the options, each followed by a colon if it takes a value
+     */
+    public List<Option> shortOptions(String word, Iterator<String> rest, String letters) {
+        if (word.length() < 2 || !word.startsWith("-")) {
+            throw refuse("expected an option, got \"" + word + "\"");
+        }
+        List<Option> options = new ArrayList<>();
+        for (int i = 1; i < word.length(); i++) {
+            String name = word.substring(i, i + 1);
+            if (name.equals(":") || !letters.contains(name)) {
+                throw refuse("unknown option " + word);
+            }
+            if (letters.contains(name + ":")) {
+                options.add(
+                        Option.dashed(this, name, i + 1 < word.length() ? word.substring(i + 1) : valueOf(word, rest)));
+                break;
+            }
+            options.add(new Option(this, name, "", "-" + name));
+        }
+        return options;
+    }
+
+    /** Returns the next word as the value of an option, and refuses the line if there is none. */
+    public String valueOf(String option, Iterator<String> rest) {
+        if (!rest.hasNext()) {
+            throw refuse(option + " needs a value");
+        }
+        return rest.next();
     }
 
     /** Returns a value as one of a directive's {@link #words}. */

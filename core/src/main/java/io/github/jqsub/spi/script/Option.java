@@ -1,11 +1,16 @@
 package io.github.jqsub.spi.script;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
+import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.MalformedScriptException;
 import io.github.jqsub.api.Memory;
 import java.math.BigDecimal;
@@ -16,7 +21,9 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -90,6 +97,24 @@ public record Option(Line line, String name, String value, String text) {
                 : Optional.empty();
     }
 
+    /** Returns the events of mail letters such as {@code abe}, of which the dialect knows those given. */
+    public Set<Mail.Event> mailLetters(String known) {
+        if (value.isEmpty() || !CharMatcher.anyOf(known).matchesAllOf(value)) {
+            throw expected("some of the letters " + known.replace(",", ""));
+        }
+        Map<String, Mail.Event> letters = Map.of("b", Mail.Event.BEGIN, "e", Mail.Event.END, "a", Mail.Event.FAIL);
+        return ImmutableSet.copyOf(Maps.filterKeys(letters, value::contains).values());
+    }
+
+    /** Returns the value with variables such as {@code $JOB_ID} or {@code ${JOB_ID}} replaced, by their names. */
+    public String expanded(Map<String, String> variables) {
+        String names = String.join("|", variables.keySet());
+        return Pattern.compile("\\$(?:\\{(" + names + ")}|(" + names + "))")
+                .matcher(value)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        variables.getOrDefault(requireNonNullElse(found.group(1), found.group(2)), "")));
+    }
+
     /** Returns the items of a list {@code a=1,b} that follows {@code -name}, each as an option of its own. */
     public List<Option> items() {
         List<Option> items = new ArrayList<>();
@@ -117,6 +142,7 @@ public record Option(Line line, String name, String value, String text) {
     /** Returns a decimal number of units as memory, rounded up; empty for zero, which schedulers take as no limit. */
     public static Optional<Memory> memory(String number, long bytesPerUnit) {
         BigDecimal bytes = new BigDecimal(number).multiply(BigDecimal.valueOf(bytesPerUnit));
+        checkArgument(bytes.compareTo(BigDecimal.valueOf(1L << 60)) <= 0, "memory must be at most 1 EiB");
         return bytes.signum() == 0
                 ? Optional.empty()
                 : Optional.of(

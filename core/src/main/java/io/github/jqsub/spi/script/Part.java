@@ -1,7 +1,5 @@
 package io.github.jqsub.spi.script;
 
-import com.google.common.base.Ascii;
-
 /** A part of a job that a script sets. The parts are applied in this order. */
 public enum Part {
     /** Tasks, threads and nodes. */
@@ -43,11 +41,5 @@ public enum Part {
     /** The output file. */
     STDOUT,
     /** The error file. */
-    STDERR,
-    /** Whether error output joins the output. */
-    JOIN;
-
-    String words() {
-        return Ascii.toLowerCase(name()).replace('_', ' ');
-    }
+    STDERR
 }

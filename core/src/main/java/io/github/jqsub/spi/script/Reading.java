@@ -36,8 +36,7 @@ final class Reading {
         draft = new Draft(source);
         dialect.read(scan.directives(), draft);
         scan.late()
-                .forEach(
-                        line -> ignored(line, "directives end at the first command, on line " + source.firstCommand()));
+                .forEach(line -> ignored(line, "directives end at the first command, on line " + scan.firstCommand()));
         scan.misplaced()
                 .forEach(line -> ignored(
                         line, "a directive starts with " + dialect.syntax().prefix() + " in the first column"));
@@ -47,11 +46,7 @@ final class Reading {
                 .filter(line ->
                         line.number() > shebang && (!scan.lines().get(line.number()) || source.inHereDocument(line)))
                 .toList();
-        body = new Body(
-                draft.commands
-                        .map(text -> List.of(new Line(source.name, 1, text)))
-                        .orElse(lines),
-                dialect);
+        body = new Body(draft.commands.map(List::of).orElse(lines), dialect);
     }
 
     void ignored(Line line, String why) {
@@ -96,6 +91,7 @@ final class Reading {
         JobSpec spec = JobSpec.of(
                         interpreter.isEmpty() ? new Program.Bash(text) : new Program.Script(interpreter, text))
                 .withEnvironment(draft.environment);
+        spec = draft.isJoined() ? spec.withJoinedOutput() : spec;
         return draft.passesEnvironment.orElse(true) ? spec : spec.withoutInheritedEnvironment();
     }
 
@@ -140,7 +136,7 @@ final class Reading {
         return switch (part) {
             case STDIN -> spec.withStdin(path.get());
             case STDOUT -> spec.withStdout(path.get());
-            default -> spec.stdout().equals(path) ? spec.withJoinedOutput() : spec.withStderr(path.get());
+            default -> spec.withStderr(path.get());
         };
     }
 
@@ -181,7 +177,7 @@ final class Reading {
                 case ARRAY_ID -> Optional.of("\"${JQSUB_JOB_ID%-*}\"");
                 case SUBMIT_DIRECTORY -> Optional.of("\"$PWD\"");
                 case JOB_NAME -> Optional.of(Shell.quote(spec.name().orElse(defaultName())));
-                default -> known.valueIn(spec).map(Shell::quote);
+                default -> draft.valueOf(known, spec).map(Shell::quote);
             });
             if (meaning == null || value.isEmpty()) {
                 body.linesOf(name)

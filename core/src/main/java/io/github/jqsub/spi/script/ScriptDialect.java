@@ -2,6 +2,7 @@ package io.github.jqsub.spi.script;
 
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.MalformedScriptException;
+import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,11 @@ import java.util.Map;
 public interface ScriptDialect {
     /** Returns the dialect's adapter, which writes resources, queue, account and mail. */
     SchedulerAdapter adapter();
+
+    /** Returns the site that a translation assumes if it is given only the dialect. It is named after the dialect. */
+    default Site typicalSite() {
+        return Site.of(adapter().dialect(), adapter().dialect());
+    }
 
     /** Returns how directives are marked, and where they end. */
     Syntax syntax();
@@ -38,5 +44,5 @@ public interface ScriptDialect {
     boolean takes(Indices indices);
 
     /** Returns all directives of a script that stands alone, each without its prefix. */
-    List<String> write(Header header);
+    List<String> write(ScriptHeader header);
 }

@@ -46,10 +46,10 @@ public final class Scripts {
                 .script(dialects.values().stream().map(ScriptDialect::syntax).toList());
     }
 
-    /** Returns the built-in site of this name, or for a dialect's name a site of which nothing else is known. */
+    /** Returns the built-in site of this name, or for a dialect's name its typical site. */
     public Site target(String name) {
         Map<String, Site> targets = new LinkedHashMap<>();
-        dialects.keySet().forEach(dialect -> targets.put(dialect, Site.of(dialect, dialect)));
+        dialects.forEach((word, dialect) -> targets.put(word, dialect.typicalSite()));
         dialects.values()
                 .forEach(dialect ->
                         dialect.adapter().sites().forEach(site -> targets.put(Ascii.toLowerCase(site.name()), site)));

@@ -17,14 +17,13 @@ final class Source {
     private static final Pattern MPI = Pattern.compile("\\b(?:mpirun|mpiexec|aprun|ibrun|mpirun_rsh|orterun)\\b");
     private static final Pattern CD = Pattern.compile("(?:^|[\\s;&(])(?:cd|pushd)\\s");
 
-    /** The directives that a dialect's submit command reads and those that it skips, and the lines that hold either. */
-    record Scan(List<Line> directives, List<Line> late, List<Line> misplaced, BitSet lines) {}
+    /** The directives that a dialect's submit command reads and those that it skips, the lines that hold the former, and its first command. */
+    record Scan(List<Line> directives, List<Line> late, List<Line> misplaced, BitSet lines, int firstCommand) {}
 
     final String name;
     final String text;
     final List<Line> lines = new ArrayList<>();
     private final BitSet quoted = new BitSet();
-    private final int firstCommand;
 
     Source(String name, String text) {
         this.name = name;
@@ -37,7 +36,6 @@ final class Source {
             lines.add(line);
         }
         markHereDocuments();
-        firstCommand = commands().mapToInt(Line::number).findFirst().orElse(Integer.MAX_VALUE);
     }
 
     private void markHereDocuments() {
@@ -84,12 +82,17 @@ final class Source {
     }
 
     Scan scan(Syntax syntax) {
-        Scan scan = new Scan(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new BitSet());
+        List<Line> directives = new ArrayList<>();
+        List<Line> late = new ArrayList<>();
+        List<Line> misplaced = new ArrayList<>();
+        BitSet taken = new BitSet();
+        int firstCommand = 0;
         Matcher marker = syntax.marker().matcher("");
         Iterator<Line> rest = lines.iterator();
         while (rest.hasNext()) {
             Line line = rest.next();
-            boolean counts = syntax.wholeFile() || line.number() < firstCommand;
+            firstCommand = firstCommand == 0 && isCommand(line) ? line.number() : firstCommand;
+            boolean counts = syntax.wholeFile() || firstCommand == 0;
             if (!counts && inHereDocument(line)) {
                 continue;
             }
@@ -98,7 +101,7 @@ final class Source {
                 if (tidied.startsWith("#")
                         && marker.reset(tidied).lookingAt()
                         && tidied.substring(marker.end()).strip().startsWith("-")) {
-                    scan.misplaced.add(line);
+                    misplaced.add(line);
                 }
             } else if (counts) {
                 StringBuilder directive =
@@ -113,21 +116,17 @@ final class Source {
                     directive.append(continued(next, marker));
                     last = next.number();
                 }
-                scan.directives.add(line.with(directive.toString()));
-                scan.lines.set(line.number(), last + 1);
+                directives.add(line.with(directive.toString()));
+                taken.set(line.number(), last + 1);
             } else {
-                scan.late.add(line);
+                late.add(line);
             }
         }
-        return scan;
+        return new Scan(directives, late, misplaced, taken, firstCommand);
     }
 
     private static String continued(Line line, Matcher marker) {
         String text = marker.reset(line.text()).lookingAt() ? " " + line.text().substring(marker.end()) : line.text();
         return (text.startsWith("#") ? text.substring(1) : text).stripTrailing();
-    }
-
-    int firstCommand() {
-        return firstCommand;
     }
 }

@@ -60,12 +60,12 @@ final class Translation {
                 List.of(),
                 List.of(),
                 Optional.empty());
-        Header header = new Header(reading, submission, indices, commands.shell(), notes);
+        ScriptHeader header = new ScriptHeader(reading, submission, indices, commands.shell(), notes);
         List<String> lines = new ArrayList<>();
         lines.add("#!" + String.join(" ", commands.interpreter()));
         target.write(header).forEach(directive -> lines.add(target.syntax().prefix() + " " + directive));
         draft.files.forEach((part, file) -> {
-            if (!header.wrote(part)) {
+            if (!header.wrote(part) && !(part == Part.STDERR && draft.isJoined())) {
                 leftOut(file.option(), "");
             }
         });
@@ -86,22 +86,33 @@ final class Translation {
     private JobSpec expressible() {
         Map<Part, Draft.Step> steps = new EnumMap<>(Part.class);
         steps.putAll(draft.steps);
-        reading.applied(steps.values()).queue().ifPresent(queue -> checkQueue(queue, steps));
+        JobSpec asked = reading.applied(steps.values());
+        asked.queue().ifPresent(queue -> checkQueue(queue, steps));
         JobSpec whole = reading.applied(steps.values());
-        if (objection(whole).isEmpty()) {
+        if (isPlaced(whole) && objection(whole).isEmpty()) {
             return whole;
         }
         JobSpec spec = reading.bare();
+        boolean evened = false;
         for (Map.Entry<Part, Draft.Step> step : steps.entrySet()) {
+            Option option = step.getValue().option();
             JobSpec next = step.getValue().apply(spec);
-            Optional<String> objection = objection(next);
-            if (objection.isEmpty()) {
+            if (evened && step.getKey() == Part.MEMORY) {
+                next = next.withResources(asked.resources()
+                        .totalMemory()
+                        .map(spec.resources()::withMemory)
+                        .orElse(next.resources()));
+            }
+            Optional<String> objection = isPlaced(next) ? objection(next) : Optional.empty();
+            if (step.getKey() == Part.CPUS && (objection.isPresent() || !isPlaced(next))) {
+                spec = next.withResources(evened(next.resources(), option));
+                evened = true;
+            } else if (step.getKey() == Part.EXCLUSIVE && isPlaced(spec) && !isPlaced(next)) {
+                leftOut(option, ": " + site.name() + " cannot give this job nodes of its own");
+            } else if (objection.isEmpty()) {
                 spec = next;
-            } else if (step.getKey() == Part.CPUS) {
-                spec = next.withResources(
-                        evened(next.resources(), step.getValue().option()));
             } else {
-                leftOut(step.getValue().option(), ": " + objection.get());
+                leftOut(option, ": " + objection.get());
             }
         }
         return spec;
@@ -142,16 +153,19 @@ final class Translation {
         return even;
     }
 
-    /** Returns why the dialect cannot write this job. The site's verdict waits until the job is complete. */
-    private Optional<String> objection(JobSpec spec) {
-        Request request;
+    private boolean isPlaced(JobSpec spec) {
         try {
-            request = request(spec);
+            site.place(spec);
+            return true;
         } catch (JobRejectedException bySite) {
-            return Optional.empty();
+            return false;
         }
+    }
+
+    /** Returns why the dialect cannot write a job that the site has placed. */
+    private Optional<String> objection(JobSpec spec) {
         try {
-            describe(request);
+            describe(request(spec));
             return Optional.empty();
         } catch (JobRejectedException e) {
             return Optional.of(String.valueOf(e.getMessage()));

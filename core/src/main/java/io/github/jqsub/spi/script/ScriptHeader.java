@@ -19,7 +19,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 
 /** What a dialect is handed to write the directives of a script that stands alone, and tells of what it cannot write. */
-public final class Header {
+public final class ScriptHeader {
     private static final CharMatcher PLAIN =
             CharMatcher.anyOf("_./+=@-").or(CharMatcher.forPredicate(Character::isLetterOrDigit));
 
@@ -32,7 +32,7 @@ public final class Header {
     private boolean ignoresFirstLine;
     private boolean whereSubmitted;
 
-    Header(
+    ScriptHeader(
             Reading reading,
             Submission submission,
             Optional<Indices> indices,
@@ -67,6 +67,11 @@ public final class Header {
     /** Returns the indices of the native array, if there is to be one. The dialect {@link ScriptDialect#takes} them. */
     public Optional<Indices> indices() {
         return indices;
+    }
+
+    /** Returns the throttle as it ends a list of indices, such as {@code %4}; empty text if there is none. */
+    public String throttle() {
+        return spec().throttle().isPresent() ? "%" + spec().throttle().getAsInt() : "";
     }
 
     /** Returns the path of the script's interpreter, for a scheduler that ignores the {@code #!} line. */
