@@ -4,7 +4,10 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.github.jqsub.qcdoc {
     requires transitive io.github.jqsub;
+    requires jdk.unsupported;
     requires org.slf4j;
 
     exports io.github.jqsub.qcdoc;
+
+    uses io.github.jqsub.spi.SchedulerAdapter;
 }

@@ -98,6 +98,7 @@ public final class JobSpec {
         ImmutableList<String> launcher;
 
         ImmutableList<String> prefix = ImmutableList.of();
+        ImmutableList<String> supervisor = ImmutableList.of();
         ImmutableList<NativeOption> options = ImmutableList.of();
 
         Fields(Program program) {
@@ -140,6 +141,7 @@ public final class JobSpec {
                     retry,
                     launcher,
                     prefix,
+                    supervisor,
                     options);
         }
     }
@@ -391,6 +393,14 @@ public final class JobSpec {
         return with(f -> f.prefix = words("prefix", words));
     }
 
+    /**
+     * Returns a copy that runs these words once, with all else as further arguments: launcher, prefix and program. The
+     * supervisor alone gets the warning of {@link #withWarningBefore}, and should pass it on.
+     */
+    public JobSpec withSupervisor(List<String> words) {
+        return with(f -> f.supervisor = words("supervisor", words.toArray(String[]::new)));
+    }
+
     /** Returns a copy with a raw directive for one dialect, such as {@code ("slurm", "--constraint=ib")}. */
     public JobSpec withNativeOption(String dialect, String directive) {
         return withOptions(NativeOption.raw(dialect, directive));
@@ -551,6 +561,11 @@ public final class JobSpec {
     /** Returns the words that stand before the program. */
     public List<String> prefix() {
         return f.prefix;
+    }
+
+    /** Returns the words that stand before the launcher. */
+    public List<String> supervisor() {
+        return f.supervisor;
     }
 
     /** Returns the options of single dialects. */

@@ -1,11 +1,8 @@
 package io.github.jqsub.qcdoc;
 
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import io.github.jqsub.api.SchedulerException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
-import java.util.List;
 import java.util.function.Supplier;
 
 /** What the programs that run inside a job have in common. */
@@ -14,8 +11,14 @@ final class JobMain {
 
     private JobMain() {}
 
-    /** Runs a controller with its history and verdict on the stream, and returns the job's exit code. */
-    static int run(String name, PrintStream log, Supplier<RecoveryController.Builder> setup) {
+    /** Runs a controller with its history and verdict on the error stream, and exits with the verdict's code. */
+    static void exit(String name, Supplier<RecoveryController.Builder> setup) {
+        // The history is printed here, so SLF4J need not remark that it has no provider.
+        System.getProperties().putIfAbsent("slf4j.internal.verbosity", "ERROR");
+        System.exit(run(name, System.err, setup));
+    }
+
+    private static int run(String name, PrintStream log, Supplier<RecoveryController.Builder> setup) {
         try {
             Verdict verdict = setup.get()
                     .onStep(step -> log.println(name + ": " + step))
@@ -30,16 +33,5 @@ final class JobMain {
             log.println(name + ": " + e.getMessage());
             return INTERNAL_ERROR;
         }
-    }
-
-    /** These programs print their history themselves, so SLF4J need not remark that it has no provider. */
-    static void quietenLogging() {
-        System.getProperties().putIfAbsent("slf4j.internal.verbosity", "ERROR");
-    }
-
-    static List<String> addresses(String text) {
-        return Splitter.on(CharMatcher.whitespace().or(CharMatcher.is(',')))
-                .omitEmptyStrings()
-                .splitToList(text);
     }
 }

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.ProcessTree;
+import io.github.jqsub.transport.Transport;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +36,7 @@ public final class LinuxNode implements Machine {
             """);
 
     private static final Duration GPU_TIMEOUT = Duration.ofMinutes(1);
+    private static final Pattern SHELL = Pattern.compile(".*/(ba|da|k|z|c|tc)?sh");
     private static final File INPUT = new File("/proc/self/fd/0");
 
     private final List<String> command;
@@ -107,6 +112,21 @@ public final class LinuxNode implements Machine {
     @Override
     public void kill(Diagnostics diagnostics) {
         stopProgram();
+    }
+
+    /** Passes {@code SIGUSR1} on to the program; for a shell, also to the commands that it is running. */
+    void warn() {
+        ProcessTree tree = program;
+        List<ProcessHandle> all = tree == null ? List.of() : tree.descendants();
+        if (!all.isEmpty()) {
+            ProcessHandle first = all.get(0);
+            boolean shell = SHELL.matcher(first.info().command().orElse("")).matches();
+            Transport.local()
+                    .run(Command.of("/bin/sh", "-c", "kill -s USR1 \"$@\"", "kill")
+                            .withArguments(Stream.concat(Stream.of(first), shell ? first.children() : Stream.empty())
+                                    .map(process -> Long.toString(process.pid()))
+                                    .toList()));
+        }
     }
 
     /** Asks first, so that a launcher can end its ranks on other nodes. */

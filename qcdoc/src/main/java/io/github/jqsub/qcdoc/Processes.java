@@ -1,6 +1,8 @@
 package io.github.jqsub.qcdoc;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.MapDifference;
+import com.google.common.collect.Maps;
 import io.github.jqsub.transport.ProcessTree;
 import io.github.jqsub.transport.Transport;
 import java.io.File;
@@ -74,10 +76,12 @@ final class Processes {
     ProcessBuilder builder(List<String> words) {
         ProcessBuilder builder =
                 new ProcessBuilder(words).directory(directory.toFile()).redirectInput(new File("/dev/null"));
-        if (!environment.equals(System.getenv())) { // Left alone, variables keep bytes that the JVM cannot decode.
-            builder.environment().clear();
-            builder.environment().putAll(environment);
-        }
+        // Left alone, a variable keeps bytes that the JVM cannot decode.
+        MapDifference<String, String> changes = Maps.difference(System.getenv(), environment);
+        changes.entriesOnlyOnLeft().keySet().forEach(builder.environment()::remove);
+        builder.environment().putAll(changes.entriesOnlyOnRight());
+        changes.entriesDiffering()
+                .forEach((name, values) -> builder.environment().put(name, values.rightValue()));
         return builder;
     }
 

@@ -2,28 +2,31 @@ package io.github.jqsub.qcdoc;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
 /**
  * Runs a user's script on a QCDOC partition from inside a PBS job, in place of {@code qstart.csh} and {@code
- * prerun.qcsh}. Its settings are environment variables, which {@code docs/recovery.md} lists.
+ * prerun.qcsh}. Its settings are environment variables, which {@link QbatchJob} sets and {@code docs/recovery.md} lists.
  */
 public final class Qbatch {
-    private static final Duration MAX_IDLE_TIME = Duration.ofSeconds(10_000);
-    private static final Duration CHECK_IDLE_TIME = Duration.ofMinutes(5);
+    static final Duration MAX_IDLE_TIME = Duration.ofSeconds(10_000);
+    static final Duration CHECK_IDLE_TIME = Duration.ofMinutes(5);
 
     private Qbatch() {}
 
     /** Runs the job, and exits with {@link Verdict#exitCode}: 0 only for a trusted success. */
     public static void main(String[] args) {
-        JobMain.quietenLogging();
-        System.exit(JobMain.run("qbatch", System.err, () -> {
+        JobMain.exit("qbatch", () -> {
             checkArgument(args.length == 0, "Qbatch takes no arguments: set QMACHINE, QCSH_SCRIPT and the others");
-            return controller(System.getenv(), Path.of("").toAbsolutePath(), ProcessBuilder.Redirect.INHERIT);
-        }));
+            return controller(
+                    ControllerJvm.jobEnvironment(), Path.of("").toAbsolutePath(), ProcessBuilder.Redirect.INHERIT);
+        });
     }
 
     static RecoveryController.Builder controller(
@@ -50,8 +53,14 @@ public final class Qbatch {
     private static Sendmail mail(Settings settings, Transport transport) {
         String user = settings.text("QBATCH_USER_MAIL", "PBS_O_LOGNAME", "USER", "LOGNAME")
                 .orElseGet(transport::user);
-        Sendmail mail = Sendmail.to(JobMain.addresses(user), transport)
-                .withAdmins(JobMain.addresses(settings.text("QBATCH_ADMIN_MAIL").orElse("root")));
+        Sendmail mail = Sendmail.to(addresses(user), transport)
+                .withAdmins(addresses(settings.text("QBATCH_ADMIN_MAIL").orElse("root")));
         return settings.isOn("QBATCH_TELL_ADMINS") ? mail.tellingAdminsWhenBroken() : mail;
+    }
+
+    private static List<String> addresses(String text) {
+        return Splitter.on(CharMatcher.whitespace().or(CharMatcher.is(',')))
+                .omitEmptyStrings()
+                .splitToList(text);
     }
 }

@@ -58,6 +58,7 @@ public final class RecoveryController {
             RecoveryClock clock,
             Consumer<Verdict.Step> listener) {}
 
+    static final int DEFAULT_POWER_CYCLES = 3;
     private static final Duration SHUTDOWN_PATIENCE = Duration.ofMinutes(1);
 
     private final Setup setup;
@@ -136,7 +137,7 @@ public final class RecoveryController {
         private Optional<JobIdentity> job = Optional.empty();
         private Path directory = Path.of("");
         private Optional<IdleWatch> watch = Optional.empty();
-        private int maxPowerCycles = 3;
+        private int maxPowerCycles = DEFAULT_POWER_CYCLES;
         private int maxReruns;
         private Optional<QueueHold> hold = Optional.empty();
         private Duration notifierTimeout = Duration.ofSeconds(10);

@@ -44,9 +44,11 @@ public final class Sendmail implements Notifier {
     }
 
     private static ImmutableList<String> checked(List<String> addresses) {
-        return addresses.stream()
-                .map(address -> new Mail(address, Set.of(Mail.Event.END)).address())
-                .collect(toImmutableList());
+        return addresses.stream().map(Sendmail::checked).collect(toImmutableList());
+    }
+
+    static String checked(String address) {
+        return new Mail(address, Set.of(Mail.Event.END)).address();
     }
 
     /** Returns a notifier that mails every event to these plain addresses or local names. */

@@ -33,10 +33,6 @@ final class Settings {
                 .findFirst();
     }
 
-    String required(String name) {
-        return text(name).orElseThrow(() -> new IllegalArgumentException(name + " is not set"));
-    }
-
     List<String> words(String name) {
         return BLANKS.splitToList(text(name).orElse(""));
     }

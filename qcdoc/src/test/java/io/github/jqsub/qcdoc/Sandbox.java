@@ -63,6 +63,10 @@ final class Sandbox {
                 System.getProperty("java.class.path"),
                 main.getName()));
         words.addAll(List.of(arguments));
+        return start(words);
+    }
+
+    Process start(List<String> words) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(words)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)

@@ -1,0 +1,95 @@
+package io.github.jqsub.qcdoc;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.base.Joiner;
+import com.google.common.collect.ImmutableList;
+import com.google.common.util.concurrent.SettableFuture;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.SchedulerAdapter;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+
+/**
+ * The small JVM that runs the controller inside a job. Its paths are the nodes'.
+ *
+ * @param java the {@code java} program, version 17 or later
+ * @param classPath jqsub's jars, Guava and slf4j-api
+ */
+public record ControllerJvm(Path java, List<Path> classPath) {
+    private static final String KEPT = "JQSUB_KEPT_";
+
+    /** Sets aside the variables that are meant for the job's own program. Without UTF-8, a JVM garbles arguments. */
+    private static final String START = "for name in LC_ALL MALLOC_ARENA_MAX {JAVA_TOOL,JDK_JAVA,_JAVA}_OPTIONS; do"
+            + " export \"" + KEPT + "$name=${!name+=${!name}}\"; unset $name; done;"
+            + " export LC_ALL=C.UTF-8 MALLOC_ARENA_MAX=1 2>/dev/null; exec \"$@\"";
+
+    /** They keep its reservations small, and let it sleep between checks. */
+    private static final List<String> OPTIONS = List.of(
+            "-Xms8m",
+            "-Xmx128m",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:CompressedClassSpaceSize=32m",
+            "-XX:ReservedCodeCacheSize=16m",
+            "-XX:-UsePerfData");
+
+    /** Copies the class path. */
+    public ControllerJvm {
+        checkArgument(!classPath.isEmpty(), "class path must not be empty");
+        classPath = List.copyOf(classPath);
+    }
+
+    /** Returns this process's {@code java} and jars, for nodes that see them under the same names. */
+    public static ControllerJvm current() {
+        Stream<Class<?>> libraries = Stream.concat(
+                Stream.of(ControllerJvm.class, JobSpec.class, Logger.class),
+                Stream.<Class<?>>iterate( // Guava's futures have a superclass in a jar of its own.
+                        SettableFuture.class, type -> type != Object.class, Class::getSuperclass));
+        Stream<Class<?>> adapters =
+                ServiceLoader.load(SchedulerAdapter.class).stream().map(ServiceLoader.Provider::type);
+        return new ControllerJvm(
+                Path.of(System.getProperty("java.home"), "bin", "java"),
+                Stream.concat(libraries, adapters)
+                        .map(ControllerJvm::location)
+                        .distinct()
+                        .toList());
+    }
+
+    private static Path location(Class<?> type) {
+        URI jar = URI.create(
+                type.getProtectionDomain().getCodeSource().getLocation().toString());
+        checkState("file".equals(jar.getScheme()), "%s is not a plain file: give a ControllerJvm of your own", jar);
+        return Path.of(jar);
+    }
+
+    /** Returns the words that run a main class, which must call {@link #jobEnvironment}. */
+    List<String> command(Class<?> main, List<String> arguments) {
+        return ImmutableList.<String>builder()
+                .add("bash", "-c", START, "jqsub", java.toString())
+                .addAll(OPTIONS)
+                .add("-cp", Joiner.on(':').join(classPath), main.getName())
+                .addAll(arguments)
+                .build();
+    }
+
+    /** Returns this process's variables as they were before {@link #command} changed them. */
+    static Map<String, String> jobEnvironment() {
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        System.getenv().forEach((name, value) -> {
+            if (name.startsWith(KEPT)) {
+                environment.remove(name);
+                environment.compute(
+                        name.substring(KEPT.length()), (key, own) -> value.isEmpty() ? null : value.substring(1));
+            }
+        });
+        return environment;
+    }
+}
