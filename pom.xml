@@ -19,12 +19,13 @@
 
   <modules>
     <module>core</module>
-    <module>adapters-sge</module>
-    <module>adapters-slurm</module>
     <module>testkit</module>
+    <module>adapters-slurm</module>
+    <module>adapters-sge</module>
+    <module>adapters-pbs</module>
     <module>adapters-loadleveler</module>
     <module>qcdoc</module>
-    <module>adapters-pbs</module>
+    <module>examples</module>
   </modules>
 
   <properties>
@@ -173,6 +174,9 @@
           <name>env.CI</name>
         </property>
       </activation>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -193,7 +197,6 @@
               </annotationProcessorPaths>
               <compilerArgs>
                 <arg>-Xlint:all,-processing</arg>
-                <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.github.jqsub</arg>
@@ -205,7 +208,6 @@
                 <configuration>
                   <compilerArgs>
                     <arg>-Xlint:all,-processing</arg>
-                    <arg>-Werror</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone} -Xep:NullAway:OFF</arg>

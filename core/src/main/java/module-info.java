@@ -13,8 +13,8 @@ module io.github.jqsub {
     exports io.github.jqsub.spi;
     exports io.github.jqsub.spi.script;
     exports io.github.jqsub.transport;
-
-    uses io.github.jqsub.spi.script.ScriptDialect;
-
     exports io.github.jqsub.view;
+
+    uses io.github.jqsub.spi.SchedulerAdapter;
+    uses io.github.jqsub.spi.script.ScriptDialect;
 }

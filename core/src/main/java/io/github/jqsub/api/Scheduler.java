@@ -51,6 +51,27 @@ public interface Scheduler extends AutoCloseable {
     /** Asks the scheduler itself whether it would take the job, and submits nothing. */
     Verification verify(JobSpec spec);
 
+    /**
+     * Returns the command line of an interactive job with this request, under the site's limits for such jobs. It runs
+     * the command, or without one a shell.
+     *
+     * @throws JobRejectedException if the site has no room for it
+     */
+    default List<String> interactiveCommand(ResourceRequest request, String... command) {
+        return interactiveCommand(JobSpec.command("sh").withResources(request), command);
+    }
+
+    /** As {@link #interactiveCommand(ResourceRequest, String...)}, with a spec's resources, queue, account and options. */
+    List<String> interactiveCommand(JobSpec spec, String... command);
+
+    /** Runs {@link #interactiveCommand(ResourceRequest, String...)} on this program's terminal, and returns its exit code. */
+    default int runInteractive(ResourceRequest request, String... command) {
+        return runInteractive(JobSpec.command("sh").withResources(request), command);
+    }
+
+    /** Runs {@link #interactiveCommand(JobSpec, String...)} on this program's terminal, and returns its exit code. */
+    int runInteractive(JobSpec spec, String... command);
+
     /** Picks up one job, as {@link #attachAll} does. */
     default Job attach(JobId id) {
         return attachAll(List.of(id)).jobs().get(0);

@@ -5,6 +5,7 @@ import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Signal;
@@ -81,6 +82,11 @@ public interface SchedulerAdapter {
     /** Returns the name, in the tracking directory, of the scheduler's own log of a plain job or a task. */
     default String logFile(String token, OptionalInt task) {
         return token + (task.isPresent() ? "." + task.getAsInt() : "") + ".log";
+    }
+
+    /** Returns the end that the scheduler imposed on a job, if only the last lines of its {@link #logFile} tell. */
+    default Optional<Outcome> outcomeInLog(String tail) {
+        return Optional.empty();
     }
 
     /**

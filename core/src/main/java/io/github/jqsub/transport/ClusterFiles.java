@@ -4,6 +4,7 @@ import io.github.jqsub.api.SchedulerException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -16,6 +17,11 @@ public interface ClusterFiles {
 
     /** Writes a file, replacing any content. */
     void write(String file, String text);
+
+    /** Writes several files, by their names. */
+    default void write(Map<String, String> texts) {
+        texts.forEach(this::write);
+    }
 
     /** Adds text to a file, which is made if it is missing. */
     void append(String file, String text);

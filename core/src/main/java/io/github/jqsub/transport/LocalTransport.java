@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 
 /** Runs commands as children of this process. */
 final class LocalTransport implements Transport {
@@ -114,6 +115,14 @@ final class LocalTransport implements Transport {
     @Override
     public Map<String, String> environment() {
         return environment;
+    }
+
+    /** A shell writes them, since this JVM may have decoded them with a charset that loses text. */
+    @Override
+    public String exports(Predicate<String> hidden) {
+        return run(Command.of("/bin/sh", "-c", "unset PWD OLDPWD SHLVL _; export -p")
+                        .hiding(hidden))
+                .checkedStdout();
     }
 
     @Override

@@ -37,7 +37,7 @@ public final class ProcessTree {
      * Starts the builder's command under {@code bash}, which must be on the path. A missing program exits with 127.
      * The builder is changed.
      *
-     * @param mark letters and digits that no other tree on this machine has
+     * @param mark letters, digits and underscores that no other tree on this machine has
      */
     public static ProcessTree start(ProcessBuilder builder, String mark) {
         List<String> words = new ArrayList<>(List.of("bash", "-c", SUPERVISOR, variable(mark)));

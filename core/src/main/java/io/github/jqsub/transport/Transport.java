@@ -1,10 +1,14 @@
 package io.github.jqsub.transport;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Runs commands and reaches files on the machine from which jobs are submitted. Thread-safe. */
 public interface Transport extends AutoCloseable {
@@ -16,6 +20,18 @@ public interface Transport extends AutoCloseable {
     /** Returns a transport to this machine whose commands see these variables, and are found on their {@code PATH}. */
     static Transport local(Map<String, String> environment) {
         return new LocalTransport(environment);
+    }
+
+    /**
+     * Logs in to a host through the system's SSH client, so that the user's configuration, agent and known hosts apply.
+     *
+     * @param ssh the client and its options
+     * @param destination {@code host} or {@code user@host}
+     * @param patience how long a call goes on reconnecting once the link has broken
+     * @throws SchedulerUnavailableException if the first login fails
+     */
+    static Transport ssh(List<String> ssh, String destination, Duration patience) {
+        return new SshTransport(ssh, destination, patience);
     }
 
     /**
@@ -36,6 +52,14 @@ public interface Transport extends AutoCloseable {
 
     /** Returns the variables that commands see. */
     Map<String, String> environment();
+
+    /** Returns lines for a POSIX shell that export those variables, but for the hidden ones. */
+    default String exports(Predicate<String> hidden) {
+        return environment().entrySet().stream()
+                .filter(variable -> variable.getKey().matches("[A-Za-z_]\\w*") && !hidden.test(variable.getKey()))
+                .map(variable -> "export " + variable.getKey() + "=" + Shell.quote(variable.getValue()) + "\n")
+                .collect(joining());
+    }
 
     /** Returns the login name under which commands run. */
     String user();

@@ -1,0 +1,287 @@
+package io.github.jqsub;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.UncheckedExecutionException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.engine.Engine;
+import io.github.jqsub.engine.Planner;
+import io.github.jqsub.engine.Settings;
+import io.github.jqsub.engine.SystemTimeline;
+import io.github.jqsub.local.LocalAdapter;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.site.Suitability;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.transport.Transport;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way in: connects to schedulers, and plans jobs for sites without one.
+ *
+ * <p>An address is {@code local}, {@code slurm}, {@code sge}, {@code pbspro}, {@code torque}, {@code loadleveler} or
+ * {@code auto}. For a cluster that is reached by SSH, add {@code +ssh://[user@]host[:port]}. Each dialect needs its
+ * adapter's module. {@code auto} finds the installed scheduler, and never falls back to {@code local}.
+ */
+public final class Schedulers {
+    private static final LoadingCache<Site, Planner> PLANNERS = CacheBuilder.newBuilder()
+            .maximumSize(32)
+            .build(CacheLoader.from(site -> new Planner(
+                    Adapters.named(site.dialect()),
+                    site,
+                    Path.of("").toAbsolutePath().toString(),
+                    ZoneId.systemDefault())));
+
+    private Schedulers() {}
+
+    /**
+     * Connects with the default settings.
+     *
+     * @throws IllegalArgumentException if the address is malformed, or its module is missing
+     * @throws SchedulerException if that scheduler is not there
+     */
+    public static Scheduler connect(String address) {
+        return builder(address).connect();
+    }
+
+    /** Returns a scheduler that runs jobs on this machine, as many at once as its CPUs allow. */
+    public static Scheduler local() {
+        return connect(LocalAdapter.DIALECT);
+    }
+
+    /** Starts a connection to an address. */
+    public static Builder builder(String address) {
+        Address parsed = Address.parse(address);
+        checkArgument(
+                parsed.destination().isEmpty() || !parsed.dialect().equals(LocalAdapter.DIALECT),
+                "The local scheduler cannot be reached by SSH, got \"%s\"",
+                address);
+        return new Builder(parsed, parsed.dialect().equals(Adapters.AUTO) ? null : Adapters.named(parsed.dialect()));
+    }
+
+    /** Starts a connection through an adapter of the caller's. */
+    public static Builder builder(SchedulerAdapter adapter) {
+        return new Builder(new Address(adapter.dialect(), Optional.empty(), OptionalInt.empty()), adapter);
+    }
+
+    /** Starts a local scheduler that acts as if this machine had this many CPUs. */
+    public static Builder localBuilder(int cpus) {
+        return builder(new LocalAdapter(cpus));
+    }
+
+    /** As {@link #plan(Site, JobSpec)}, for a built-in site by its name. */
+    public static Plan plan(String site, JobSpec spec) {
+        return plan(site(site), spec);
+    }
+
+    /**
+     * Returns what submitting a job at a site would do. It needs no scheduler.
+     *
+     * @throws JobRejectedException if the job cannot run there
+     */
+    public static Plan plan(Site site, JobSpec spec) {
+        return planner(site).plan(spec);
+    }
+
+    /** Returns what {@link Scheduler#interactiveCommand(JobSpec, String...)} would at a site. It needs no scheduler. */
+    public static List<String> planInteractive(Site site, JobSpec spec, String... command) {
+        return planner(site).interactive(spec, List.of(command));
+    }
+
+    private static Planner planner(Site site) {
+        try {
+            return PLANNERS.getUnchecked(site);
+        } catch (UncheckedExecutionException e) {
+            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+            throw e;
+        }
+    }
+
+    /** Returns the built-in sites of the modules that are present. */
+    public static List<Site> sites() {
+        return Adapters.sites();
+    }
+
+    /**
+     * Returns a built-in site, such as {@code hydra}, whatever the letter case.
+     *
+     * @throws IllegalArgumentException if no module that is present has it
+     */
+    public static Site site(String name) {
+        return Adapters.site(name)
+                .orElseThrow(() -> new IllegalArgumentException("There is no site \"" + name
+                        + "\". The adapter modules that are present have " + Lists.transform(sites(), Site::name)));
+    }
+
+    /** Reads a site from a properties file, as {@link Site#read} does. */
+    public static Site site(Path file) {
+        return Site.read(file, Adapters::site);
+    }
+
+    /** Returns the built-in sites for a job, the best first and those that refuse it last, each with the reason. */
+    public static List<Suitability> rank(JobSpec spec) {
+        return rank(sites(), spec);
+    }
+
+    /** As {@link #rank(JobSpec)}, for these sites. */
+    public static List<Suitability> rank(List<Site> sites, JobSpec spec) {
+        return Suitability.rank(sites, spec, Schedulers::plan);
+    }
+
+    /** The settings of one connection. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
+    public static final class Builder {
+        private final Address address;
+        private final @Nullable SchedulerAdapter adapter;
+        private @Nullable Transport transport;
+        private @Nullable Timeline timeline;
+        private @Nullable Site site;
+        private List<String> ssh = List.of("ssh");
+        private Path directory = Path.of("");
+        private Path spool = Path.of(".jqsub");
+        private boolean packing = true;
+        private int maxQueued = Integer.MAX_VALUE;
+        private Duration submitInterval = Duration.ZERO;
+        private Duration patience = Duration.ofMinutes(3);
+        private Duration pollInterval = Duration.ofMillis(30_500);
+        private Duration grace = Duration.ofSeconds(60);
+        private boolean cancelOnShutdown;
+
+        private Builder(Address address, @Nullable SchedulerAdapter adapter) {
+            this.address = address;
+            this.adapter = adapter;
+        }
+
+        /** Places jobs by this profile. By default the cluster's queues are read once, when they are needed. */
+        public Builder withSite(Site site) {
+            this.site = requireNonNull(site, "site");
+            return this;
+        }
+
+        /** Sets where jobs run unless they say otherwise: by default this program's directory, or over SSH the remote home. */
+        public Builder withDirectory(Path directory) {
+            this.directory = requireNonNull(directory, "directory");
+            return this;
+        }
+
+        /** Moves the spool from {@code .jqsub} in that directory. The nodes must see it under the same path. */
+        public Builder withSpool(Path spool) {
+            this.spool = requireNonNull(spool, "spool");
+            return this;
+        }
+
+        /** Gives each spec a submit command and a native job of its own. */
+        public Builder withoutPacking() {
+            packing = false;
+            return this;
+        }
+
+        /** Keeps at most this many of this connection's jobs in the queue. Submitting more waits for room. */
+        public Builder withMaxQueued(int jobs) {
+            checkArgument(jobs > 0, "most queued jobs must be positive, got %s", jobs);
+            maxQueued = jobs;
+            return this;
+        }
+
+        /** Leaves at least this long between submit commands. */
+        public Builder withSubmitInterval(Duration interval) {
+            submitInterval = checked("submit interval", interval);
+            return this;
+        }
+
+        /** Sets how long a call waits for a scheduler or an SSH host that has gone away; by default 3 minutes. */
+        public Builder withPatience(Duration patience) {
+            this.patience = checked("patience", patience);
+            return this;
+        }
+
+        /** Sets the time between status commands; by default just over 30 s. Jobs report their own start and end without them. */
+        public Builder withPollInterval(Duration interval) {
+            checkArgument(!interval.isZero(), "poll interval must not be zero");
+            pollInterval = checked("poll interval", interval);
+            return this;
+        }
+
+        /** Sets how long a slow file system or history may lag before a vanished job counts as lost; by default a minute. */
+        public Builder withGracePeriod(Duration grace) {
+            this.grace = checked("grace period", grace);
+            return this;
+        }
+
+        /** Cancels this connection's jobs if the JVM exits while it is open, as on Ctrl-C. */
+        public Builder withCancelOnShutdown() {
+            cancelOnShutdown = true;
+            return this;
+        }
+
+        /** Replaces the word {@code ssh} for an SSH address, as in {@code ("ssh", "-F", "cluster.conf")}. */
+        public Builder withSshCommand(String program, String... options) {
+            ssh = List.copyOf(Lists.asList(program, options));
+            return this;
+        }
+
+        /** Reaches the scheduler through this transport instead of the address's. The scheduler closes it. */
+        public Builder withTransport(Transport transport) {
+            this.transport = requireNonNull(transport, "transport");
+            return this;
+        }
+
+        /** Runs the engine on another clock, for a simulation. The scheduler closes it. */
+        public Builder withTimeline(Timeline timeline) {
+            this.timeline = requireNonNull(timeline, "timeline");
+            return this;
+        }
+
+        private static Duration checked(String field, Duration time) {
+            checkArgument(
+                    !time.isNegative() && time.toDays() <= 36_500,
+                    "%s must be from zero to 100 years, got %s",
+                    field,
+                    time);
+            return time;
+        }
+
+        /**
+         * Connects. The caller closes the scheduler.
+         *
+         * @throws SchedulerException if that scheduler is not there
+         */
+        public Scheduler connect() {
+            Transport way = transport != null ? transport : address.open(ssh, patience);
+            try {
+                SchedulerAdapter connected = adapter == null ? Adapters.identify(way) : adapter.connect(way);
+                String home = Settings.resolve(way.directory(), directory);
+                return new Engine(new Settings(
+                        connected,
+                        way,
+                        timeline != null ? timeline : new SystemTimeline(),
+                        Optional.ofNullable(site),
+                        home,
+                        Settings.resolve(home, spool),
+                        packing,
+                        maxQueued,
+                        submitInterval,
+                        patience,
+                        pollInterval,
+                        grace,
+                        cancelOnShutdown));
+            } catch (RuntimeException e) {
+                way.close();
+                throw e;
+            }
+        }
+    }
+}

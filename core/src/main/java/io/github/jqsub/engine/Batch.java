@@ -1,0 +1,100 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Iterables;
+import io.github.jqsub.api.Dependency;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The jobs of one call, which share a token and a directory of the spool. */
+final class Batch {
+    final String token;
+    final JobId id;
+    final String dialect;
+    final Instant time;
+    /** Where the jobs run unless their specs say otherwise. */
+    final String jobDirectory;
+    /** The batch's directory in the spool. */
+    final String directory;
+    /** The jobs and arrays, one for each spec. */
+    final List<Handle> jobs = new ArrayList<>();
+
+    private final Engine engine;
+    /** The jobs, arrays and tasks by their index. */
+    private final List<Handle> slots = new ArrayList<>();
+
+    /** Whether this driver has a journal here, so that the wrappers tell it of changes. */
+    volatile boolean joined;
+
+    Batch(Engine engine, String token, String dialect, Instant time, String jobDirectory) {
+        this.engine = engine;
+        this.token = token;
+        this.id = JobId.parse(token + "-0");
+        this.dialect = dialect;
+        this.time = time;
+        this.jobDirectory = jobDirectory;
+        this.directory = engine.spool.batch(token);
+    }
+
+    Handle add(JobSpec spec) {
+        int index = slots.size();
+        Handle job =
+                spec.array().isPresent() ? new ArrayJob(engine, this, index, spec) : new Run(engine, this, index, spec);
+        jobs.add(job);
+        slots.add(job);
+        if (job instanceof ArrayJob) {
+            slots.addAll(job.runs());
+        }
+        return job;
+    }
+
+    Optional<Handle> find(int index) {
+        return index >= 0 && index < slots.size() ? Optional.of(slots.get(index)) : Optional.empty();
+    }
+
+    Run run(int index) {
+        return (Run) slots.get(index);
+    }
+
+    /** Returns the text of the file {@code specs}. */
+    String encode(Function<Dependency, JobId> parents) {
+        StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time, jobDirectory));
+        for (Handle job : jobs) {
+            List<String> fields = SpecCodec.encode(
+                    job.spec().orElseThrow(), parent -> parents.apply(parent).toString());
+            Lines.write(text, Iterables.concat(List.of("job", job.id().index()), fields));
+        }
+        return Lines.write(text, List.of("end")).toString();
+    }
+
+    /** Returns the lines of the file {@code specs}; none if it is torn, since its call was then never acknowledged. */
+    static Stream<List<String>> lines(String text) {
+        return text.endsWith("\nend\t;\n") ? Lines.read(text) : Stream.empty();
+    }
+
+    /** Reads the file {@code specs}. Every job is as yet unsent. */
+    static Optional<Batch> decode(Engine engine, String text) {
+        Iterator<List<String>> lines = lines(text).iterator();
+        if (!lines.hasNext()) {
+            return Optional.empty();
+        }
+        List<String> head = lines.next();
+        Batch batch = new Batch(engine, head.get(1), head.get(2), Instant.parse(head.get(3)), head.get(4));
+        lines.forEachRemaining(line -> {
+            if (line.get(0).equals("job")) {
+                checkArgument(
+                        Integer.parseInt(line.get(1)) == batch.slots.size(), "job %s is missing", batch.slots.size());
+                batch.add(SpecCodec.decode(line.subList(2, line.size())));
+            }
+        });
+        return Optional.of(batch);
+    }
+}

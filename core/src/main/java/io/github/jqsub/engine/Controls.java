@@ -1,0 +1,238 @@
+package io.github.jqsub.engine;
+
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import com.google.common.collect.Sets;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.Signal;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Cancels, holds, releases and signals jobs, in as few commands as can be. */
+final class Controls {
+    private static final Logger LOG = LoggerFactory.getLogger(Controls.class);
+    private static final Duration GATHER = Duration.ofMillis(20);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
+
+    private final Engine engine;
+    private final Ledger ledger;
+    private final Alarm alarm;
+    /** What the engine itself wants done. */
+    private final ListMultimap<Action, Target> waiting =
+            MultimapBuilder.enumKeys(Action.class).arrayListValues().build();
+    /** Lets one command at a time change holds, so that the last wish is the last to arrive. */
+    private final Object commanding = new Object();
+
+    private Duration pause = GATHER;
+
+    private record Target(Run run, Allocation allocation, int task) {
+        static Target of(Run run) {
+            return new Target(run, requireNonNull(run.allocation), run.task);
+        }
+
+        boolean isCurrent() {
+            return !run.hasEnded() && allocation.equals(run.allocation);
+        }
+    }
+
+    Controls(Engine engine) {
+        this.engine = engine;
+        this.ledger = engine.ledger;
+        alarm = new Alarm(engine.timeline, Timeline.Lane.STATUS, this::flush);
+    }
+
+    /** Does what the caller asks. Jobs that the scheduler does not have yet get it when they are submitted. */
+    void apply(Action action, List<Run> runs) {
+        synchronized (commanding) {
+            List<Target> targets = new ArrayList<>();
+            List<Run> asked;
+            synchronized (ledger) {
+                asked = runs.stream()
+                        .filter(run -> !run.hasEnded() && (action == Action.CANCEL || isWaiting(run)))
+                        .distinct()
+                        .toList();
+                if (asked.isEmpty()) {
+                    return;
+                }
+                engine.checkOpen();
+                wish(action, asked, true);
+                for (Run run : asked) {
+                    if (run.phase == Run.Phase.SENT
+                            && !run.hasEnded()
+                            && (action != Action.RELEASE || !run.mustBeHeld())) {
+                        targets.add(Target.of(run));
+                    } else if (!run.hasEnded() && action != Action.CANCEL) {
+                        ledger.showWaiting(run);
+                    }
+                }
+                if (action == Action.CANCEL) {
+                    asked.stream()
+                            .filter(run ->
+                                    !run.hasEnded() && (run.phase == Run.Phase.QUEUED || run.phase == Run.Phase.UNSENT))
+                            .forEach(run ->
+                                    ledger.end(run, Outcome.CANCELLED, "it was cancelled before it was submitted"));
+                }
+            }
+            engine.examiner.writeDown();
+            Map<Run, String> refused = send(action, targets);
+            if (!refused.isEmpty()) {
+                synchronized (ledger) {
+                    wish(action, List.copyOf(refused.keySet()), false);
+                }
+                throw new SchedulerException("The scheduler would not " + Ascii.toLowerCase(action.name()) + " "
+                        + refused.size() + " of the jobs:"
+                        + refused.entrySet().stream()
+                                .limit(1000)
+                                .map(each -> "\n  " + each.getKey().id() + ": " + each.getValue())
+                                .collect(joining()));
+            }
+        }
+    }
+
+    private static boolean isWaiting(Run run) {
+        return run.status.state() == JobState.PENDING || run.status.state() == JobState.HELD;
+    }
+
+    /** Notes what the caller wants of jobs, or that it was refused. */
+    private void wish(Action action, List<Run> runs, boolean stands) {
+        for (Run run : runs) {
+            if (action == Action.CANCEL) {
+                run.cancelled = stands;
+            } else {
+                run.heldByUser = (action == Action.HOLD) == stands;
+            }
+        }
+        engine.journal.asked(action, runs, stands);
+    }
+
+    /** Runs the command, and returns the scheduler's words for the jobs that it would not act on. */
+    private Map<Run, String> send(Action action, List<Target> targets) {
+        if (targets.isEmpty()) {
+            return Map.of();
+        }
+        List<NativeId> ids;
+        synchronized (ledger) {
+            ids = ids(targets);
+        }
+        Map<NativeId, String> answers = engine.adapter.control(engine.transport, action, ids);
+        Map<Run, String> refused = new LinkedHashMap<>();
+        synchronized (ledger) {
+            for (Target target : targets) {
+                if (!target.isCurrent()) {
+                    continue;
+                }
+                Run run = target.run;
+                String words = answers.isEmpty()
+                        ? null
+                        : answers.getOrDefault(
+                                target.allocation.idOf(target.task), answers.get(NativeId.of(target.allocation.job)));
+                if (words != null) {
+                    refused.put(run, words);
+                } else if (action == Action.CANCEL) {
+                    engine.poller.doubt(run);
+                } else if (isWaiting(run)) {
+                    run.version++;
+                    run.gated &= run.mustBeHeld();
+                    ledger.showWaiting(run);
+                }
+            }
+        }
+        return refused;
+    }
+
+    /** Names an array as a whole where all that is left of it is meant. Children come first, so that none starts meanwhile. */
+    private static List<NativeId> ids(List<Target> targets) {
+        Map<Allocation, Set<Integer>> tasks = new LinkedHashMap<>();
+        targets.forEach(target -> tasks.computeIfAbsent(target.allocation, allocation -> new TreeSet<>())
+                .add(target.task));
+        List<NativeId> ids = new ArrayList<>();
+        tasks.entrySet().stream()
+                .sorted(comparingLong(each -> -each.getKey().sequence))
+                .forEach(each -> {
+                    Allocation allocation = each.getKey();
+                    Set<Integer> meant = each.getValue();
+                    if (meant.size() == allocation.size
+                            || (allocation.isFollowedWhole() && meant.containsAll(allocation.live.keySet()))) {
+                        ids.add(NativeId.of(allocation.job));
+                    } else {
+                        meant.forEach(task -> ids.add(allocation.idOf(task)));
+                    }
+                });
+        return ids;
+    }
+
+    /** Under the lock: has the scheduler told soon, and again until it has heard. */
+    void later(Action action, Run run) {
+        later(action, run, requireNonNull(run.allocation), run.task);
+    }
+
+    /** As {@link #later(Action, Run)}, for any copy of the job. */
+    void later(Action action, Run run, Allocation allocation, int task) {
+        waiting.put(action, new Target(run, allocation, task));
+        alarm.ringWithin(pause);
+    }
+
+    /** Tells the scheduler what the engine wants done. */
+    void flush() {
+        synchronized (commanding) {
+            for (Action action : Action.values()) {
+                List<Target> targets;
+                synchronized (ledger) {
+                    targets = waiting.removeAll(action).stream()
+                            .filter(target -> action == Action.CANCEL
+                                    || (target.isCurrent() && target.run.mustBeHeld() == (action == Action.HOLD)))
+                            .toList();
+                }
+                try {
+                    send(action, targets)
+                            .forEach((run, words) ->
+                                    LOG.warn("The scheduler would not {} {}: {}", action, run.id(), words));
+                    if (!targets.isEmpty()) {
+                        pause = GATHER;
+                    }
+                } catch (SchedulerException e) {
+                    LOG.warn("Cannot {} {} jobs for now: {}", action, targets.size(), e.getMessage());
+                    synchronized (ledger) {
+                        waiting.putAll(action, targets);
+                        pause = Comparators.min(pause.multipliedBy(4), LONGEST_PAUSE);
+                        alarm.ringWithin(pause);
+                    }
+                }
+            }
+        }
+    }
+
+    void signal(Signal signal, List<Run> runs) {
+        List<NativeId> ids = new ArrayList<>();
+        synchronized (ledger) {
+            for (Run run : runs) {
+                if (run.status.state() == JobState.RUNNING) {
+                    engine.checkOpen();
+                    run.evidence().signalled = Set.copyOf(Sets.union(run.evidence().signalled, Set.of(signal.name())));
+                    run.nativeTask().ifPresent(ids::add);
+                }
+            }
+        }
+        if (!ids.isEmpty()) {
+            engine.adapter.signal(engine.transport, signal, ids);
+        }
+    }
+}

@@ -1,0 +1,316 @@
+package io.github.jqsub.engine;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.common.math.IntMath;
+import com.google.common.primitives.Ints;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.SubmissionInDoubtException;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.transport.MissingCommandException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gets packs of jobs to the scheduler exactly once, through outages, full queues and answers that leave doubt. */
+final class Delivery {
+    private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+    /** How long jobs wait for room, and for the scheduler when no caller is blocked. */
+    private static final Duration LONG_PATIENCE = Duration.ofDays(7);
+
+    private static final int MAX_DOUBTED = 5;
+
+    /** Why jobs were not delivered. */
+    final Map<Run, SchedulerException> failures = new HashMap<>();
+
+    private final Engine engine;
+    private final Ledger ledger;
+    private final Deque<List<Run>> packs;
+    private final boolean blocking;
+    /** The doubted submissions that the scheduler was found not to have. */
+    private final Set<Allocation> searched = new HashSet<>();
+
+    private @Nullable Instant troubleSince;
+    private boolean waitingForRoom;
+    private Duration pause = Duration.ZERO;
+    /** The largest array to try, since a larger one found no room. */
+    private int fitting = Integer.MAX_VALUE;
+
+    /** Under the lock: takes jobs that are placed. If a caller is {@code blocking} on it, the first failure ends the whole delivery. */
+    Delivery(Engine engine, List<Run> runs, boolean blocking) {
+        this.engine = engine;
+        this.ledger = engine.ledger;
+        this.blocking = blocking;
+        runs.forEach(run -> run.phase = Run.Phase.QUEUED);
+        packs = Packer.pack(runs, engine.settings);
+    }
+
+    /** Submits what can be submitted now. Returns how long to wait before the next call, or empty when nothing is left. */
+    Optional<Duration> advance() {
+        while (!packs.isEmpty()) {
+            try {
+                Optional<Duration> wait = step();
+                if (wait.isPresent()) {
+                    return wait;
+                }
+            } catch (JobRejectedException e) {
+                fail(e);
+            } catch (SchedulerException e) {
+                if (keepsTrying(e)) {
+                    pause = Comparators.min(Comparators.max(FIRST_PAUSE, pause.multipliedBy(2)), LONGEST_PAUSE);
+                    return Optional.of(pause);
+                }
+                fail(e);
+            } catch (RuntimeException e) {
+                fail(new SchedulerException("Cannot submit: " + e, e));
+            }
+        }
+        return Optional.empty();
+    }
+
+    boolean isDone() {
+        return packs.isEmpty();
+    }
+
+    private boolean keepsTrying(SchedulerException e) {
+        Instant now = engine.timeline.now();
+        boolean isFull = e instanceof QueueFullException;
+        if (troubleSince == null || isFull != waitingForRoom) {
+            troubleSince = now;
+            waitingForRoom = isFull;
+            LOG.warn("{}: {}", isFull ? "Waiting for room in the queue" : "A submission failed", e.getMessage());
+        }
+        Duration patience = (isFull || !blocking) && !engine.isClosing() ? LONG_PATIENCE : engine.settings.patience();
+        boolean mayPass = e instanceof SchedulerUnavailableException || e instanceof SubmissionInDoubtException;
+        return mayPass
+                && now.isBefore(troubleSince.plus(patience))
+                && !Thread.currentThread().isInterrupted();
+    }
+
+    private Optional<Duration> step() {
+        search();
+        int arrayLimit = engine.dispatcher.arrayLimit(packs.element().size());
+        Shipment shipment;
+        synchronized (ledger) {
+            engine.checkOpen();
+            if (engine.isShuttingDown()) {
+                throw new SchedulerException("The program is exiting");
+            }
+            List<Run> pack = regroup();
+            if (pack.isEmpty()) {
+                return Optional.empty();
+            }
+            if (pack.get(0).doubted.size() >= MAX_DOUBTED) {
+                throw new SchedulerException(
+                        "The scheduler gave no clear answer to " + MAX_DOUBTED + " submit commands");
+            }
+            Optional<Duration> wait = engine.dispatcher.takeTurn(pack.size());
+            if (wait.isPresent()) {
+                return wait;
+            }
+            int size = Ints.min(pack.size(), arrayLimit, fitting, engine.dispatcher.room());
+            shipment = new Shipment(engine, List.copyOf(pack.subList(0, size)));
+            engine.dispatcher.beginSubmit(size);
+        }
+        try {
+            ship(shipment);
+        } finally {
+            synchronized (ledger) {
+                engine.dispatcher.endSubmit(shipment.runs.size());
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Returns the head of the first pack that can go in one submission now; empty if the packs had to be changed first. */
+    private List<Run> regroup() {
+        List<Run> pack = packs.remove();
+        int limit = Math.min(pack.size(), Math.max(engine.dispatcher.knownArrayLimit(), 1));
+        if (limit < pack.size() && pack.get(0).original().throttle().isEmpty()) {
+            Lists.reverse(Lists.partition(pack, limit)).forEach(packs::push);
+            return List.of();
+        }
+        pack.stream()
+                .filter(run -> run.cancelled && !run.hasEnded() && run.phase == Run.Phase.QUEUED)
+                .forEach(run -> ledger.end(run, Outcome.CANCELLED, "it was cancelled before it was submitted"));
+        List<Run> open = pack.stream().filter(Delivery::isOpen).toList();
+        if (open.isEmpty()) {
+            return open;
+        }
+        Run first = open.get(0);
+        if (open.stream().anyMatch(run -> run.heldByUser != first.heldByUser || !run.doubted.equals(first.doubted))) {
+            open.stream()
+                    .collect(groupingBy(run -> List.of(run.heldByUser, run.doubted)))
+                    .values()
+                    .forEach(packs::push);
+            return List.of();
+        }
+        packs.push(open);
+        return open;
+    }
+
+    private static boolean isOpen(Run run) {
+        return !run.hasEnded() && run.phase == Run.Phase.QUEUED && run.placed != null;
+    }
+
+    private void ship(Shipment shipment) {
+        String script;
+        try {
+            script = shipment.prepare();
+        } catch (RuntimeException e) {
+            shipment.failed(true);
+            throw e;
+        }
+        try {
+            shipment.accepted(shipment.submit(script));
+        } catch (JobRejectedException | SchedulerUnavailableException | MissingCommandException e) {
+            shipment.failed(true);
+            if (!adapt(shipment, e)) {
+                throw e;
+            }
+            return;
+        } catch (RuntimeException e) {
+            shipment.failed(false);
+            throw new SubmissionInDoubtException(String.valueOf(e.getMessage()), List.of(), e);
+        }
+        troubleSince = null;
+        pause = Duration.ZERO;
+        fitting = IntMath.saturatedMultiply(fitting, 2);
+        chainThrottled(shipment.runs);
+    }
+
+    /** Returns whether the jobs are worth submitting again at once, in another form. */
+    private boolean adapt(Shipment shipment, SchedulerException refusal) {
+        int size = shipment.runs.size();
+        if (refusal instanceof ParentGoneException && shipment.waitsNatively()) {
+            synchronized (ledger) {
+                packs.element().forEach(run -> run.gated = true);
+            }
+            return true;
+        }
+        if (refusal instanceof QueueFullException) {
+            fitting = Math.max(1, size / 2);
+            return size > 1;
+        }
+        return refusal instanceof JobRejectedException && size > 1 && engine.dispatcher.askArrayLimit() < size;
+    }
+
+    /** The pieces of a throttled array run one after another, so that the throttle holds for the whole. */
+    private void chainThrottled(List<Run> sent) {
+        Run first = sent.get(0);
+        if (first.original().throttle().orElse(Integer.MAX_VALUE)
+                >= first.original().taskCount()) {
+            return;
+        }
+        synchronized (ledger) {
+            List<Run> rest = packs.element().stream().filter(Delivery::isOpen).toList();
+            if (!rest.isEmpty()) {
+                Gate before = rest.get(0).parents;
+                Gate gate = new Gate(
+                        before == null ? Set.of() : before.needSuccess,
+                        ImmutableSet.copyOf(Iterables.concat(
+                                before == null ? Set.of() : Sets.filter(before.needEnd, run -> !run.hasEnded()),
+                                sent)));
+                rest.forEach(gate::add);
+            }
+        }
+    }
+
+    /** Looks for the first pack's doubted submissions: in the jobs' records, and then by token. */
+    private void search() {
+        List<Run> pack = packs.element();
+        List<Allocation> doubted;
+        synchronized (ledger) {
+            doubted = pack.stream()
+                    .filter(Delivery::isOpen)
+                    .flatMap(run -> run.doubted.stream())
+                    .distinct()
+                    .filter(allocation -> allocation.job.isEmpty() && !searched.contains(allocation))
+                    .toList();
+        }
+        for (Allocation allocation : doubted) {
+            Optional<String> job;
+            try {
+                job = engine.adapter.find(engine.transport, allocation.token, allocation.time.minus(Poller.SKEW));
+            } catch (SchedulerException e) {
+                throw new SubmissionInDoubtException(String.valueOf(e.getMessage()), List.of(), e);
+            }
+            synchronized (ledger) {
+                if (job.isPresent() && allocation.job.isEmpty()) {
+                    allocation.live.values().removeIf(run -> !ledger.live.contains(run));
+                    if (!allocation.live.isEmpty()) {
+                        Shipment.arrived(engine, allocation, new Accepted(job.get(), ""), Optional.empty());
+                    }
+                }
+            }
+            searched.add(allocation);
+        }
+        if (!doubted.isEmpty()) {
+            engine.examiner.examine(pack);
+        }
+    }
+
+    /** Gives up the first pack, or for a blocked caller all. A job that may have arrived stays in the spool, to be attached. */
+    void fail(SchedulerException cause) {
+        List<Run> runs = new ArrayList<>();
+        do {
+            runs.addAll(requireNonNullElse(packs.poll(), List.of()));
+        } while (blocking && !packs.isEmpty());
+        troubleSince = null;
+        synchronized (ledger) {
+            runs.removeIf(run -> !isOpen(run));
+            List<Run> doubted = runs.stream()
+                    .filter(run -> !run.doubted.isEmpty() && (run.earlier.isEmpty() || ledger.isClosed()))
+                    .toList();
+            SchedulerException failure = doubted.isEmpty() ? cause : inDoubt(doubted, cause);
+            runs.forEach(run -> failures.put(run, failure));
+            doubted.forEach(run -> run.phase = Run.Phase.UNSENT);
+            for (Run run : Lists.reverse(runs)) {
+                if (isOpen(run)) {
+                    ledger.drop(run, String.valueOf(cause.getMessage()));
+                }
+            }
+        }
+        engine.journal.flushQuietly();
+    }
+
+    private static SchedulerException inDoubt(List<Run> runs, SchedulerException cause) {
+        List<JobId> ids = runs.stream()
+                .map(run -> run.array == null ? run.id() : run.array.id())
+                .distinct()
+                .toList();
+        Throwable root = cause instanceof SubmissionInDoubtException ? cause.getCause() : cause;
+        SchedulerException failure = new SubmissionInDoubtException(
+                "It is unknown whether " + ids.size() + " jobs, from " + ids.get(0) + ", reached the scheduler: "
+                        + cause.getMessage(),
+                ids,
+                root);
+        return root instanceof SchedulerException told && told.command().isPresent()
+                ? failure.initCommand(told.command().get(), told.exitCode(), told.output())
+                : failure;
+    }
+}

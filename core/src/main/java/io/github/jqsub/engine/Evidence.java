@@ -1,0 +1,35 @@
+package io.github.jqsub.engine;
+
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.spi.Observation;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of an attempt that has not been judged. The ledger's lock guards it. */
+final class Evidence {
+    ExitRecord record = ExitRecord.NONE;
+    /** The scheduler's latest word, from its queue or its history. */
+    @Nullable
+    Observation seen;
+    /** When the scheduler was first found to be done with the job. */
+    @Nullable
+    Instant goneSince;
+    /** Whether the scheduler has nothing to add: it keeps no history. */
+    boolean withoutHistory;
+
+    /** Whether the history failed when it was last asked. */
+    boolean historyFails;
+    /** When the wrapper announced an end that the files do not fully show yet. */
+    @Nullable
+    Instant announced;
+    /** When to read the files again. */
+    Instant nextLook = Instant.MIN;
+    /** The signals that the caller sent, by name. */
+    Set<String> signalled = Set.of();
+
+    Optional<Outcome> outcome() {
+        return seen == null ? Optional.empty() : seen.outcome();
+    }
+}

@@ -1,0 +1,329 @@
+package io.github.jqsub.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Iterables;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.transport.ClusterFiles;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** Reads jobs' records, has them judged, and ends the jobs with their explanations. Any thread may call it. */
+final class Examiner {
+    private static final int AT_ONCE = 1000;
+    private static final int TAIL_BYTES = 1500;
+    private static final int TAIL_LINES = 10;
+
+    private final Engine engine;
+    private final Ledger ledger;
+    private final ClusterFiles files;
+    /** Lines for records, by file, that the jobs' children and duplicates read. */
+    private final Map<String, String> verdicts = new ConcurrentHashMap<>();
+
+    /** A job whose end is decided, as it was at that moment. */
+    private record Ending(
+            Run run, int version, Verdict.End end, ExitRecord record, Instant announced, Optional<String> log) {}
+
+    Examiner(Engine engine) {
+        this.engine = engine;
+        this.ledger = engine.ledger;
+        this.files = engine.spool.files;
+    }
+
+    /** Brings these jobs up to date with their records. */
+    void examine(Collection<Run> runs) {
+        for (List<Run> some : Iterables.partition(runs, AT_ONCE)) {
+            finish(judge(some));
+        }
+        writeDown();
+    }
+
+    /** Ends those of the jobs that nobody follows whose records leave no doubt and call for no retry. */
+    void readUnfollowed(List<Run> runs) {
+        List<Run> unfollowed;
+        synchronized (ledger) {
+            unfollowed = runs.stream()
+                    .filter(run -> !run.hasEnded() && !ledger.live.contains(run))
+                    .toList();
+        }
+        examine(unfollowed);
+    }
+
+    private List<Ending> judge(List<Run> runs) {
+        Map<Run, String> names = new LinkedHashMap<>();
+        synchronized (ledger) {
+            runs.stream()
+                    .filter(run -> !run.hasEnded() && !run.isForeign())
+                    .forEach(run -> names.put(run, run.recordFile()));
+        }
+        Instant now = engine.timeline.now();
+        Iterator<Optional<String>> texts =
+                files.read(List.copyOf(names.values())).iterator();
+        Map<Run, ExitRecord> records = new HashMap<>();
+        names.keySet().forEach(run -> texts.next().ifPresent(text -> records.put(run, ExitRecord.parse(text))));
+        List<Ending> endings = new ArrayList<>();
+        synchronized (ledger) {
+            for (Run run : runs) {
+                if (ledger.isClosed()
+                        || run.hasEnded()
+                        || (!run.isForeign() && !run.recordFile().equals(names.get(run)))) {
+                    continue;
+                }
+                ExitRecord record = records.get(run);
+                if (record != null) {
+                    take(run, record);
+                }
+                // What the scheduler said after the files were read is judged when they have been read again.
+                Evidence evidence = run.evidence;
+                if ((evidence != null || run.cancelled)
+                        && (evidence == null || evidence.goneSince == null || !evidence.goneSince.isAfter(now))) {
+                    act(run, now).ifPresent(endings::add);
+                }
+            }
+        }
+        return endings;
+    }
+
+    /** Takes in a record, and from then on follows the copy that holds the claim. */
+    private void take(Run run, ExitRecord record) {
+        Evidence evidence = run.evidence();
+        ExitRecord.Start start = record.start();
+        boolean isNew = start != null && !start.equals(evidence.record.start());
+        if (isNew || record.exit() != null || evidence.record.start() == null) {
+            evidence.record = record;
+        }
+        if (start == null || !isNew || !ledger.live.contains(run)) {
+            return;
+        }
+        Allocation own = run.allocation;
+        if (run.phase == Run.Phase.IN_FLIGHT
+                && run.doubted.get(run.doubted.size() - 1).token.equals(start.token())) {
+            run.version++;
+        } else if (own == null || !own.token.equals(start.token())) {
+            follow(run, start);
+        }
+        if (evidence.goneSince == null) {
+            run.version++;
+            ledger.setStatus(run, JobStatus.of(JobState.RUNNING));
+        }
+    }
+
+    private void follow(Run run, ExitRecord.Start start) {
+        engine.adapter.parse(start.nativeId()).ifPresent(id -> {
+            if (run.allocation != null) {
+                engine.controls.later(Action.CANCEL, run);
+                run.doubted = Ledger.plus(run.doubted, run.allocation);
+            }
+            Instant time = run.doubted.stream()
+                    .filter(it -> it.token.equals(start.token()))
+                    .map(it -> it.time)
+                    .findAny()
+                    .orElse(start.time());
+            ledger.assign(run, Allocation.known(id, start.token(), time), Allocation.keyOf(id));
+            Evidence evidence = run.evidence();
+            evidence.seen = null;
+            evidence.goneSince = null;
+            engine.tracker.follow();
+            engine.poller.confirm(run);
+        });
+    }
+
+    private Optional<Ending> act(Run run, Instant now) {
+        Evidence evidence = run.evidence();
+        Allocation allocation = run.allocation;
+        Optional<Duration> wallTime = run.placed != null
+                ? run.placed.request().placement().wallTime()
+                : run.spec().flatMap(spec -> spec.resources().wallTime());
+        Verdict verdict = new Judge(
+                        evidence,
+                        now,
+                        engine.settings.grace(),
+                        run.cancelled,
+                        run.isForeign(),
+                        run.doubted.isEmpty(),
+                        engine.adapter.isEmbedded(),
+                        wallTime,
+                        engine.adapter.traits().limitSignals())
+                .verdict();
+        boolean followed = ledger.live.contains(run);
+        if (verdict instanceof Verdict.End end) {
+            if (!followed && run.original().retry().isPresent() && end.outcome() != Outcome.SUCCEEDED) {
+                return Optional.empty();
+            }
+            evidence.announced = requireNonNullElse(evidence.announced, now);
+            Optional<String> log = allocation == null || run.isForeign()
+                    ? Optional.empty()
+                    : Optional.of(run.batch().directory + "/"
+                            + engine.adapter.logFile(
+                                    allocation.token, allocation.idOf(run.task).task()));
+            return Optional.of(new Ending(run, run.version, end, evidence.record, evidence.announced, log));
+        }
+        if (!followed) {
+            return Optional.empty();
+        }
+        if (verdict == Verdict.Open.BOUNCED) {
+            ledger.bounce(run);
+        } else if (verdict == Verdict.Open.ASK && allocation != null) {
+            engine.poller.doubt(run);
+        }
+        Instant since = evidence.goneSince != null ? evidence.goneSince : evidence.announced;
+        if (verdict != Verdict.Open.BOUNCED
+                && since != null
+                && evidence.record.exit() == null
+                && (evidence.goneSince != null || isWithinGrace(since, now))) {
+            engine.tracker.lookAgain(run, since);
+        }
+        return Optional.empty();
+    }
+
+    private boolean isWithinGrace(Instant since, Instant now) {
+        return now.isBefore(since.plus(engine.settings.grace()));
+    }
+
+    /** Ends the jobs whose output has arrived in full. */
+    private void finish(List<Ending> endings) {
+        Map<String, Long> sizes = new HashMap<>();
+        Set<String> tails = new HashSet<>();
+        for (Ending ending : endings) {
+            sizes.putAll(expectedSizes(ending));
+            if (needsExplaining(ending)) {
+                tails.add(ending.run.outputFile(true));
+                ending.log.ifPresent(tails::add);
+            }
+        }
+        Map<String, Long> actual = ask(sizes.keySet(), files::sizes);
+        Map<String, String> texts = ask(tails, names -> files.tails(names, TAIL_BYTES));
+        Instant now = engine.timeline.now();
+        synchronized (ledger) {
+            for (Ending ending : endings) {
+                Run run = ending.run;
+                if (ledger.isClosed()
+                        || run.hasEnded()
+                        || (run.version != ending.version && ending.record.exit() == null)
+                        || run.evidence == null
+                        || !run.evidence.record.equals(ending.record)) {
+                    continue;
+                }
+                boolean isShort = expectedSizes(ending).entrySet().stream()
+                        .anyMatch(size -> actual.getOrDefault(size.getKey(), 0L) < size.getValue());
+                if (isShort
+                        && isWithinGrace(ending.announced, now)
+                        && isWithinGrace(
+                                ending.record.usage().endTime().orElse(now).plus(Duration.ofMinutes(5)), now)) {
+                    engine.tracker.lookAgain(run, ending.announced);
+                } else {
+                    end(ending, texts);
+                }
+            }
+        }
+    }
+
+    private static <T> Map<String, T> ask(Set<String> names, Function<List<String>, List<T>> question) {
+        Map<String, T> answers = new HashMap<>();
+        if (!names.isEmpty()) {
+            List<String> list = List.copyOf(names);
+            Iterator<T> each = question.apply(list).iterator();
+            list.forEach(name -> answers.put(name, each.next()));
+        }
+        return answers;
+    }
+
+    private Map<String, Long> expectedSizes(Ending ending) {
+        ExitRecord.Exit exit = ending.record.exit();
+        if (exit == null || exit.outSize() + exit.errSize() == 0 || engine.adapter.isEmbedded()) {
+            return Map.of();
+        }
+        Map<String, Long> sizes = new HashMap<>();
+        sizes.put(ending.run.outputFile(false), exit.outSize());
+        sizes.put(ending.run.outputFile(true), exit.errSize());
+        sizes.values().removeIf(size -> size == 0);
+        return sizes;
+    }
+
+    private static boolean needsExplaining(Ending ending) {
+        Outcome outcome = ending.end.outcome();
+        return !ending.run.isForeign()
+                && outcome != Outcome.SUCCEEDED
+                && (ending.record.start() != null || outcome == Outcome.FAILED || outcome == Outcome.LOST);
+    }
+
+    private void end(Ending ending, Map<String, String> tails) {
+        Run run = ending.run;
+        Verdict.End end = ending.end;
+        StringBuilder details = new StringBuilder();
+        Observation seen = run.evidence().seen;
+        if (seen != null && seen.parked()) {
+            engine.controls.later(Action.CANCEL, run);
+        }
+        if (needsExplaining(ending)) {
+            String log = ending.log.map(tails::get).orElse("");
+            String error = ending.record.start() == null ? "" : tails.getOrDefault(run.outputFile(true), "");
+            if (end.outcome() == Outcome.FAILED || end.outcome() == Outcome.LOST) {
+                end = engine.adapter.outcomeInLog(log).map(end::as).orElse(end);
+            }
+            if (ending.record.start() == null && end.outcome() == Outcome.FAILED) {
+                details.append(". It left no record in ")
+                        .append(run.batch().directory)
+                        .append("; the node must be able to write to that spool");
+            }
+            quote("The scheduler's log", log, details);
+            quote(run.original().joinsOutput() ? "Its output" : "Its error output", error, details);
+        }
+        ledger.endAttempt(run, end, details.toString());
+    }
+
+    static void quote(String source, String tail, StringBuilder details) {
+        List<String> lines = tail.stripTrailing().lines().toList();
+        if (!lines.isEmpty()) {
+            details.append("\n").append(source).append(" ends:");
+            lines.subList(Math.max(0, lines.size() - TAIL_LINES), lines.size())
+                    .forEach(line -> details.append("\n    ").append(line));
+        }
+    }
+
+    /** Under the lock: notes what a job's record must say for its children, or to keep a stray copy from running. */
+    void noteForOthers(Run run, JobResult result) {
+        ExitRecord record = run.evidence().record;
+        ExitRecord.Exit exit = record.exit();
+        if (record.start() == null && !result.succeeded()) {
+            if (!record.skipped()
+                    && (!run.children.isEmpty() || !run.doubted.isEmpty() || result.outcome() == Outcome.LOST)) {
+                verdicts.put(run.recordFile(), ExitRecord.SEAL);
+            }
+        } else if (!run.children.isEmpty() && (exit == null || !exit.notes().isEmpty())) {
+            verdicts.put(run.recordFile(), ExitRecord.verdictLine(result.succeeded()));
+        }
+    }
+
+    /** Writes the journal, and the lines that other jobs wait for. */
+    void writeDown() {
+        engine.journal.flushQuietly();
+        verdicts.forEach((file, line) -> {
+            if (!verdicts.remove(file, line)) {
+                return;
+            }
+            if (line.equals(ExitRecord.SEAL)) {
+                files.create(file, line);
+            } else {
+                files.append(file, line);
+            }
+        });
+    }
+}

@@ -1,0 +1,223 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ContiguousSet;
+import com.google.common.collect.ImmutableList;
+import com.google.common.graph.Traverser;
+import io.github.jqsub.api.Dependency;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NoSuchJobException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the specs of one call into jobs: checks them, finds those whose keys are known, and stores the others as a batch. */
+final class Intake {
+    /** The most tasks in one call. */
+    static final int MAX_TASKS = Indices.MAX_SIZE;
+
+    private final Engine engine;
+    private final List<JobSpec> specs;
+    private final boolean rerunsFailures;
+    private final BiConsumer<Integer, RuntimeException> refuse;
+
+    private final @Nullable Handle[] jobs;
+    private final @Nullable Placed[] placements;
+    private final IdentityHashMap<JobSpec, Integer> positions = new IdentityHashMap<>();
+    private final Map<JobId, Handle> earlierParents = new HashMap<>();
+    private final BitSet refused = new BitSet();
+
+    /**
+     * Makes one.
+     *
+     * @param rerunsFailures whether a key whose job did not succeed gets a new one
+     * @param refuse is told why the spec at a position cannot be taken; if it throws, none is
+     */
+    Intake(Engine engine, List<JobSpec> specs, boolean rerunsFailures, BiConsumer<Integer, RuntimeException> refuse) {
+        this.engine = engine;
+        this.specs = specs;
+        this.rerunsFailures = rerunsFailures;
+        this.refuse = refuse;
+        jobs = new Handle[specs.size()];
+        placements = new Placed[specs.size()];
+    }
+
+    /** Returns the job of the spec at a position, unless that was refused. */
+    Optional<Handle> job(int position) {
+        return Optional.ofNullable(jobs[position]);
+    }
+
+    /** Stores the new jobs, follows all, and returns those that the caller must deliver, parents first. */
+    List<Run> admit() {
+        long tasks = specs.stream().mapToLong(JobSpec::taskCount).sum();
+        checkArgument(tasks <= MAX_TASKS, "one call may submit at most %s tasks, got %s", MAX_TASKS, tasks);
+        List<Integer> order = order();
+        each(order, this::findParents);
+        if (specs.stream().anyMatch(spec -> spec.key().isPresent())) {
+            synchronized (engine.keys) {
+                engine.spool.exists();
+                do {
+                    engine.keys.refresh();
+                } while (!store(order));
+            }
+        } else {
+            store(order);
+        }
+        List<Handle> all =
+                order.stream().flatMap(position -> job(position).stream()).toList();
+        return engine.adoption.follow(
+                all,
+                parent -> parent.spec().isPresent()
+                        ? parent(parent)
+                        : earlierParents.get(parent.id().orElseThrow()));
+    }
+
+    private void each(List<Integer> order, IntConsumer step) {
+        for (int position : order) {
+            try {
+                if (!refused.get(position)) {
+                    step.accept(position);
+                }
+            } catch (JobRejectedException | NoSuchJobException | IllegalArgumentException e) {
+                refused.set(position);
+                jobs[position] = null;
+                refuse.accept(position, e);
+            }
+        }
+    }
+
+    /** Returns the positions, each parent before its children and otherwise as given. Specs are immutable, so there is no cycle. */
+    private List<Integer> order() {
+        List<Integer> given = ContiguousSet.closedOpen(0, specs.size()).asList();
+        if (specs.stream().allMatch(spec -> spec.dependencies().isEmpty())) {
+            return given;
+        }
+        given.forEach(position -> positions.merge(specs.get(position), position, (first, second) -> -1));
+        Traverser<Integer> parents = Traverser.forGraph(position -> specs.get(position).dependencies().stream()
+                .flatMap(parent -> parent.spec().map(positions::get).filter(at -> at >= 0).stream())
+                .toList());
+        return ImmutableList.copyOf(parents.depthFirstPostOrder(given));
+    }
+
+    private void findParents(int position) {
+        JobSpec spec = specs.get(position);
+        for (Dependency parent : spec.dependencies()) {
+            if (parent.id().isPresent()) {
+                JobId id = parent.id().get();
+                if (!earlierParents.containsKey(id)) {
+                    earlierParents.put(id, engine.adoption.find(List.of(id)).get(0));
+                }
+            } else {
+                Integer at = positions.get(parent.spec().orElseThrow());
+                checkArgument(
+                        at != null && !refused.get(Math.max(at, 0)),
+                        "%s waits for the %s, but that spec object is not in the same submitAll",
+                        spec,
+                        parent);
+                checkArgument(at >= 0, "%s waits for the %s, but that spec object is in the list twice", spec, parent);
+            }
+        }
+    }
+
+    private Handle parent(Dependency parent) {
+        return requireNonNull(
+                parent.id().isPresent()
+                        ? earlierParents.get(parent.id().get())
+                        : jobs[requireNonNull(positions.get(parent.spec().orElseThrow()))]);
+    }
+
+    /** Writes the batch of new jobs, and returns false if another driver took keys meanwhile. */
+    private boolean store(List<Integer> order) {
+        Spool spool = engine.spool;
+        Batch batch = new Batch(
+                engine, Spool.newToken(), engine.adapter.dialect(), engine.timeline.now(), engine.settings.directory());
+        Map<String, Handle> keyed = new HashMap<>();
+        each(order, position -> {
+            JobSpec spec = specs.get(position);
+            Optional<Handle> known = spec.key()
+                    .flatMap(key -> Optional.ofNullable(keyed.get(key)).or(() -> stored(key)));
+            if (known.isPresent()) {
+                compare(known.get(), spec);
+                jobs[position] = known.get();
+                return;
+            }
+            Placed placed = placements[position] != null
+                    ? placements[position]
+                    : engine.sites.plannerFor(spec, false).place(spec);
+            placements[position] = placed;
+            Handle job = batch.add(spec);
+            job.runs().forEach(run -> run.placed = placed);
+            spec.key().ifPresent(key -> keyed.put(key, job));
+            jobs[position] = job;
+        });
+        if (batch.jobs.isEmpty()) {
+            return true;
+        }
+        spool.prepare(batch.token, !engine.tracker.isPushed);
+        Map<String, String> files = new LinkedHashMap<>();
+        if (specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
+            files.put(batch.directory + "/env", engine.environment.script());
+        }
+        files.put(
+                spool.specs(batch.token), batch.encode(parent -> parent(parent).id()));
+        spool.files.write(files);
+        if (!keyed.isEmpty() && !engine.keys.commit(batch)) {
+            spool.files.delete(List.of(batch.directory));
+            return false;
+        }
+        batch.joined = true;
+        engine.store.add(batch);
+        return true;
+    }
+
+    /** Returns the job that holds a key. One that never reached the scheduler holds none. */
+    private Optional<Handle> stored(String key) {
+        Optional<Handle> job = engine.keys.find(key).flatMap(engine.store::find);
+        if (rerunsFailures && job.isPresent()) {
+            engine.adoption.refresh(job.get());
+            return job.filter(it -> it.result().map(JobResult::succeeded).orElse(true));
+        }
+        return job.filter(it -> !it.hasEnded() || !it.runs().stream().allMatch(run -> run.dropped));
+    }
+
+    private void compare(Handle known, JobSpec given) {
+        JobSpec stored = known.spec().orElseThrow();
+        if (stored.equals(given)) {
+            return;
+        }
+        List<String> differences = SpecCodec.differences(
+                SpecCodec.encode(stored, this::identity), SpecCodec.encode(given, this::identity));
+        if (!differences.isEmpty()) {
+            throw new JobRejectedException("The key \"" + given.key().orElseThrow() + "\" belongs to " + known.id()
+                    + ", which is another job: " + String.join("; ", differences)
+                    + ". Use a new key, or resubmit if that job has failed.");
+        }
+    }
+
+    /** A parent is the same across programs if it has the same key. */
+    private String identity(Dependency parent) {
+        Optional<Handle> job = parent.id().filter(id -> !id.isNative()).flatMap(engine.store::find);
+        Optional<String> task =
+                job.map(Job::arrayIndex).filter(OptionalInt::isPresent).map(index -> "[" + index.getAsInt() + "]");
+        return parent.spec()
+                .or(() -> job.flatMap(Job::spec))
+                .flatMap(JobSpec::key)
+                .map(key -> "key " + key + task.orElse(""))
+                .orElseGet(() -> parent.id().map(JobId::toString).orElse("a new job without a key"));
+    }
+}

@@ -1,0 +1,226 @@
+package io.github.jqsub.engine;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.transport.Shell;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** The shell text that runs one job: its directory, variables, streams, set-up lines, launcher and program. */
+final class JobCommands {
+    private static final String INDEX = "{index}";
+
+    private final SchedulerAdapter adapter;
+    private final Request request;
+    private final JobSpec spec;
+
+    JobCommands(SchedulerAdapter adapter, Request request) {
+        this.adapter = adapter;
+        this.request = request;
+        this.spec = request.spec();
+    }
+
+    /** Returns the job's name, or else its program's. */
+    static String name(JobSpec spec) {
+        return spec.name()
+                .orElseGet(() -> spec.program() instanceof Program.Exec exec
+                        ? exec.words().get(0).substring(exec.words().get(0).lastIndexOf('/') + 1)
+                        : "jqsub");
+    }
+
+    /** Returns the absolute path of a caller's file for a task; in an array, an output file always holds the index. */
+    static String path(
+            JobSpec spec, String directory, Path file, boolean isOutput, UnaryOperator<String> text, String index) {
+        String name = Spool.resolve("", file);
+        String base = file.toString().startsWith("/") ? "" : directory;
+        if (spec.array().isEmpty()) {
+            return text.apply(base + name);
+        }
+        String pattern = isOutput && !name.contains(INDEX) && !name.startsWith("/dev/") ? name + "." + INDEX : name;
+        return (base.isEmpty() ? "" : text.apply(base))
+                + Splitter.on(INDEX).splitToStream(pattern).map(text).collect(joining(index));
+    }
+
+    private String word(Path file, boolean isOutput) {
+        return path(spec, request.directory(), file, isOutput, Shell::quote, "\"$JQSUB_INDEX\"");
+    }
+
+    /** Returns the text that the program reads from a file of its own, if any. */
+    Optional<String> scriptText() {
+        if (spec.program() instanceof Program.Script script) {
+            return Optional.of(script.text());
+        }
+        return spec.program() instanceof Program.Bash bash && !prefix().isEmpty()
+                ? Optional.of(bash.text())
+                : Optional.empty();
+    }
+
+    private List<String> prefix() {
+        return spec.prefix().isEmpty() ? request.site().prefix() : spec.prefix();
+    }
+
+    private List<String> launcher() {
+        ResourceRequest resources = request.resources();
+        return spec
+                .launcher()
+                .or(request.site()::launcher)
+                .orElse(adapter.traits().launcher())
+                .stream()
+                .map(word -> word.replace("{tasks}", Integer.toString(resources.tasks()))
+                        .replace("{threads}", Integer.toString(resources.threadsPerTask())))
+                .toList();
+    }
+
+    private boolean isLaunched() {
+        return request.resources().isMpi();
+    }
+
+    /** Returns the command line, given the shell word for the file with {@link #scriptText}; empty for text that bash evaluates. */
+    private Optional<String> commandLine(String scriptFile) {
+        List<String> words = new ArrayList<>(prefix());
+        if (spec.program() instanceof Program.Exec exec) {
+            words.addAll(exec.words());
+            return Optional.of(Shell.join(isLaunched() ? adapter.launch(request, launcher(), words) : words));
+        }
+        words.addAll(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
+        return scriptText().map(text -> Shell.join(words) + " " + scriptFile);
+    }
+
+    /** The variables that the job is given, after those that it inherits. */
+    private Map<String, String> variables() {
+        Map<String, String> variables = new LinkedHashMap<>();
+        if (!adapter.traits().submitDirectoryVariable().isEmpty()) {
+            variables.put(adapter.traits().submitDirectoryVariable(), request.directory());
+        }
+        if (spec.resources().threadsPerTask() > 1) {
+            variables.put("OMP_NUM_THREADS", Integer.toString(spec.resources().threadsPerTask()));
+        }
+        if (isLaunched() && !(spec.program() instanceof Program.Exec)) {
+            variables.put("JQSUB_LAUNCHER", String.join(" ", adapter.launch(request, launcher(), List.of())));
+        }
+        variables.putAll(spec.environment());
+        return variables;
+    }
+
+    private static String exports(Map<String, String> variables) {
+        StringBuilder text = new StringBuilder();
+        variables.forEach((name, value) -> text.append("export ")
+                .append(name)
+                .append('=')
+                .append(Shell.quote(value))
+                .append('\n'));
+        return text.toString();
+    }
+
+    /** Returns the assignments and the function {@code jq_run} through which the wrapper runs the job. */
+    String forWrapper(String scriptFile) {
+        StringBuilder text = new StringBuilder("jq_cwd=").append(Shell.quote(request.directory()));
+        spec.stdin().ifPresent(file -> text.append(" jq_in=").append(word(file, false)));
+        spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
+        spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
+        text.append(spec.joinsOutput() ? " jq_join=1" : "")
+                .append(spec.isRerunnable() ? " jq_rerun=1" : "")
+                .append(spec.inheritsEnvironment() ? "" : " jq_env=/dev/null")
+                .append(spec.program() instanceof Program.Exec ? "" : " jq_shell=" + (isShell() ? "1" : ""));
+        Optional<Duration> limit = request.placement().wallTime();
+        spec.warningBefore()
+                .ifPresent(warning -> text.append(" jq_warn=")
+                        .append(limit.orElseThrow().minus(warning).toSeconds()));
+        Optional<String> command = commandLine(Shell.quote(scriptFile)).map(line -> "exec " + line);
+        boolean needsBash = command.isEmpty() || !spec.setup().isEmpty();
+        if (needsBash) {
+            StringBuilder bash = new StringBuilder();
+            spec.setup()
+                    .forEach(line -> bash.append("jq_line=")
+                            .append(Shell.quote(line))
+                            .append("; eval \"$jq_line\" || jq_failed; "));
+            text.append(" jq_text=")
+                    .append(Shell.quote(bash + command.orElseGet(() -> ((Program.Bash) spec.program()).text())));
+        }
+        Map<String, String> allocation = new LinkedHashMap<>();
+        ResourceRequest resources = spec.resources();
+        resources.totalCpus().ifPresent(cpus -> allocation.put("JQSUB_CPUS", Integer.toString(cpus)));
+        resources.totalMemory().ifPresent(memory -> allocation.put("JQSUB_MEMORY_MIB", Long.toString(memory.toMib())));
+        limit.ifPresent(time -> allocation.put("JQSUB_WALL_SECONDS", Long.toString(Times.seconds(time))));
+        if (resources.isExclusive()) {
+            allocation.put("JQSUB_EXCLUSIVE", "1");
+        }
+        allocation.putAll(variables());
+        return text.append("\njq_run() {\n")
+                .append(exports(allocation))
+                .append(needsBash ? "jq_bash" : command.orElseThrow())
+                .append("\n}\n")
+                .toString();
+    }
+
+    private boolean isShell() {
+        return !(spec.program() instanceof Program.Script script)
+                || script.interpreter().stream().anyMatch(word -> word.matches("(.*/)?(ba|da|k|z|c|tc)?sh"));
+    }
+
+    /** Returns commands that run the job without the wrapper. */
+    String standalone() {
+        StringBuilder text = new StringBuilder();
+        spec.array()
+                .ifPresent(indices -> text.append("export JQSUB_INDEX=")
+                        .append(index(indices))
+                        .append('\n'));
+        text.append("cd ")
+                .append(Shell.quote(request.directory()))
+                .append(" || exit\n")
+                .append(exports(variables()));
+        spec.stdin()
+                .ifPresent(
+                        file -> text.append("exec <").append(word(file, false)).append('\n'));
+        spec.stdout()
+                .ifPresent(
+                        file -> text.append("exec >").append(word(file, true)).append('\n'));
+        spec.stderr()
+                .ifPresent(
+                        file -> text.append("exec 2>").append(word(file, true)).append('\n'));
+        text.append(spec.joinsOutput() ? "exec 2>&1\n" : "");
+        scriptText()
+                .ifPresent(script -> text.append(
+                                "export jq_script=\"$(mktemp)\"\ntrap 'rm -f \"$jq_script\"' EXIT\nprintf %s ")
+                        .append(Shell.quote(script))
+                        .append(" >\"$jq_script\"\n"));
+        Optional<String> command = commandLine("\"$jq_script\"");
+        if (command.isPresent() && spec.setup().isEmpty()) {
+            return text.append(command.get()).append('\n').toString();
+        }
+        StringBuilder bash = new StringBuilder();
+        spec.setup().forEach(line -> bash.append("{ ").append(line).append("\n} || exit\n"));
+        bash.append(command.orElseGet(() -> ((Program.Bash) spec.program()).text()));
+        return text.append("bash -c ")
+                .append(Shell.quote(bash.toString()))
+                .append('\n')
+                .toString();
+    }
+
+    /** Returns shell text for the caller's index of the native task, which counts from 1. */
+    private String index(Indices indices) {
+        if (indices.size() == 1) {
+            return Integer.toString(indices.get(0));
+        }
+        String task = adapter.traits().taskExpression();
+        int step = indices.get(1) - indices.get(0);
+        return indices.equals(Indices.range(indices.get(0), indices.get(indices.size() - 1), step))
+                ? "$((" + indices.get(0) + " + (" + task + " - 1) * " + step + "))"
+                : "$(set -- " + indices.stream().mapToObj(Integer::toString).collect(joining(" ")) + "; shift $(("
+                        + task + " - 1)); echo $1)";
+    }
+}

@@ -1,0 +1,121 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.site.Placement;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.transport.Transport;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Places jobs at a site and writes them in its dialect. It runs no command. */
+public final class Planner {
+    private static final int CACHED = 1024;
+
+    private final SchedulerAdapter adapter;
+    private final Site site;
+    private final String directory;
+    private final ZoneId zone;
+    private final Map<List<Object>, Placed> cache = new ConcurrentHashMap<>();
+
+    /** Makes one for jobs that run in {@code directory} unless they name another. */
+    public Planner(SchedulerAdapter adapter, Site site, String directory, ZoneId zone) {
+        checkArgument(site.dialect().equals(adapter.dialect()), "The site %s does not run %s", site, adapter.dialect());
+        this.adapter = adapter;
+        this.site = site;
+        this.directory = directory;
+        this.zone = zone;
+    }
+
+    Site site() {
+        return site;
+    }
+
+    static String directory(JobSpec spec, String base) {
+        return spec.directory().map(path -> Spool.resolve(base, path)).orElse(base);
+    }
+
+    Placed place(JobSpec spec) {
+        List<Object> needs = List.of(
+                spec.resources(),
+                spec.queue(),
+                spec.account(),
+                spec.options(),
+                spec.mail(),
+                spec.startTime(),
+                spec.isRerunnable(),
+                spec.inheritsEnvironment(),
+                spec.warningBefore());
+        Placed placed = cache.get(needs);
+        if (placed == null) {
+            placed = describe(spec, site.place(spec));
+            if (cache.size() >= CACHED) {
+                cache.clear();
+            }
+            cache.put(needs, placed);
+        }
+        return placed;
+    }
+
+    private Placed describe(JobSpec spec, Placement placement) {
+        Request request = new Request(spec, site, placement, directory(spec, directory), zone);
+        Directives directives = new Directives(adapter.dialect(), placement);
+        List<String> raw = new ArrayList<>(placement.directives());
+        for (NativeOption option : spec.options()) {
+            boolean applies = option.dialect().equals(adapter.dialect());
+            if (!applies && !option.isRaw()) {
+                throw JobRejectedException.unsupported(
+                        adapter.dialect(), "the " + option.dialect() + " option " + option.name(), option.value());
+            } else if (!applies) {
+                directives.note(
+                        "The option " + option.value() + " is for " + option.dialect() + ", and does not apply here.");
+            } else if (option.isRaw()) {
+                raw.add(option.value());
+            }
+        }
+        spec.warningBefore().ifPresent(warning -> {
+            Duration limit = placement
+                    .wallTime()
+                    .orElseThrow(() -> new JobRejectedException("A warning " + Times.clock(warning)
+                            + " before the end needs a wall time, and the job has none"));
+            if (warning.compareTo(limit) >= 0) {
+                throw new JobRejectedException("The warning time (" + Times.clock(warning)
+                        + ") must be less than the wall time (" + Times.clock(limit) + ")");
+            }
+        });
+        adapter.describe(request, directives);
+        raw.forEach(directives::add);
+        return new Placed(request, directives.lines(), directives.notes());
+    }
+
+    /** Returns what submitting the job would do. */
+    public Plan plan(JobSpec spec) {
+        Placed placed = place(spec);
+        return new JobPlan(adapter, placed, placed.requestFor(spec, directory));
+    }
+
+    Verification verify(JobSpec spec, Transport transport) {
+        Placed placed = place(spec);
+        JobPlan plan = new JobPlan(adapter, placed, placed.requestFor(spec, directory));
+        return adapter.verify(transport, plan.submission(), plan.script());
+    }
+
+    /** Returns the command line that runs {@code command}, or a shell if that is empty, on the caller's terminal. */
+    public List<String> interactive(JobSpec spec, List<String> command) {
+        Placed placed = describe(spec, site.placeInteractive(spec));
+        return adapter.interactive(placed.request(), placed.directives(), command);
+    }
+}

@@ -1,0 +1,215 @@
+package io.github.jqsub.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Task;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+
+/** One submit command's worth of jobs, from the files that they need to the scheduler's answer. */
+final class Shipment {
+    final List<Run> runs;
+    final Allocation allocation;
+
+    private final Engine engine;
+    private final Submission submission;
+    private final List<Run> needs;
+    private final Supplier<Boolean> needsAreMet = Suppliers.memoize(this::readNeeds);
+
+    /** Under the lock: takes the jobs, which share a pack. */
+    Shipment(Engine engine, List<Run> runs) {
+        this.engine = engine;
+        this.runs = runs;
+        Run first = runs.get(0);
+        allocation = new Allocation(Spool.newToken(), engine.timeline.now(), runs.size());
+        Gate gate = first.parents;
+        Optional<NativeParents> parents = gate == null || gate.isOpen()
+                ? Optional.of(NativeParents.NONE)
+                : first.gated
+                        ? Optional.empty()
+                        : NativeParents.of(gate, engine.adapter.traits().waiting());
+        needs = gate == null
+                ? List.of()
+                : gate.needSuccess.stream()
+                        .filter(parent -> !parent.hasEnded() && !parent.isForeign() && !first.bounced)
+                        .toList();
+        ImmutableList<Allocation> doubted = Ledger.plus(first.doubted, allocation);
+        for (Run run : runs) {
+            run.gated = parents.isEmpty();
+            run.phase = Run.Phase.IN_FLIGHT;
+            run.doubted = doubted;
+        }
+        JobSpec spec = first.original();
+        String name = JobCommands.name(spec);
+        submission = new Submission(
+                first.request(),
+                requireNonNull(first.placed).directives(),
+                runs.stream().allMatch(run -> JobCommands.name(run.original()).equals(name))
+                        ? name
+                        : name + "+" + (runs.size() - 1),
+                runs.size(),
+                spec.throttle().stream().filter(most -> most < runs.size()).findAny(),
+                first.mustBeHeld(),
+                parents.orElse(NativeParents.NONE).afterSuccess(),
+                parents.orElse(NativeParents.NONE).afterEnd(),
+                Optional.of(new Submission.Tracking(
+                        allocation.token,
+                        first.batch().directory,
+                        engine.environment.hidden(),
+                        Lists.transform(runs, this::task))));
+    }
+
+    boolean waitsNatively() {
+        return !submission.afterSuccess().isEmpty() || !submission.afterEnd().isEmpty();
+    }
+
+    /** Writes the jobs' files and the intent to submit them, and returns the script. */
+    String prepare() {
+        String script = Wrapper.write(engine.adapter, engine.spool.files, submission, runs, needs);
+        engine.journal.submitting(allocation, runs);
+        engine.journal.flush();
+        return script;
+    }
+
+    Accepted submit(String script) {
+        return engine.adapter.submit(engine.transport, submission, script);
+    }
+
+    /** Notes that the scheduler has the jobs, and passes on what the caller has asked of them meanwhile. */
+    void accepted(Accepted answer) {
+        synchronized (engine.ledger) {
+            for (int i = 0; i < runs.size(); i++) {
+                allocation.live.put(allocation.taskAt(i), runs.get(i));
+            }
+            arrived(engine, allocation, answer, Optional.of(submission.held()));
+        }
+        engine.journal.flushQuietly();
+    }
+
+    /** Under the lock: hands over the jobs that an allocation lists, which the scheduler holds or not as {@code held} says, if known. */
+    static void arrived(Engine engine, Allocation allocation, Accepted answer, Optional<Boolean> held) {
+        allocation.job = answer.job();
+        allocation.warning = answer.warning();
+        Map<Integer, Run> members = new HashMap<>(allocation.live);
+        engine.journal.accepted(members.values().iterator().next().batch(), allocation);
+        members.forEach((task, run) -> {
+            boolean isWanted = !run.hasEnded() && run.phase != Run.Phase.SENT && run.doubted.contains(allocation);
+            if (!isWanted) {
+                // It ended or started over while its submit command ran, or another copy has claimed it.
+                if (run.hasEnded() && !run.hasStarted()) {
+                    engine.controls.later(Action.CANCEL, run, allocation, task);
+                } else if (run.hasEnded() && run.allocation == null) {
+                    run.allocation = allocation;
+                    run.task = task;
+                }
+                allocation.live.remove(task);
+                return;
+            }
+            run.doubted = Ledger.minus(run.doubted, allocation);
+            engine.ledger.assign(run, allocation, task);
+            if (run.cancelled) {
+                engine.controls.later(Action.CANCEL, run);
+            } else if (!held.equals(Optional.of(run.mustBeHeld())) && (held.isPresent() || run.gated)) {
+                engine.controls.later(run.mustBeHeld() ? Action.HOLD : Action.RELEASE, run);
+            }
+            if (run.evidence != null && run.evidence.record.exit() != null) {
+                engine.poller.doubt(run);
+            }
+        });
+        allocation.adopted = members.size();
+        engine.tracker.follow();
+    }
+
+    /** Takes the jobs back; if {@code certain}, the submission did not arrive. */
+    void failed(boolean certain) {
+        synchronized (engine.ledger) {
+            for (int i = 0; i < runs.size(); i++) {
+                Run run = runs.get(i);
+                if (certain) {
+                    run.doubted = Ledger.minus(run.doubted, allocation);
+                } else {
+                    allocation.live.put(allocation.taskAt(i), run);
+                }
+                if (run.phase == Run.Phase.IN_FLIGHT) {
+                    run.phase = Run.Phase.QUEUED;
+                }
+            }
+            if (certain) {
+                engine.journal.refused(runs.get(0).batch(), allocation);
+            }
+        }
+    }
+
+    private boolean readNeeds() {
+        return engine.spool.files.read(Lists.transform(needs, Run::recordFile)).stream()
+                .map(text -> ExitRecord.parse(text.orElse("")).exit())
+                .allMatch(exit -> exit != null && exit.code() == 0);
+    }
+
+    private Task task(Run run) {
+        JobSpec spec;
+        int attempt;
+        String record;
+        synchronized (engine.ledger) {
+            spec = run.placed == null ? run.original() : run.request().spec();
+            attempt = run.attempt();
+            record = run.recordFile();
+        }
+        return new Task() {
+            @Override
+            public JobId id() {
+                return run.id();
+            }
+
+            @Override
+            public JobSpec spec() {
+                return spec;
+            }
+
+            @Override
+            public OptionalInt arrayIndex() {
+                return run.arrayIndex();
+            }
+
+            @Override
+            public int attempt() {
+                return attempt;
+            }
+
+            @Override
+            public String stdout() {
+                return run.outputFile(false);
+            }
+
+            @Override
+            public String stderr() {
+                return run.outputFile(true);
+            }
+
+            @Override
+            public boolean recordStart(String nativeId, String host, Instant time) {
+                boolean mayRun = needsAreMet.get();
+                String line = mayRun ? ExitRecord.startLine(allocation.token, nativeId, time, host) : ExitRecord.SKIP;
+                return engine.spool.files.create(record, line) && mayRun;
+            }
+
+            @Override
+            public void recordExit(int exitCode, Instant time) {
+                engine.spool.files.append(record, ExitRecord.endLine(exitCode, time));
+            }
+        };
+    }
+}

@@ -1,0 +1,37 @@
+package io.github.jqsub.engine;
+
+import io.github.jqsub.api.Outcome;
+import java.util.OptionalInt;
+
+/** Decides from the evidence how an attempt ended, or what is needed to tell. */
+sealed interface Verdict {
+    /** The attempt has not been shown to have ended. */
+    enum Open implements Verdict {
+        /** As far as anyone knows, it waits or runs. */
+        ALIVE,
+        /** The scheduler must be asked, soon. */
+        ASK,
+        /** The scheduler is done with it, and its record may be late. */
+        AWAIT_RECORD,
+        /** It left the scheduler without running and through no fault of its own, and must be submitted again. */
+        BOUNCED
+    }
+
+    /**
+     * The attempt has ended.
+     *
+     * @param outcome how
+     * @param exitCode the program's code
+     * @param signal the signal that ended it
+     * @param cause why, in words
+     */
+    record End(Outcome outcome, OptionalInt exitCode, OptionalInt signal, String cause) implements Verdict {
+        static End of(Outcome outcome, String cause) {
+            return new End(outcome, OptionalInt.empty(), OptionalInt.empty(), cause);
+        }
+
+        End as(Outcome other) {
+            return new End(other, exitCode, signal, Judge.cause(other));
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package io.github.jqsub.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.io.Resources;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Shell;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Writes the script that is submitted, and the private files from which it takes each task's commands. */
+final class Wrapper {
+    /** The wrapper's exit code when the parents' records did not show in time. */
+    static final int PARENTS_UNKNOWN = 95;
+    /** Its exit code when the scheduler restarts a job that is not rerunnable. */
+    static final int RERUN_REFUSED = 96;
+
+    /** Each task parses a whole file, so files are kept near this size. */
+    private static final int FILE_BYTES = 32 << 10;
+
+    private static final String TEXT = resource("wrapper.sh");
+
+    private Wrapper() {}
+
+    /** Returns a script of this package without its comments, which a submit command might read as directives. */
+    static String resource(String name) {
+        try {
+            return Resources.readLines(requireNonNull(Wrapper.class.getResource(name)), UTF_8).stream()
+                    .map(String::strip)
+                    .filter(line -> !line.isEmpty() && !line.startsWith("#"))
+                    .collect(joining("\n", "", "\n"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static String header(SchedulerAdapter adapter, Submission submission) {
+        StringBuilder text = new StringBuilder("#!/bin/sh\n");
+        adapter.header(submission).forEach(line -> text.append(line).append('\n'));
+        return text.toString();
+    }
+
+    /**
+     * Writes the files of a submission, and returns its script.
+     *
+     * @param needs the jobs whose records must show success
+     */
+    static String write(
+            SchedulerAdapter adapter, ClusterFiles files, Submission submission, List<Run> runs, List<Run> needs) {
+        Batch batch = runs.get(0).batch();
+        String token = submission.tracking().orElseThrow().token();
+        Map<Integer, String> bodies = new HashMap<>();
+        Set<String> folders = new LinkedHashSet<>();
+        Map<String, String> texts = new LinkedHashMap<>();
+        long bytes = 0;
+        for (Run run : runs) {
+            if (!bodies.containsKey(run.specIndex())) {
+                String body = body(adapter, run, batch.directory + "/" + token + ".s" + run.specIndex(), texts);
+                bodies.put(run.specIndex(), body);
+                bytes += body.length();
+            }
+            run.ownOutputFiles().forEach(file -> folders.add(file.substring(0, file.lastIndexOf('/') + 1)));
+        }
+        files.makeDirectories(List.copyOf(folders), false);
+        int perFile = (int) Math.max(1, FILE_BYTES / (bytes / runs.size() + 64));
+        for (int first = 0; first < runs.size(); first += perFile) {
+            texts.put(
+                    batch.directory + "/" + token + ".t" + first / perFile,
+                    tasks(runs, first, Math.min(runs.size(), first + perFile), bodies));
+        }
+        if (!needs.isEmpty()) {
+            texts.put(
+                    batch.directory + "/" + token + ".needs",
+                    needs.stream()
+                            .map(run -> run.batch().token + "/" + run.index + "\n")
+                            .collect(joining()));
+        }
+        files.write(texts);
+        Traits traits = adapter.traits();
+        return header(adapter, submission)
+                + (traits.prologue().isEmpty() ? "" : traits.prologue() + "\n")
+                + "jq_dir=" + Shell.quote(batch.directory)
+                + " jq_token=" + token
+                + " jq_per=" + perFile
+                + " jq_needs=" + needs.size()
+                + " jq_attempt=" + runs.get(0).attempt()
+                + " jq_reserved=,"
+                + traits.reservedExitCodes().stream()
+                        .sorted()
+                        .map(code -> code + ",")
+                        .collect(joining())
+                + "\njq_task=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\""
+                + " jq_id=\"" + traits.idExpression() + "\""
+                + " jq_number=\"" + traits.cgroupExpression() + "\"\n"
+                + TEXT;
+    }
+
+    private static String body(SchedulerAdapter adapter, Run run, String scriptFile, Map<String, String> texts) {
+        JobCommands commands = new JobCommands(adapter, run.request());
+        commands.scriptText().ifPresent(text -> texts.put(scriptFile, text));
+        return commands.forWrapper(scriptFile);
+    }
+
+    private static String tasks(List<Run> runs, int from, int to, Map<Integer, String> bodies) {
+        StringBuilder text = new StringBuilder("case $jq_task in\n");
+        Set<Integer> used = new LinkedHashSet<>();
+        for (int i = from; i < to; i++) {
+            Run run = runs.get(i);
+            text.append(i + 1)
+                    .append(") jq_index=")
+                    .append(run.index)
+                    .append(" jq_spec=")
+                    .append(run.specIndex());
+            run.arrayIndex()
+                    .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
+            text.append(";;\n");
+            used.add(run.specIndex());
+        }
+        text.append("esac\ncase $jq_spec in\n");
+        used.forEach(
+                spec -> text.append(spec).append(") ").append(bodies.get(spec)).append(";;\n"));
+        return text.append("esac\n").toString();
+    }
+}

@@ -1,0 +1,321 @@
+package io.github.jqsub.transport;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
+import com.google.common.io.MoreFiles;
+import io.github.jqsub.api.SchedulerException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The files of a host, through its shell. Each request can be repeated if the link breaks, and starts few processes. */
+final class SshFiles implements ClusterFiles {
+    /** The most paths on one command line. */
+    private static final int AT_ONCE = 200;
+
+    /** The most bytes of a file in one request. */
+    private static final int PIECE = 3 << 20;
+
+    /** Fails for a path that is not there only because a directory above it cannot be entered. */
+    private static final String ABSENT =
+            "jq_absent() { jq_d=${1%/*}; while [ ! -e \"$jq_d/\" ]; do jq_d=${jq_d%/*}; done; "
+                    + "[ -x \"$jq_d/\" ] || { echo \"$jq_d: Permission denied\"; exit 1; }; }\n";
+
+    private final SshLink link;
+
+    SshFiles(SshLink link) {
+        this.link = link;
+    }
+
+    /** Returns a command that prints exactly this text. */
+    static String print(String text) {
+        return "{ printf %s "
+                + Splitter.on('\0').splitToStream(text).map(Shell::quote).collect(joining(" && printf '\\000%s' "))
+                + "; }";
+    }
+
+    private SshSession.Reply checked(String verb, String path, SshSession.Reply reply) {
+        if (reply.code != 0) {
+            String text = reply.text().strip();
+            throw new SchedulerException("Cannot " + verb + " " + path + " on " + link.host + ": "
+                    + Ascii.truncate(text.substring(text.lastIndexOf('\n') + 1), 500, "..."));
+        }
+        return reply;
+    }
+
+    private SshSession.Reply run(String verb, String path, String script) {
+        return checked(verb, path, link.call(session -> SshLink.ask(session, script)));
+    }
+
+    private static String commands(List<String> paths, String command) {
+        return Lists.partition(paths, AT_ONCE).stream()
+                .map(some -> command + Shell.join(some))
+                .collect(joining(" &&\n"));
+    }
+
+    @Override
+    public void makeDirectories(List<String> directories, boolean isPrivate) {
+        if (!directories.isEmpty()) {
+            run(
+                    "make the directory",
+                    directories.get(0),
+                    "(" + (isPrivate ? "umask 077; " : "") + commands(directories, "mkdir -p ") + ")");
+        }
+    }
+
+    @Override
+    public void write(String file, String text) {
+        write(Map.of(file, text));
+    }
+
+    @Override
+    public void write(Map<String, String> texts) {
+        Script script = new Script();
+        texts.forEach((file, text) -> script.add(file, print(text) + " >" + Shell.quote(file)));
+        script.send();
+    }
+
+    /** Commands that go in few requests, and stop at the first failure. */
+    private final class Script {
+        private final StringBuilder text = new StringBuilder();
+        private String first = "";
+
+        void add(String file, String command) {
+            first = text.isEmpty() ? file : first;
+            text.append(command).append(" || exit\n");
+            if (text.length() > PIECE) {
+                send();
+            }
+        }
+
+        void send() {
+            if (!text.isEmpty()) {
+                run("write", first, "(" + text + ")");
+                text.setLength(0);
+            }
+        }
+    }
+
+    @Override
+    public void append(String file, String text) {
+        run("append to", file, print(text) + " >>" + Shell.quote(file));
+    }
+
+    @Override
+    public boolean create(String file, String text) {
+        String name = Shell.quote(file);
+        return run(
+                                "create",
+                                file,
+                                "if (set -C; true >" + name + "); then " + print(text) + " >>" + name + "; else [ -e "
+                                        + name + " ]; fi")
+                        .bytes
+                        .length
+                == 0;
+    }
+
+    @Override
+    public boolean link(String file, String name) {
+        String from = Shell.quote(file);
+        String to = Shell.quote(name);
+        return run("create", name, "[ " + from + " -ef " + to + " ] || ln " + from + " " + to + " || [ -e " + to + " ]")
+                        .bytes
+                        .length
+                == 0;
+    }
+
+    @Override
+    public void sync(String file) {
+        run("sync", file, "sync " + Shell.quote(file));
+    }
+
+    @Override
+    public List<String> list(String directory) {
+        String name = Shell.quote(directory);
+        return split(run(
+                "list",
+                directory,
+                "if [ -r " + name + " ]; then for jq_f in " + name + "/* " + name + "/.[!.]*; do "
+                        + "[ ! -e \"$jq_f\" ] || printf '%s\\0' \"${jq_f##*/}\"; done; else (" + ABSENT + "jq_absent "
+                        + name + "/.); fi"));
+    }
+
+    private static List<String> split(SshSession.Reply reply) {
+        return Splitter.on('\0').omitEmptyStrings().splitToList(reply.text());
+    }
+
+    /** Returns what the script prints for each file, up to the file {@code $jq_tmp/s}; empty up to {@code $jq_tmp/m}. */
+    private List<Optional<String>> each(List<String> files, Function<List<String>, String> script) {
+        if (files.isEmpty()) {
+            return List.of();
+        }
+        String text = "(" + ABSENT
+                + Lists.partition(files, AT_ONCE).stream().map(script).collect(joining(" || exit\n")) + ")";
+        return link.call(session -> {
+            String answer =
+                    checked("read", files.get(0), SshLink.ask(session, text)).text();
+            List<Optional<String>> parts = new ArrayList<>(files.size());
+            int from = 0;
+            while (parts.size() < files.size()) {
+                int at = answer.indexOf(session.mark, from);
+                int kind = at + session.mark.length();
+                parts.add(answer.charAt(kind) == 's' ? Optional.of(answer.substring(from, at)) : Optional.empty());
+                from = kind + 1;
+            }
+            return parts;
+        });
+    }
+
+    @Override
+    public List<Optional<String>> read(List<String> files) {
+        return each(
+                files,
+                some -> "set --; for jq_f in " + Shell.join(some)
+                        + "; do if [ -e \"$jq_f\" ]; then set -- \"$@\" \"$jq_f\" \"$jq_tmp/s\"; "
+                        + "else jq_absent \"$jq_f\"; set -- \"$@\" \"$jq_tmp/m\"; fi; done; cat \"$@\"");
+    }
+
+    /** Returns what a command prints for each regular file that is readable and not empty; nothing for another regular one. */
+    private List<Optional<String>> eachRegular(List<String> files, String command) {
+        return each(
+                files,
+                some -> "read -r jq_s <\"$jq_tmp/s\"; read -r jq_m <\"$jq_tmp/m\"; for jq_f in " + Shell.join(some)
+                        + "; do if [ -f \"$jq_f\" ]; then " + "[ ! -s \"$jq_f\" ] || { " + command
+                        + " <\"$jq_f\"; } 2>/dev/null; printf %s $jq_s; else printf %s $jq_m; fi; done");
+    }
+
+    @Override
+    public List<String> tails(List<String> files, int bytes) {
+        return Lists.transform(eachRegular(files, "tail -c " + bytes), tail -> tail.orElse(""));
+    }
+
+    @Override
+    public List<Long> sizes(List<String> files) {
+        return Lists.transform(
+                eachRegular(files, "wc -c"),
+                size -> size.map(text -> text.isBlank() ? 0 : Long.parseLong(text.strip()))
+                        .orElse(-1L));
+    }
+
+    @Override
+    public InputStream open(String file, long offset) {
+        String name = Shell.quote(file);
+        return new SequenceInputStream(Iterators.asEnumeration(new AbstractIterator<InputStream>() {
+            private long position = offset;
+            private boolean more = true;
+
+            @Override
+            protected @Nullable InputStream computeNext() {
+                if (!more) {
+                    return endOfData();
+                }
+                byte[] piece = run(
+                                "read",
+                                file,
+                                "[ ! -f " + name + " ] || { { tail -c +" + (position + 1) + " 2>/dev/null | head -c "
+                                        + PIECE + "; } <" + name + "; }")
+                        .bytes;
+                position += piece.length;
+                more = piece.length == PIECE;
+                return new ByteArrayInputStream(piece);
+            }
+        }));
+    }
+
+    @Override
+    public void delete(List<String> paths) {
+        if (!paths.isEmpty()) {
+            run("delete", paths.get(0), commands(paths, "rm -rf "));
+        }
+    }
+
+    @Override
+    public void upload(Path source, String target) {
+        Script script = new Script();
+        script.add(target, "mkdir -p " + Shell.quote(target.substring(0, target.lastIndexOf('/') + 1)));
+        try (Stream<Path> walk = Files.walk(source, FileVisitOption.FOLLOW_LINKS)) {
+            for (Path entry : walk.toList()) {
+                String copy = entry.equals(source)
+                        ? target
+                        : target + "/" + Joiner.on('/').join(source.relativize(entry));
+                if (Files.isDirectory(entry)) {
+                    script.add(copy, "mkdir -p " + Shell.quote(copy));
+                } else {
+                    upload(entry, copy, script);
+                }
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw new SchedulerException("Cannot copy " + source + " to " + target + ": " + e, e);
+        }
+        script.send();
+    }
+
+    /** Each piece is written at its own place, so a repeated request does no harm. */
+    private static void upload(Path file, String copy, Script script) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            byte[] piece = in.readNBytes(PIECE);
+            for (long number = 0; number == 0 || piece.length > 0; number++, piece = in.readNBytes(PIECE)) {
+                String write = number == 0
+                        ? " >" + Shell.quote(copy)
+                        : " | dd bs=" + PIECE + " seek=" + number + " of=" + Shell.quote(copy);
+                script.add(copy, "printf %s '" + Base64.getEncoder().encodeToString(piece) + "' | base64 -d" + write);
+            }
+        }
+        if (Files.isExecutable(file)) {
+            script.add(copy, "chmod +x " + Shell.quote(copy));
+        }
+    }
+
+    @Override
+    public void download(String source, Path target) {
+        String find = "find -L " + Shell.quote(source);
+        try {
+            for (String directory : split(run("read", source, find + " -type d -print0"))) {
+                Files.createDirectories(within(target, source, directory));
+            }
+            Set<String> programs = Set.copyOf(split(run("read", source, find + " -type f -perm -u+x -print0")));
+            for (String file : split(run("read", source, find + " -type f -print0"))) {
+                Path copy = within(target, source, file);
+                MoreFiles.createParentDirectories(copy);
+                try (InputStream in = open(file, 0)) {
+                    Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
+                }
+                copy.toFile().setExecutable(programs.contains(file));
+            }
+        } catch (IOException e) {
+            throw new SchedulerException("Cannot copy " + source + " to " + target + ": " + e, e);
+        }
+    }
+
+    private static Path within(Path target, String source, String entry) throws IOException {
+        Path root = target.toAbsolutePath().normalize();
+        Path copy = root.resolve(CharMatcher.is('/').trimLeadingFrom(entry.substring(source.length())))
+                .normalize();
+        if (!copy.startsWith(root)) {
+            throw new IOException("the name " + entry + " leads out of the folder");
+        }
+        return copy;
+    }
+}
