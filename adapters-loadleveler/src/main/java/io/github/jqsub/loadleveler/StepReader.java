@@ -3,7 +3,6 @@ package io.github.jqsub.loadleveler;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.MalformedScriptException;
@@ -82,7 +81,7 @@ final class StepReader {
             }
         }
         if (end == 0) {
-            throw Iterables.getLast(directives).refuse("the keywords must end with \"# @ queue\"");
+            throw directives.get(directives.size() - 1).refuse("the keywords must end with \"# @ queue\"");
         }
         directives
                 .subList(end, directives.size())

@@ -1,5 +1,7 @@
 package io.github.jqsub.pbs;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.LinkedHashMultiset;
@@ -41,7 +43,7 @@ final class Nodes {
                 .withNodes(kinds.entrySet().stream()
                         .map(kind -> new NodeKind(
                                 kind.getCount(),
-                                kind.getElement().cpus(),
+                                requireNonNull(kind.getElement()).cpus(),
                                 kind.getElement().memory(),
                                 kind.getElement().gpus()))
                         .toList());

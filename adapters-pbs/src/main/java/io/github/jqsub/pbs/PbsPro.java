@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Comparator.comparingInt;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Multimaps;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.NativeOption;
@@ -218,7 +217,7 @@ public final class PbsPro extends PbsAdapter {
             List<NativeId> run = new ArrayList<>();
             for (NativeId id : same) {
                 if (!run.isEmpty()
-                        && Iterables.getLast(run).task().orElse(-2) + 1
+                        && run.get(run.size() - 1).task().orElse(-2) + 1
                                 != id.task().orElse(-2)) {
                     delete(transport, run, refusals);
                     run.clear();

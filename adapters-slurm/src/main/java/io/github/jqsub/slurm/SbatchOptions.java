@@ -61,7 +61,7 @@ final class SbatchOptions {
         List<Option> options = new ArrayList<>();
         PeekingIterator<String> words = Iterators.peekingIterator(line.words().iterator());
         while (words.hasNext()) {
-            String word = words.next();
+            String word = requireNonNull(words.next());
             if (word.equals("hetjob") || word.equals("packjob") || word.equals(":")) {
                 throw line.refuse("a heterogeneous job has several requests, and cannot be read as one job");
             }
@@ -82,7 +82,9 @@ final class SbatchOptions {
         String full = fullName(line, sides.get(0));
         String name = OLD_NAMES.getOrDefault(full, full);
         boolean takesNext = WITH_VALUE.contains(name)
-                || (!ALL.contains(name) && rest.hasNext() && !rest.peek().startsWith("-"));
+                || (!ALL.contains(name)
+                        && rest.hasNext()
+                        && !requireNonNull(rest.peek()).startsWith("-"));
         if (sides.size() == 1 && !takesNext) {
             return new Option(line, name, "", "--" + name);
         }
