@@ -1,0 +1,224 @@
+package io.github.jqsub.testkit;
+
+import io.github.jqsub.api.JobFilter;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Signal;
+import io.github.jqsub.api.Verification;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Task;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.transport.Transport;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One engine's way to a fake cluster. It writes directives as a real dialect does, if it is given one. */
+final class FakeBackEnd implements SchedulerAdapter {
+    private static final Pattern ID = Pattern.compile("(\\d+)(?:_(\\d{1,9}))?");
+    private static final Duration LATE = Duration.ofMinutes(10);
+
+    /** What is fixed when the cluster is made. */
+    record Settings(
+            Site site, Traits traits, Optional<SchedulerAdapter> dialect, long cpus, boolean polled, boolean history) {}
+
+    private final FakeCluster cluster;
+    private final Scenario scenario;
+    private final Settings settings;
+    private volatile @Nullable Consumer<Observation> listener;
+
+    FakeBackEnd(FakeCluster cluster, Scenario scenario, Settings settings) {
+        this.cluster = cluster;
+        this.scenario = scenario;
+        this.settings = settings;
+    }
+
+    @Override
+    public String dialect() {
+        return settings.site().dialect();
+    }
+
+    @Override
+    public Traits traits() {
+        return settings.traits();
+    }
+
+    @Override
+    public SchedulerAdapter connect(Transport transport) {
+        return this;
+    }
+
+    @Override
+    public Site discover(Transport transport) {
+        return settings.site();
+    }
+
+    @Override
+    public void describe(Request request, Directives directives) {
+        if (settings.dialect().isPresent()) {
+            settings.dialect().get().describe(request, directives);
+            return;
+        }
+        JobSpec spec = request.spec();
+        directives.add("resources: " + request.resources());
+        request.resources().chunkList().forEach(chunk -> directives.add("chunk: " + chunk));
+        request.placement().queueToName().ifPresent(queue -> directives.add("queue: " + queue));
+        spec.account().ifPresent(account -> directives.add("account: " + account));
+        spec.mail().ifPresent(mail -> directives.add("mail: " + mail));
+        spec.startTime().ifPresent(time -> directives.add("start: " + time));
+        if (spec.isRerunnable()) {
+            directives.add("rerunnable");
+        }
+        spec.options().stream().filter(option -> !option.isRaw()).forEach(option -> directives.add(option.toString()));
+    }
+
+    @Override
+    public List<String> header(Submission submission) {
+        return settings.dialect()
+                .map(real -> real.header(submission))
+                .orElseGet(() -> submission.directives().stream()
+                        .map(line -> "#FAKE " + line)
+                        .toList());
+    }
+
+    @Override
+    public List<String> launch(Request request, List<String> launcher, List<String> command) {
+        return settings.dialect()
+                .map(real -> real.launch(request, launcher, command))
+                .orElseGet(() -> SchedulerAdapter.super.launch(request, launcher, command));
+    }
+
+    private void reach() {
+        if (cluster.time.now().isBefore(scenario.outageEnd)) {
+            throw new SchedulerUnavailableException("The fake scheduler is down until " + scenario.outageEnd);
+        }
+    }
+
+    private Optional<String> refusal(Submission submission, Stream<JobSpec> specs) {
+        return QueuedJob.cpus(submission) > settings.cpus()
+                ? Optional.of("The fake scheduler has " + settings.cpus() + " CPUs, too few for "
+                        + submission.request().resources())
+                : specs.flatMap(spec -> scenario.rejection(spec).stream()).findFirst();
+    }
+
+    @Override
+    public Accepted submit(Transport transport, Submission submission, String script) {
+        reach();
+        refusal(submission, submission.tracking().orElseThrow().tasks().stream().map(Task::spec))
+                .ifPresent(words -> {
+                    throw new JobRejectedException(words);
+                });
+        if (submission.size() > scenario.queueLimit - cluster.liveTasks()) {
+            throw new QueueFullException("The fake scheduler takes at most " + scenario.queueLimit + " jobs at once");
+        }
+        FakeScheduler.Mishap mishap = scenario.mishaps.poll();
+        if (mishap == null) {
+            return new Accepted(cluster.accept(submission), "");
+        }
+        switch (mishap) {
+            case ANSWER_LOST -> cluster.accept(submission);
+            case REQUEST_DELAYED -> cluster.time.at(cluster.time.now().plus(LATE), () -> cluster.accept(submission));
+            case REQUEST_LOST -> {}
+        }
+        throw new SchedulerException("The fake scheduler did not answer the submission");
+    }
+
+    @Override
+    public Verification verify(Transport transport, Submission submission, String script) {
+        reach();
+        Optional<String> refusal =
+                refusal(submission, Stream.of(submission.request().spec()));
+        return new Verification(refusal.isEmpty(), refusal.orElse("The fake scheduler would take the job"));
+    }
+
+    @Override
+    public Optional<String> find(Transport transport, String token, Instant since) {
+        reach();
+        return cluster.find(token);
+    }
+
+    @Override
+    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
+        reach();
+        return cluster.observe(jobs, task -> task.outcome == null);
+    }
+
+    @Override
+    public List<Observation> list(Transport transport, JobFilter filter) {
+        boolean others =
+                filter.user().filter(user -> !user.equals(MemoryTransport.USER)).isPresent();
+        return query(transport, others ? Set.of() : cluster.ids(), false);
+    }
+
+    @Override
+    public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
+        reach();
+        return settings.history()
+                ? Optional.of(cluster.observe(jobs, task -> task.outcome != null && task.outcome != Outcome.LOST))
+                : Optional.empty();
+    }
+
+    @Override
+    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        reach();
+        cluster.control(action, ids);
+        return Map.of();
+    }
+
+    @Override
+    public void signal(Transport transport, Signal signal, List<NativeId> ids) {
+        reach();
+        cluster.signal(signal, ids);
+    }
+
+    static String text(NativeId id) {
+        return id.task().isPresent() ? id.job() + "_" + id.task().getAsInt() : id.job();
+    }
+
+    @Override
+    public String format(NativeId id) {
+        return text(id);
+    }
+
+    @Override
+    public Optional<NativeId> parse(String id) {
+        return Optional.of(ID.matcher(id))
+                .filter(Matcher::matches)
+                .map(parts -> parts.group(2) == null
+                        ? NativeId.of(parts.group(1))
+                        : NativeId.of(parts.group(1), Integer.parseInt(parts.group(2))));
+    }
+
+    @Override
+    public boolean push(Consumer<Observation> listener) {
+        if (!settings.polled()) {
+            this.listener = listener;
+            cluster.listeners.add(listener);
+        }
+        return !settings.polled();
+    }
+
+    void disconnect() {
+        cluster.listeners.remove(listener);
+    }
+}

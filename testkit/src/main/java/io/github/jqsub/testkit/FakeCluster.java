@@ -1,0 +1,342 @@
+package io.github.jqsub.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableList;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Signal;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.Submission;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The simulated queue: it starts tasks first come, first served, and ends them as their script says. */
+final class FakeCluster {
+    private static final Map<Signal, Integer> FATAL = Map.of(Signal.HUP, 1, Signal.INT, 2, Signal.TERM, 15);
+
+    final SimulatedTime time;
+    final MemoryFiles files = new MemoryFiles();
+    final String directory;
+    final List<Consumer<Observation>> listeners = new CopyOnWriteArrayList<>();
+
+    private final Function<FakeTask, FakeRun> script;
+    private final Map<String, QueuedJob> jobs = new LinkedHashMap<>();
+    private final Map<String, String> idOfToken = new HashMap<>();
+    private final Queue<QueuedTask> line = new ArrayDeque<>();
+    private Set<QueuedTask> changed = new LinkedHashSet<>();
+    private long freeCpus;
+    private int live;
+
+    FakeCluster(SimulatedTime time, String directory, long cpus, Function<FakeTask, FakeRun> script) {
+        this.time = time;
+        this.directory = directory;
+        this.script = script;
+        freeCpus = cpus;
+        files.makeDirectories(List.of(directory), false);
+    }
+
+    synchronized String accept(Submission submission) {
+        for (List<NativeId> parents : List.of(submission.afterSuccess(), submission.afterEnd())) {
+            for (NativeId parent : parents) {
+                if (!jobs.containsKey(parent.job())) {
+                    throw new ParentGoneException("There is no job " + parent.job());
+                }
+            }
+        }
+        QueuedJob job = new QueuedJob(Integer.toString(jobs.size() + 1), submission, time.now());
+        jobs.put(job.id, job);
+        idOfToken.putIfAbsent(job.token, job.id);
+        live += job.live;
+        submission.afterSuccess().forEach(parent -> waitFor(parent, new QueuedJob.Child(job, true)));
+        submission.afterEnd().forEach(parent -> waitFor(parent, new QueuedJob.Child(job, false)));
+        considerAt(time.now(), job.tasks);
+        if (job.earliestStart.isAfter(time.now())) {
+            considerAt(job.earliestStart, job.tasks);
+        }
+        return job.id;
+    }
+
+    private void waitFor(NativeId id, QueuedJob.Child child) {
+        QueuedJob parent = requireNonNull(jobs.get(id.job()));
+        child.job().parentsLeft++;
+        if (id.task().isPresent()) {
+            QueuedTask task = parent.tasks.get(id.task().getAsInt() - 1);
+            if (task.outcome != null) {
+                parentEnded(child, task.outcome == Outcome.SUCCEEDED);
+            } else {
+                task.children = task.children == null ? new ArrayList<>(1) : task.children;
+                task.children.add(child);
+            }
+        } else if (parent.live == 0) {
+            parentEnded(child, !parent.failed);
+        } else {
+            parent.children.add(child);
+        }
+    }
+
+    private void parentEnded(QueuedJob.Child child, boolean succeeded) {
+        QueuedJob job = child.job();
+        job.parentFailed |= child.needsSuccess() && !succeeded;
+        if (--job.parentsLeft == 0) {
+            considerAt(time.now(), job.tasks);
+        }
+    }
+
+    private void later(Instant when, Runnable change) {
+        time.at(when, () -> {
+            synchronized (this) {
+                change.run();
+                dispatch();
+            }
+        });
+    }
+
+    private void considerAt(Instant when, List<QueuedTask> tasks) {
+        later(when, () -> tasks.forEach(this::consider));
+    }
+
+    /** Puts a task in line if nothing but CPUs and the throttle keep it waiting. */
+    private void consider(QueuedTask task) {
+        QueuedJob job = task.job;
+        Instant now = time.now();
+        if (!task.isWaiting() || task.inLine) {
+            return;
+        }
+        changed(task);
+        if (task.held || job.parentsLeft > 0) {
+            return;
+        }
+        if (job.parentFailed) {
+            end(task, Outcome.DEPENDENCY_FAILED, -1);
+        } else if (!job.earliestStart.isAfter(now)) {
+            if (task.run == null) {
+                task.run = requireNonNull(script.apply(task.snapshot()), "the script gave no run");
+                task.queueWaitEnd = now.plus(task.run.queueWait);
+                if (task.queueWaitEnd.isAfter(now)) {
+                    considerAt(task.queueWaitEnd, List.of(task));
+                }
+            }
+            if (task.run.stuck == null && !requireNonNull(task.queueWaitEnd).isAfter(now)) {
+                task.inLine = true;
+                line.add(task);
+            }
+        }
+    }
+
+    private void dispatch() {
+        for (QueuedTask task; (task = line.peek()) != null; line.remove()) {
+            if (!task.isWaiting() || task.held) {
+                task.inLine = false;
+                unthrottle(task.job);
+            } else if (task.job.running >= task.job.throttle) {
+                task.job.throttled.add(task);
+            } else if (task.job.cpus > freeCpus) {
+                return;
+            } else {
+                start(task);
+            }
+        }
+    }
+
+    private void unthrottle(QueuedJob job) {
+        if (!job.throttled.isEmpty()) {
+            line.add(job.throttled.remove());
+        }
+    }
+
+    private void start(QueuedTask task) {
+        Instant now = time.now();
+        if (!task.task.recordStart(FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now)) {
+            end(task, Outcome.SUCCEEDED, 0);
+            unthrottle(task.job);
+            return;
+        }
+        FakeRun run = requireNonNull(task.run);
+        task.startTime = now;
+        task.job.running++;
+        freeCpus -= task.job.cpus;
+        changed(task);
+        print(task.task.stdout(), run.stdout);
+        print(task.task.stderr(), run.stderr);
+
+        Optional<Duration> limit = timeLimit(task).filter(allowed -> allowed.compareTo(run.time) < 0);
+        Memory needed = run.memory;
+        boolean starved = needed != null
+                && task.job
+                        .placement
+                        .resources()
+                        .totalMemory()
+                        .filter(given -> given.compareTo(needed) < 0)
+                        .isPresent();
+        Outcome outcome = starved ? Outcome.OUT_OF_MEMORY : limit.isPresent() ? Outcome.TIMED_OUT : run.outcome;
+        later(now.plus(limit.orElse(run.time)), () -> finish(task, run, outcome));
+    }
+
+    private static Optional<Duration> timeLimit(QueuedTask task) {
+        Duration warning = task.task.spec().warningBefore().orElse(Duration.ZERO);
+        return Stream.of(
+                        task.job.placement.wallTime().map(wall -> wall.minus(warning)),
+                        task.job.placement.resources().cpuTime())
+                .flatMap(Optional::stream)
+                .min(Duration::compareTo);
+    }
+
+    private void print(String file, String text) {
+        if (!text.isEmpty()) {
+            files.append(files.withParents(file), text);
+        }
+    }
+
+    private void finish(QueuedTask task, FakeRun run, Outcome outcome) {
+        if (!task.isRunning()) {
+            return;
+        }
+        boolean exited = outcome == Outcome.SUCCEEDED || outcome == Outcome.FAILED;
+        if (exited) {
+            JobSpec spec = task.task.spec();
+            run.files.forEach((path, text) -> files.write(
+                    files.withParents(FakeScheduler.posix(Path.of(directory)
+                            .resolve(spec.directory().orElse(Path.of("")))
+                            .resolve(path))),
+                    text));
+            task.task.recordExit(run.exitCode, time.now());
+        }
+        end(task, outcome, exited ? run.exitCode : -1);
+    }
+
+    private void end(QueuedTask task, Outcome outcome, int exitCode) {
+        QueuedJob job = task.job;
+        if (task.isRunning()) {
+            job.running--;
+            freeCpus += job.cpus;
+            unthrottle(job);
+        }
+        task.outcome = outcome;
+        task.exitCode = exitCode;
+        task.endTime = time.now();
+        live--;
+        changed(task);
+        job.failed |= outcome != Outcome.SUCCEEDED;
+        if (task.children != null) {
+            task.children.forEach(child -> parentEnded(child, outcome == Outcome.SUCCEEDED));
+        }
+        if (--job.live == 0) {
+            job.children.forEach(child -> parentEnded(child, !job.failed));
+        }
+    }
+
+    private void changed(QueuedTask task) {
+        if (!listeners.isEmpty()) {
+            if (changed.isEmpty()) {
+                time.at(time.now(), this::tell);
+            }
+            changed.add(task);
+        }
+    }
+
+    private void tell() {
+        Set<QueuedTask> tasks;
+        synchronized (this) {
+            tasks = changed;
+            changed = new LinkedHashSet<>();
+        }
+        for (QueuedTask task : tasks) {
+            Observation row = observe(task);
+            listeners.forEach(listener -> listener.accept(row));
+        }
+    }
+
+    private synchronized Observation observe(QueuedTask task) {
+        return task.observe();
+    }
+
+    private List<QueuedTask> tasks(NativeId id) {
+        List<QueuedTask> tasks =
+                Optional.ofNullable(jobs.get(id.job())).map(job -> job.tasks).orElse(List.of());
+        int number = id.task().orElse(0);
+        return id.task().isEmpty()
+                ? tasks
+                : number >= 1 && number <= tasks.size() ? List.of(tasks.get(number - 1)) : List.of();
+    }
+
+    synchronized void control(Action action, List<NativeId> ids) {
+        List<QueuedTask> tasks = ids.stream().flatMap(id -> tasks(id).stream()).toList();
+        for (QueuedTask task : tasks) {
+            if (action == Action.CANCEL && task.outcome == null) {
+                end(task, Outcome.CANCELLED, -1);
+            } else if (task.isWaiting()) {
+                task.held = action == Action.HOLD;
+                changed(task);
+            }
+        }
+        considerAt(time.now(), tasks);
+    }
+
+    synchronized void signal(Signal signal, List<NativeId> ids) {
+        ids.stream()
+                .flatMap(id -> tasks(id).stream())
+                .filter(QueuedTask::isRunning)
+                .forEach(task -> {
+                    task.signals = ImmutableList.<Signal>builder()
+                            .addAll(task.signals)
+                            .add(signal)
+                            .build();
+                    Integer number = FATAL.get(signal);
+                    if (number != null) {
+                        later(time.now(), () -> finish(task, FakeRun.exit(128 + number), Outcome.FAILED));
+                    }
+                });
+    }
+
+    synchronized Optional<String> find(String token) {
+        return Optional.ofNullable(idOfToken.get(token));
+    }
+
+    synchronized List<Observation> observe(Set<String> ids, Predicate<QueuedTask> which) {
+        return ids.stream()
+                .flatMap(id -> tasks(NativeId.of(id)).stream())
+                .filter(which)
+                .map(QueuedTask::observe)
+                .toList();
+    }
+
+    synchronized Set<String> ids() {
+        return new LinkedHashSet<>(jobs.keySet());
+    }
+
+    synchronized List<FakeTask> snapshot() {
+        return jobs.values().stream()
+                .flatMap(job -> job.tasks.stream())
+                .map(QueuedTask::snapshot)
+                .toList();
+    }
+
+    synchronized int submissions() {
+        return jobs.size();
+    }
+
+    synchronized int liveTasks() {
+        return live;
+    }
+}

@@ -1,0 +1,59 @@
+package io.github.jqsub.testkit;
+
+import io.github.jqsub.site.Placement;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Task;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+
+/** A plain job or an array on the fake cluster, whose lock guards it. */
+final class QueuedJob {
+    final String id;
+    final String token;
+    final String label;
+    final Placement placement;
+    final int cpus;
+    final int throttle;
+    final Instant submitTime;
+    final Instant earliestStart;
+    final List<QueuedTask> tasks;
+    final Queue<QueuedTask> throttled = new ArrayDeque<>(0);
+    final List<Child> children = new ArrayList<>(0);
+    int live;
+    int running;
+    boolean failed;
+    int parentsLeft;
+    boolean parentFailed;
+
+    /** A job that waits for this one, or for one of its tasks. */
+    record Child(QueuedJob job, boolean needsSuccess) {}
+
+    QueuedJob(String id, Submission submission, Instant now) {
+        Submission.Tracking tracking = submission.tracking().orElseThrow();
+        this.id = id;
+        token = tracking.token();
+        label = submission.label(64);
+        placement = submission.request().placement();
+        cpus = cpus(submission);
+        throttle = submission.throttle().orElse(Integer.MAX_VALUE);
+        submitTime = now;
+        earliestStart = submission.request().spec().startTime().orElse(now);
+        tasks = new ArrayList<>(submission.size());
+        for (Task task : tracking.tasks()) {
+            tasks.add(new QueuedTask(this, tasks.size() + 1, task, submission.held()));
+        }
+        live = tasks.size();
+    }
+
+    /** Returns what each task takes from the cluster; a whole node of unknown size counts as one CPU. */
+    static int cpus(Submission submission) {
+        return submission
+                .request()
+                .resources()
+                .totalCpus()
+                .orElse(submission.request().resources().tasks());
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.jqsub.testkit;
+
+import io.github.jqsub.api.JobSpec;
+import java.time.Instant;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** What a test has scripted for a fake cluster. Of two rules for a job, the later counts. */
+final class Scenario {
+    record Rule<T>(Predicate<JobSpec> applies, T value) {}
+
+    final Deque<Rule<Function<FakeTask, FakeRun>>> runs = new ConcurrentLinkedDeque<>();
+    final Deque<Rule<String>> rejections = new ConcurrentLinkedDeque<>();
+    final Queue<FakeScheduler.Mishap> mishaps = new ConcurrentLinkedQueue<>();
+    volatile Instant outageEnd = Instant.MIN;
+    volatile int queueLimit = Integer.MAX_VALUE;
+
+    FakeRun run(FakeTask task) {
+        return first(runs, task.spec())
+                .map(script -> Objects.requireNonNull(script.apply(task), "a script returned null"))
+                .orElse(FakeRun.success());
+    }
+
+    Optional<String> rejection(JobSpec spec) {
+        return first(rejections, spec);
+    }
+
+    private static <T> Optional<T> first(Deque<Rule<T>> rules, JobSpec spec) {
+        return rules.stream()
+                .filter(rule -> rule.applies().test(spec))
+                .findFirst()
+                .map(Rule::value);
+    }
+}
