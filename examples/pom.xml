@@ -41,6 +41,11 @@
     </dependency>
     <dependency>
       <groupId>io.github.jqsub</groupId>
+      <artifactId>jqsub-qcdoc</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.jqsub</groupId>
       <artifactId>jqsub-testkit</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -394,8 +394,8 @@ public final class JobSpec {
     }
 
     /**
-     * Returns a copy that runs these words once, with all else as further arguments: launcher, prefix and program. The
-     * supervisor alone gets the warning of {@link #withWarningBefore}, and should pass it on.
+     * Returns a copy that runs these words once, with all else as further arguments: launcher, prefix and program.
+     * Set-up lines run before it. The supervisor alone gets the warning of {@link #withWarningBefore}, and should pass it on.
      */
     public JobSpec withSupervisor(List<String> words) {
         return with(f -> f.supervisor = words("supervisor", words.toArray(String[]::new)));

@@ -15,6 +15,7 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,7 +67,8 @@ final class Controls {
             List<Run> asked;
             synchronized (ledger) {
                 asked = runs.stream()
-                        .filter(run -> !run.hasEnded() && (action == Action.CANCEL || isWaiting(run)))
+                        .filter(run ->
+                                !run.hasEnded() && (action == Action.CANCEL || isWaiting(run) || isForeignArray(run)))
                         .distinct()
                         .toList();
                 if (asked.isEmpty()) {
@@ -105,6 +107,12 @@ final class Controls {
                                 .collect(joining()));
             }
         }
+    }
+
+    /** An array that is known by its native id counts as running with its first task, while others may still wait. */
+    private static boolean isForeignArray(Run run) {
+        Observation row = run.isForeign() && run.task == 0 ? run.evidence().seen : null;
+        return row != null && row.tasks().isPresent();
     }
 
     private static boolean isWaiting(Run run) {

@@ -3,6 +3,8 @@ package io.github.jqsub.engine;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
@@ -64,9 +66,22 @@ final class JobCommands {
         if (spec.program() instanceof Program.Script script) {
             return Optional.of(script.text());
         }
-        return spec.program() instanceof Program.Bash bash && !prefix().isEmpty()
-                ? Optional.of(bash.text())
+        return spec.program() instanceof Program.Bash bash && (isSupervised() || !prefix().isEmpty())
+                ? Optional.of((spec.warningBefore().isPresent() ? "trap : USR1; " : "") + bash.text())
                 : Optional.empty();
+    }
+
+    private boolean isSupervised() {
+        return !spec.supervisor().isEmpty();
+    }
+
+    private String supervised(List<String> words) {
+        return Shell.join(ImmutableList.copyOf(Iterables.concat(spec.supervisor(), words)));
+    }
+
+    /** Supervised text runs in a bash of its own, which must get what the set-up lines define. */
+    private boolean handsOverShell() {
+        return isSupervised() && spec.program() instanceof Program.Bash;
     }
 
     private List<String> prefix() {
@@ -94,10 +109,10 @@ final class JobCommands {
         List<String> words = new ArrayList<>(prefix());
         if (spec.program() instanceof Program.Exec exec) {
             words.addAll(exec.words());
-            return Optional.of(Shell.join(isLaunched() ? adapter.launch(request, launcher(), words) : words));
+            return Optional.of(supervised(isLaunched() ? adapter.launch(request, launcher(), words) : words));
         }
         words.addAll(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
-        return scriptText().map(text -> Shell.join(words) + " " + scriptFile);
+        return scriptText().map(text -> supervised(words) + " " + scriptFile);
     }
 
     /** The variables that the job is given, after those that it inherits. */
@@ -135,15 +150,18 @@ final class JobCommands {
         text.append(spec.joinsOutput() ? " jq_join=1" : "")
                 .append(spec.isRerunnable() ? " jq_rerun=1" : "")
                 .append(spec.inheritsEnvironment() ? "" : " jq_env=/dev/null")
-                .append(spec.program() instanceof Program.Exec ? "" : " jq_shell=" + (isShell() ? "1" : ""));
+                .append(
+                        spec.program() instanceof Program.Exec || isSupervised()
+                                ? ""
+                                : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
         spec.warningBefore()
                 .ifPresent(warning -> text.append(" jq_warn=")
                         .append(limit.orElseThrow().minus(warning).toSeconds()));
         Optional<String> command = commandLine(Shell.quote(scriptFile)).map(line -> "exec " + line);
-        boolean needsBash = command.isEmpty() || !spec.setup().isEmpty();
+        boolean needsBash = command.isEmpty() || !spec.setup().isEmpty() || handsOverShell();
         if (needsBash) {
-            StringBuilder bash = new StringBuilder();
+            StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
             spec.setup()
                     .forEach(line -> bash.append("jq_line=")
                             .append(Shell.quote(line))
@@ -202,7 +220,7 @@ final class JobCommands {
         if (command.isPresent() && spec.setup().isEmpty()) {
             return text.append(command.get()).append('\n').toString();
         }
-        StringBuilder bash = new StringBuilder();
+        StringBuilder bash = new StringBuilder(handsOverShell() ? "set -a\n" : "");
         spec.setup().forEach(line -> bash.append("{ ").append(line).append("\n} || exit\n"));
         bash.append(command.orElseGet(() -> ((Program.Bash) spec.program()).text()));
         return text.append("bash -c ")

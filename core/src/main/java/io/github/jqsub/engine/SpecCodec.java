@@ -69,6 +69,7 @@ final class SpecCodec {
             out.addAll("launcher", words);
         });
         out.addAll("prefix", spec.prefix());
+        out.addAll("supervisor", spec.supervisor());
         spec.options()
                 .forEach(option -> out.addAll("option", List.of(option.dialect(), option.name(), option.value())));
         return out.list;
@@ -167,6 +168,7 @@ final class SpecCodec {
                             Double.parseDouble(values.get(2))));
                 case "own-launcher" -> spec.withLauncher(all(in, "launcher").toArray(String[]::new));
                 case "prefix" -> spec.withPrefix(values.toArray(String[]::new));
+                case "supervisor" -> spec.withSupervisor(values);
                 case "option" ->
                     spec.withOptions(Lists.partition(values, 3).stream()
                             .map(option -> new NativeOption(option.get(0), option.get(1), option.get(2)))

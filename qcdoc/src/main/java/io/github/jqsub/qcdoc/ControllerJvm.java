@@ -7,13 +7,12 @@ import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableList;
 import com.google.common.util.concurrent.SettableFuture;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.pbs.PbsPro;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.ServiceLoader;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 
@@ -21,7 +20,7 @@ import org.slf4j.Logger;
  * The small JVM that runs the controller inside a job. Its paths are the nodes'.
  *
  * @param java the {@code java} program, version 17 or later
- * @param classPath jqsub's jars, Guava and slf4j-api
+ * @param classPath the jars of jqsub-qcdoc and of what it depends on
  */
 public record ControllerJvm(Path java, List<Path> classPath) {
     private static final String KEPT = "JQSUB_KEPT_";
@@ -50,17 +49,13 @@ public record ControllerJvm(Path java, List<Path> classPath) {
     /** Returns this process's {@code java} and jars, for nodes that see them under the same names. */
     public static ControllerJvm current() {
         Stream<Class<?>> libraries = Stream.concat(
-                Stream.of(ControllerJvm.class, JobSpec.class, Logger.class),
+                Stream.of(ControllerJvm.class, JobSpec.class, PbsPro.class, Logger.class),
                 Stream.<Class<?>>iterate( // Guava's futures have a superclass in a jar of its own.
                         SettableFuture.class, type -> type != Object.class, Class::getSuperclass));
-        Stream<Class<?>> adapters =
-                ServiceLoader.load(SchedulerAdapter.class).stream().map(ServiceLoader.Provider::type);
+
         return new ControllerJvm(
                 Path.of(System.getProperty("java.home"), "bin", "java"),
-                Stream.concat(libraries, adapters)
-                        .map(ControllerJvm::location)
-                        .distinct()
-                        .toList());
+                libraries.map(ControllerJvm::location).distinct().toList());
     }
 
     private static Path location(Class<?> type) {

@@ -8,6 +8,7 @@ import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.pbs.PbsPro;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,11 +28,20 @@ final class PendingJobs {
         List<JobId> ids = scheduler.list(JobFilter.all().inQueue(queue).inStates(JobState.PENDING)).stream()
                 .map(ListedJob::id)
                 .filter(id -> !new JobIdentity(self.name(), id.toString()).equals(self))
+                .map(this::holdable)
+                .distinct()
                 .toList();
         if (!ids.isEmpty()) {
             holdAll(ids);
         }
         return new QueueHold.Result(held, failures);
+    }
+
+    /** PBS Pro refuses to hold a task of an array, but holding the array stops its waiting tasks. */
+    private JobId holdable(JobId id) {
+        return scheduler.dialect().equals(PbsPro.adapter().dialect())
+                ? JobId.parse(id.toString().replaceFirst("\\[\\d+]", "[]"))
+                : id;
     }
 
     /** One command serves when all goes well. After a refusal, halving finds the jobs that it was about. */

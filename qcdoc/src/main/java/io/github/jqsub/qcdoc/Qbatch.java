@@ -44,6 +44,7 @@ public final class Qbatch {
                         directory,
                         settings.seconds("MAX_IDLE_TIME").orElse(MAX_IDLE_TIME),
                         settings.positiveSeconds("CHECK_IDLE_TIME").orElse(CHECK_IDLE_TIME)))
+                .whenBroken(new PbsHold(environment))
                 .notifier(mail(settings, transport));
         settings.count("MAX_PCOUNT").ifPresent(builder::maxPowerCycles);
         settings.count("MAX_RERUNS").ifPresent(builder::maxReruns);

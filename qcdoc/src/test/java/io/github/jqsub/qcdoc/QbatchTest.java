@@ -6,13 +6,18 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.github.jqsub.api.JobId;
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -44,6 +49,7 @@ class QbatchTest {
                 .forEach(name -> command(name, ""));
         command("qhdwcheck", "echo SCU 10");
         command("work", "");
+        PbsHoldTest.install(box, "pbs_version = 23.06.06", "1112.server R rack9", "1113.server Q rack9");
         box.write("user.qcsh", "work\n");
         box.write("limits", "SCU 10\n");
         box.environment.putAll(Map.of(
@@ -79,8 +85,7 @@ class QbatchTest {
                         box.directory,
                         ProcessBuilder.Redirect.appendTo(
                                 box.directory.resolve("output").toFile()))
-                .onStep(step -> {})
-                .whenBroken(self -> new QueueHold.Result(List.of(JobId.parse("1113.server")), List.of()));
+                .onStep(step -> {});
     }
 
     /** Runs the job, and checks its status and the numbers of the notifications that were mailed. */
@@ -96,6 +101,7 @@ class QbatchTest {
                                 : "N" + (List.of(Event.Kind.values()).indexOf(kind) + 1))
                         .collect(joining(" ")))
                 .isEqualTo(notifications);
+        assertThat(box.read("held")).isEqualTo(status == Verdict.Status.BROKEN ? "1113.server\n" : "");
         return verdict;
     }
 
@@ -311,6 +317,29 @@ class QbatchTest {
 
         assertThat(box.startJava(Qbatch.class).waitFor()).isEqualTo(exitCode);
         assertThat(box.read("main.log")).contains(words);
+    }
+
+    @Test
+    void builtJobRunsUnderASchedulerAndHoldsTheQueueWhenBroken() {
+        command("qreset_sys", "exit 1");
+        JobSpec spec = QbatchJob.on("rack7", Path.of("user.qcsh"))
+                .maxPowerCycles(1)
+                .powerCycleCommand("cycle now")
+                .resetBootFile(Path.of("boot"))
+                .build();
+        Map<String, String> node =
+                Maps.filterKeys(box.environment, Set.of("PATH", "SANDBOX", "PBS_QUEUE", "PBS_JOBID")::contains);
+
+        try (Scheduler scheduler =
+                Schedulers.localBuilder(2).withDirectory(box.directory).connect()) {
+            Job job = scheduler.submit(spec.withEnvironment(node));
+
+            assertThat(job.await().exitCode()).as(job.stderr()).hasValue(69);
+        }
+        assertThat(box.lines("calls"))
+                .contains("qinit rack7", "qset_reset_boot -R boot")
+                .containsOnlyOnce("cycle now");
+        assertThat(box.lines("held")).containsExactly("1113.server");
     }
 
     @ParameterizedTest

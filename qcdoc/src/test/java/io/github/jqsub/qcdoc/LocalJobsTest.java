@@ -1,0 +1,15 @@
+package io.github.jqsub.qcdoc;
+
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Scheduler;
+import java.nio.file.Path;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@EnabledOnOs(OS.LINUX)
+class LocalJobsTest extends ProtectedJobs {
+    @Override
+    Scheduler connect(Path directory) {
+        return Schedulers.localBuilder(2).withDirectory(directory).connect();
+    }
+}
