@@ -18,5 +18,11 @@
       <artifactId>jqsub-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.github.jqsub</groupId>
+      <artifactId>jqsub-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

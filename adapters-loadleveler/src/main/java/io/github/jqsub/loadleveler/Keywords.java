@@ -44,7 +44,6 @@ final class Keywords {
     }
 
     private static void blueGene(Request request, Partition partition, Directives out) {
-        Mpirun.check(request);
         partition.describe(out);
         request.resources()
                 .cpuTime()

@@ -2,7 +2,6 @@ package io.github.jqsub.loadleveler;
 
 import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.JobRejectedException;
-import io.github.jqsub.api.Program;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
@@ -21,24 +20,18 @@ final class Mpirun {
 
     private Mpirun() {}
 
-    /** Refuses what {@code mpirun} could not start as it is given. */
-    static void check(Request request) {
-        List<String> launcher = ownLauncher(request).orElse(List.of("mpirun"));
-        List<String> command = request.spec().program() instanceof Program.Exec exec ? exec.words() : List.of();
-        Partition.require(
-                !(isMpirun(command) ? command : launcher).contains("-partition"),
-                "cannot give mpirun -partition: the scheduler picks it");
-        if (!launcher.isEmpty() && !command.isEmpty() && !isMpirun(command)) {
-            arguments(command);
-        }
-    }
-
     private static boolean isMpirun(List<String> command) {
         return !command.isEmpty() && ("/" + command.get(0)).endsWith("/mpirun");
     }
 
-    /** Returns the words that run a command on the partition. The job's or the site's launcher stands for {@code mpirun}, and a command that is {@code mpirun} itself stays as it is. */
+    /**
+     * Returns the words that run a command on the partition. The job's or the site's launcher stands for {@code
+     * mpirun}, and a command that is {@code mpirun} itself stays as it is.
+     */
     static List<String> batch(Request request, Partition partition, List<String> launcher, List<String> command) {
+        Partition.require(
+                !(isMpirun(command) ? command : launcher).contains("-partition"),
+                "cannot give mpirun -partition: the scheduler picks it");
         if (isMpirun(command)) {
             return command;
         }

@@ -2,7 +2,6 @@ package io.github.jqsub.loadleveler;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.NativeId;
@@ -63,7 +62,11 @@ final class Queries {
                 .toList();
         Map<NativeId, Step> details = new HashMap<>();
         among(jobs, byId(command("llq", "-l"), killed)).forEach(step -> details.put(step.id(), step));
-        return Steps.observe(Lists.transform(steps, step -> details.getOrDefault(step.id(), step)));
+        // A killed step without details left the queue meanwhile, and only the history can tell why it was killed.
+        return Steps.observe(steps.stream()
+                .filter(step -> !step.mayHaveTimedOut() || details.containsKey(step.id()))
+                .map(step -> details.getOrDefault(step.id(), step))
+                .toList());
     }
 
     /** Returns what the accounting says of these jobs; empty if this user can read none. */

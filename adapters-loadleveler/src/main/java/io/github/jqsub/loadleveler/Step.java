@@ -9,6 +9,7 @@ import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 
 /**
@@ -57,10 +58,13 @@ record Step(
                 .map(code -> code / 256);
     }
 
+    /** A step that is being removed has no completion date yet, and is ending now. */
     private boolean timedOut() {
+        boolean ending = State.of(nativeState).equals(Optional.of(State.RP));
         return mayHaveTimedOut()
                 && wallLimit.isPresent()
                 && usage.endTime()
+                        .or(() -> ending ? Optional.of(Instant.now()) : Optional.empty())
                         .filter(end ->
                                 !end.isBefore(usage.startTime().orElseThrow().plus(wallLimit.get())))
                         .isPresent();

@@ -140,6 +140,25 @@ class CommandsTest {
                 .contains(outcome);
     }
 
+    @ParameterizedTest
+    @CsvSource({"01:00:00,TIMED_OUT", "36500+00:00:00,CANCELLED"})
+    void aStepThatIsBeingRemovedIsJudgedByTheTimeSoFar(String limit, Outcome outcome) {
+        String details =
+                "===== Job Step fe.7.0 =====\nStatus: Remove Pending\nDispatch Time: Tue Mar 25 13:47:00 2014\nWall Clk Hard Limit: "
+                        + limit;
+        assertThat(query(Replies.of("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x").then(0, details, ""))
+                        .get(0)
+                        .outcome())
+                .contains(outcome);
+    }
+
+    @Test
+    void aStepThatLeavesBetweenTwoCommandsIsNotCalledCancelled() {
+        Replies replies = Replies.of("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x")
+                .then(0, "llq: There is currently no job status to report.", "");
+        assertThat(query(replies)).isEmpty();
+    }
+
     @Test
     void unreadableAccountingMeansNoHistory() {
         Replies replies = Replies.failing(1, "no history file").then(1, "", "no history file");

@@ -29,7 +29,7 @@ class JublTest {
     }
 
     private static void assertRefused(JobSpec spec, String cause) {
-        assertThatThrownBy(() -> plan(spec))
+        assertThatThrownBy(() -> plan(spec).commandLine())
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContaining(cause);
     }
