@@ -3,6 +3,7 @@ package io.github.jqsub.slurm;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.api.Verification;
@@ -159,6 +160,11 @@ public final class SlurmAdapter implements SchedulerAdapter {
     @Override
     public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
         return Sacct.history(transport, jobs, since);
+    }
+
+    @Override
+    public Optional<Outcome> outcomeInLog(String tail) {
+        return States.inLog(tail);
     }
 
     @Override

@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.spi.Observation;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Turns Slurm's states and reasons into jqsub's. A word that is not known here ends nothing. */
@@ -16,6 +17,9 @@ final class States {
             "Partition(?:TimeLimit|NodeLimit|Config)|DependencyNeverSatisfied|BadConstraints|MaxMemPerLimit"
                     + "|(?:Account|QOS)NotAllowed|(?:QOS|Assoc)Max\\w+Per(?:Job|Node)(?:Limit)?|QOSMin\\w+"
                     + "|JobHoldMaxRequeue|.*requeued.held");
+
+    private static final Pattern MEMORY_KILL =
+            Pattern.compile("error: (?:Exceeded job memory limit|Detected \\d+ oom.kill event)");
 
     /** Slurm puts numbers of its own above this, such as 125 for a lack of memory. */
     private static final int LAST_SIGNAL = 31;
@@ -61,6 +65,17 @@ final class States {
         if (!partition.contains(",") && NEVER.matcher(reason).matches()) {
             row.stuck();
         }
+    }
+
+    /**
+     * Reads the job's log, which alone tells of a kill by polled memory and outlasts Slurm's memory of the job. Ends
+     * after which Slurm requeues are left out, since their lines may be those of an earlier run.
+     */
+    static Optional<Outcome> inLog(String tail) {
+        if (MEMORY_KILL.matcher(tail).find()) {
+            return Optional.of(Outcome.OUT_OF_MEMORY);
+        }
+        return tail.contains("DUE TO TIME LIMIT ***") ? Optional.of(Outcome.TIMED_OUT) : Optional.empty();
     }
 
     /** Notes how the script ended. A job that Slurm ended can show an exit code of 0, which means nothing. */

@@ -31,6 +31,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.StringLength;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -108,6 +109,19 @@ class StatusTest {
         assertThat(job.expectedStart()).contains(SUBMITTED.plusSeconds(600));
         assertThat(job.usage().startTime()).isEmpty();
         assertThat(job.stuck()).as("another of its partitions may do").isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "slurmstepd-n2: error: Exceeded job memory limit, OUT_OF_MEMORY",
+        "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.batch., OUT_OF_MEMORY",
+        "slurmstepd: error: Detected 2 oom_kill events in StepId=7.batch., OUT_OF_MEMORY",
+        "slurmstepd-n1: error: *** JOB 3 ON n1 CANCELLED AT 2024-01-02T05:07:59 DUE TO TIME LIMIT ***, TIMED_OUT",
+        "slurmstepd-n1: error: *** JOB 3 ON n1 CANCELLED AT 2024-01-02T05:07:59 DUE TO PREEMPTION ***,",
+        "slurmstepd-n1: error: *** JOB 3 ON n1 CANCELLED AT 2024-01-02T05:07:59 ***,"
+    })
+    void theLogTellsOfLimits(String line, @Nullable Outcome outcome) {
+        assertThat(Slurm.adapter().outcomeInLog(line + "\n")).isEqualTo(Optional.ofNullable(outcome));
     }
 
     @Test

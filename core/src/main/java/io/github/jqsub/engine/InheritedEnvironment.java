@@ -17,7 +17,7 @@ final class InheritedEnvironment {
                     + "|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK|jq_\\w*"
                     + "|JQSUB_(INDEX|JOB_ID|ATTEMPT|LAUNCHER|CPUS|MEMORY_MIB|EXCLUSIVE|WALL_SECONDS|START|LOCAL_\\w+|TREE_\\w+)");
     private static final Pattern JOB = Pattern.compile(
-            "SLURMD?_\\w+|SRUN_DEBUG|PBS_\\w+|SGE_\\w+|LOADL_\\w+|LOADLBATCH|PMIX?_\\w+|OMPI_(COMM_WORLD|UNIVERSE|APP|FIRST|NUM)_\\w+"
+            "SLURMD?_\\w+|SRUN_\\w+|PBS_\\w+|SGE_\\w+|LOADL_\\w+|LOADLBATCH|PMIX?_\\w+|OMPI_(COMM_WORLD|UNIVERSE|APP|FIRST|NUM)_\\w+"
                     + "|JOB_(ID|NAME|SCRIPT)|NSLOTS|NHOSTS|NQUEUES|PE|PE_HOSTFILE|QUEUE|REQUEST|REQNAME|RESTARTED|ENVIRONMENT|ARC|TMP"
                     + "|NCPUS|OMP_NUM_THREADS");
     private static final Pattern LOCATES_CLUSTER = Pattern.compile(

@@ -17,6 +17,7 @@ import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Observation;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -222,10 +223,11 @@ final class Ledger {
         }
         Optional<Instant> submitted =
                 Optional.ofNullable(run.isForeign() ? null : run.allocation).map(allocation -> allocation.time);
+        // The journal keeps milliseconds, and a result must read the same after attaching.
         usage = usage.or(new Usage(
-                submitted,
+                submitted.map(time -> time.truncatedTo(ChronoUnit.MILLIS)),
                 Optional.empty(),
-                Optional.of(engine.timeline.now()),
+                Optional.of(engine.timeline.now().truncatedTo(ChronoUnit.MILLIS)),
                 List.of(),
                 Optional.empty(),
                 Optional.empty()));
