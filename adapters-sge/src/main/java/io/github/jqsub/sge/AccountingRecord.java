@@ -82,9 +82,7 @@ record AccountingRecord(Fields fields) {
         }
         if (limit.isPresent()) {
             boolean time = limit.get().endsWith("_rt") || limit.get().endsWith("_cpu");
-            observation
-                    .ended(time ? Outcome.TIMED_OUT : Outcome.OUT_OF_MEMORY)
-                    .reason("it reached its limit " + limit.get());
+            observation.ended(time ? Outcome.TIMED_OUT : Outcome.OUT_OF_MEMORY).reason(limit.get());
         } else if (failed == 0) {
             observation.ended(status == 0 ? Outcome.SUCCEEDED : Outcome.FAILED);
         } else if (looksDeleted(failed, status)) {

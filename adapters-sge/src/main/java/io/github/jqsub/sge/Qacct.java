@@ -30,9 +30,9 @@ final class Qacct {
     private static final Duration TIMEOUT = Duration.ofMinutes(5);
     private static final DateTimeFormatter BEGIN =
             DateTimeFormatter.ofPattern("uuuuMMddHHmm", Locale.ROOT).withZone(ZoneOffset.UTC);
-    private static final Pattern NO_FILE =
-            Pattern.compile("no jobs running since startup|No such file or directory|Permission denied");
-    private static final Pattern NO_RECORD = Pattern.compile("error: job.* not found|WALLCLOCK");
+    /** The file is also missing for a while on a new cell, and after each rotation. */
+    private static final Pattern NO_RECORD =
+            Pattern.compile("error: job.* not found|WALLCLOCK|no jobs running since startup|No such file or directory");
 
     private Qacct() {}
 
@@ -71,7 +71,7 @@ final class Qacct {
                 .toList());
     }
 
-    /** Returns empty if this machine has no qacct or no accounting file. */
+    /** Returns empty if this machine has no qacct, or the user may not read its file. */
     private static Optional<List<Fields>> records(Transport transport, String... options) {
         CommandResult result;
         try {
@@ -87,7 +87,7 @@ final class Qacct {
             return Optional.of(records);
         }
         if (!result.wasCutShort()) {
-            if (NO_FILE.matcher(result.words()).find()) {
+            if (result.words().contains("Permission denied")) {
                 return Optional.empty();
             }
             if (NO_RECORD.matcher(result.words()).find()) {

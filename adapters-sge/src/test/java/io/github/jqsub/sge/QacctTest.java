@@ -101,13 +101,19 @@ class QacctTest {
     }
 
     @Test
-    void anAbsentAccountingIsNoHistoryAndABrokenOneAFailedQuery() {
-        assertThat(SGE.history(new Answers(), Set.of("1"), SINCE)).isEmpty();
+    void aMissingFileMayYetBeWritten() {
         answers.to(
                 "qacct",
                 1,
                 "no jobs running since startup",
                 "/opt/sge/default/common/accounting: No such file or directory");
+        assertThat(SGE.history(answers, Set.of("1", "2"), SINCE)).contains(List.of());
+    }
+
+    @Test
+    void anAbsentAccountingIsNoHistoryAndABrokenOneAFailedQuery() {
+        assertThat(SGE.history(new Answers(), Set.of("1"), SINCE)).isEmpty();
+        answers.to("qacct", 1, "", "/opt/sge/default/common/accounting: Permission denied");
         assertThat(SGE.history(answers, Set.of("1", "2"), SINCE)).isEmpty();
         answers.to("qacct", -1, recorded("qacct.txt"), "");
         assertThatThrownBy(() -> history("12")).isInstanceOf(SchedulerException.class);

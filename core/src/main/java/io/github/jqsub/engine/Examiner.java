@@ -269,8 +269,15 @@ final class Examiner {
         Verdict.End end = ending.end;
         StringBuilder details = new StringBuilder();
         Observation seen = run.evidence().seen;
-        if (seen != null && seen.parked()) {
+        if (seen != null && seen.parked() && !run.isForeign()) {
             engine.controls.later(Action.CANCEL, run);
+        }
+        boolean atLimit = end.outcome() == Outcome.TIMED_OUT || end.outcome() == Outcome.OUT_OF_MEMORY;
+        if (atLimit
+                && seen != null
+                && seen.outcome().equals(Optional.of(end.outcome()))
+                && !seen.reason().isEmpty()) {
+            details.append(" (").append(seen.reason()).append(")");
         }
         if (needsExplaining(ending)) {
             String log = ending.log.map(tails::get).orElse("");

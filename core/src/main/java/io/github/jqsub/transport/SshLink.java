@@ -69,13 +69,19 @@ final class SshLink implements AutoCloseable {
             try {
                 return exchange.with(current);
             } catch (SshSession.BrokenException e) {
-                LOG.warn("The connection to {} broke: {}", host, e.getMessage());
+                warnUnlessClosed(e);
                 if (Instant.now().isAfter(deadline)) {
                     throw new SchedulerUnavailableException("The connection to " + host + " broke: " + e.getMessage());
                 }
             } finally {
                 release(current);
             }
+        }
+    }
+
+    private synchronized void warnUnlessClosed(SshSession.BrokenException cause) {
+        if (!closed) {
+            LOG.warn("The connection to {} broke: {}", host, cause.getMessage());
         }
     }
 

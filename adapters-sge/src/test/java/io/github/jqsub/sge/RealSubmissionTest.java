@@ -1,0 +1,118 @@
+package io.github.jqsub.sge;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Lists;
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ListedJob;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.transport.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RealSubmissionTest extends RealGridEngine {
+    @Test
+    void fiveHundredDifferentJobsTakeAtMostThreeCommandsAndOneCancelsThem() throws IOException {
+        JobGroup group = connect(builder -> builder.withPollInterval(Duration.ofHours(1)))
+                .submitAll(IntStream.range(0, 500)
+                        .mapToObj(i -> JobSpec.command("echo", "job " + i)
+                                .withName("job-" + i)
+                                .withEnvironment("N", "" + i)
+                                .withHold())
+                        .toList());
+        assertThat(calls()).hasSizeLessThanOrEqualTo(3).containsOnlyOnce("qsub");
+        Job last = group.jobs().get(499);
+        last.release();
+        assertThat(output(last)).isEqualTo("job 499");
+        group.cancel();
+        assertThat(group.await().subList(0, 499)).extracting(JobResult::outcome).containsOnly(Outcome.CANCELLED);
+        assertThat(calls()).containsOnlyOnce("qdel");
+    }
+
+    @Test
+    void namesThatGridEngineRefusesOrCutsAreKept() {
+        List<String> names =
+                List.of("1st", "a/b:c@d\\e*f?", "two words", "größe", "<&\">", "ALL", "NONE", "x".repeat(600));
+        Scheduler cluster = connect(Schedulers.Builder::withoutPacking);
+        JobGroup group =
+                cluster.submitAll(names.stream().map(ECHO.withHold()::withName).toList());
+        assertThat(cluster.list())
+                .extracting(row -> row.id().toString())
+                .containsAll(Lists.transform(group.jobs(), job -> job.nativeId().orElseThrow()));
+        group.release();
+        assertThat(group.await())
+                .allMatch(JobResult::succeeded)
+                .extracting(result -> result.name().orElseThrow())
+                .isEqualTo(names);
+    }
+
+    @Test
+    void anotherProgramsOddNameIsListedWhole() {
+        String name = "a|b<c&\"d\"-longer-than-ten-characters";
+        String id = qsub("-h -N " + Shell.quote(name), "true");
+        assertThat(connect().list())
+                .filteredOn(row -> row.id().toString().equals(id))
+                .extracting(ListedJob::name)
+                .containsExactly(name);
+    }
+
+    @Test
+    void aDirectoryThatNoDirectiveCanCarryStillWorks() throws IOException {
+        Path odd = Files.createDirectory(directory.resolve("a b,c:d$HOME#e"));
+        Scheduler cluster = connect(builder -> builder.withDirectory(odd));
+        assertThat(cluster.submitAll(List.of(JobSpec.command("pwd"), JobSpec.shell("pwd")))
+                        .jobs())
+                .extracting(RealGridEngine::output)
+                .containsOnly(odd.toString());
+    }
+
+    @Test
+    void aDirectiveInTheJobsTextIsText() {
+        assertThat(output(connect().submit(JobSpec.shell("cat <<'END'\n#$ -bogus\nEND"))))
+                .isEqualTo("#$ -bogus");
+    }
+
+    @Test
+    void aSubmissionWhoseAnswerIsLostIsFoundAndRunsOnce() throws IOException {
+        ahead("qsub", "\"$real\" \"$@\" >/dev/null; echo 'error: failed receiving gdi request response' >&2; exit 1");
+        assertThat(output(connect().submit(ECHO))).isEqualTo("ran");
+        assertThat(calls()).containsOnlyOnce("qsub");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "error: unable to send message to qmaster using port 6444",
+                "Unable to run job: job rejected: only 10 jobs are allowed per user (current job count: 10)"
+            })
+    void anOutageAndAFullQuotaAreWaitedOut(String complaint) throws IOException {
+        ahead(
+                "qsub",
+                "if mkdir " + Shell.quote(directory + "/once") + " 2>/dev/null; then echo '" + complaint
+                        + "' >&2; exit 1; fi");
+        assertThat(output(connect().submit(ECHO))).isEqualTo("ran");
+        assertThat(calls()).filteredOn("qsub"::equals).hasSize(2);
+    }
+
+    @Test
+    void anotherFamilysQstatIsNamed() {
+        ahead("qstat", "echo 'qstat: invalid option -- h' >&2; echo 'usage: qstat [-f] [-J] [-x]' >&2; exit 2");
+        assertThatThrownBy(this::connect)
+                .isInstanceOf(SchedulerException.class)
+                .hasMessageContainingAll("does not answer as Grid Engine's", "usage: qstat [-f]");
+    }
+}
