@@ -25,6 +25,12 @@
     </dependency>
     <dependency>
       <groupId>io.github.jqsub</groupId>
+      <artifactId>jqsub-adapters-sge</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.jqsub</groupId>
       <artifactId>jqsub-adapters-slurm</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.reflect.Reflection;
 import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.slurm.Slurm;
 import io.github.jqsub.testkit.OnRealScheduler;
@@ -20,6 +23,16 @@ class SlurmJobsTest extends ProtectedJobs {
     @Override
     Scheduler connect(Path directory) {
         return Schedulers.builder(Slurm.adapter()).withDirectory(directory).connect();
+    }
+
+    @Test
+    void oneHungRankRestartsAllOfThem() {
+        String rank = "echo rank $SLURM_PROCID; if [ $SLURM_PROCID = 1 ] && mkdir hung 2>/dev/null; then sleep 600; fi";
+        Job job = scheduler.submit(protect(Duration.ofSeconds(8), JobSpec.command("sh", "-c", rank))
+                .withResources(ResourceRequest.mpi(2).withWallTime(Duration.ofMinutes(2))));
+
+        assertThat(job.await().outcome()).as(job.stderr()).isEqualTo(Outcome.SUCCEEDED);
+        assertThat(job.stdout().lines()).containsExactlyInAnyOrder("rank 0", "rank 1", "rank 0", "rank 1");
     }
 
     /** Hides all other jobs, so that the test holds none of the cluster's. */
