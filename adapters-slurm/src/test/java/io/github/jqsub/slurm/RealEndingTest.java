@@ -17,8 +17,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RealEndingTest extends RealSlurm {
@@ -80,6 +82,24 @@ class RealEndingTest extends RealSlurm {
                         + "; exit");
         shell("scancel \"$1\"", id);
         ends(job, Outcome.LOST);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, CANCELLED", "false, LOST"})
+    void aWaitingTaskThatSomeoneCancelsLeavesOnlyAGapInItsArray(boolean accounting, Outcome outcome)
+            throws IOException {
+        if (accounting) {
+            assumeAccounting();
+        } else {
+            standIn("sacct", NO_ACCOUNTING);
+        }
+        List<Job> tasks = submit(
+                        connect(), JobSpec.command("true").asArray(1, 3).withHold())
+                .tasks()
+                .jobs();
+        shell("scancel \"$1\"", tasks.get(1).nativeId().orElseThrow());
+        ends(tasks.get(1), outcome);
+        assertThat(tasks).extracting(Job::state).containsExactly(JobState.HELD, JobState.ENDED, JobState.HELD);
     }
 
     @Test

@@ -120,8 +120,7 @@ abstract class RealSlurm {
     }
 
     void own(Job job) {
-        nativeJobs.add(
-                Ids.number(Ids.parse(job.nativeId().orElseThrow()).orElseThrow().job()));
+        job.nativeId().flatMap(Ids::parse).ifPresent(id -> nativeJobs.add(Ids.number(id.job())));
     }
 
     /** Submits a job behind jqsub's back, and returns its number. */

@@ -3,6 +3,7 @@ package io.github.jqsub.slurm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Stopwatch;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobId;
@@ -13,6 +14,7 @@ import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.NoSuchJobException;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -101,6 +103,20 @@ class RealStatusTest extends RealSlurm {
         assertThat(job.status().nativeState()).contains("PONDERING");
         job.release();
         ends(job, Outcome.SUCCEEDED);
+    }
+
+    @Test
+    void aDoubtThatLastsIsLeftToTheRoutinePoll() throws Exception {
+        standIn("scancel", "exit 0");
+        submit(connect(builder -> builder.withPollInterval(Duration.ofSeconds(1))), HELD)
+                .cancel();
+        until(() -> calls("squeue") >= 8);
+        Stopwatch watch = Stopwatch.createStarted();
+        long before = calls("squeue");
+        until(() -> calls("squeue") >= before + 14);
+        assertThat(calls("squeue") - before)
+                .as("at most one in each interval")
+                .isLessThanOrEqualTo(watch.elapsed().toSeconds() + 4);
     }
 
     @Test

@@ -247,4 +247,41 @@ class RealSubmissionTest extends RealSlurm {
         assertThatThrownBy(() -> slurm.submit(COUNTED)).isInstanceOf(SchedulerUnavailableException.class);
         assertThat(calls("sbatch")).isBetween(2L, 5L);
     }
+
+    @Test
+    void packedJobsWhoseAnswerWasLostAreEachFound() throws IOException {
+        standIn("sbatch", "\"$real\" \"$@\" >/dev/null; " + TIMED_OUT);
+        List<Job> jobs = connect()
+                .submitAll(List.of(COUNTED.withHold(), JobSpec.command("false").withHold()))
+                .jobs();
+        own(jobs.get(0));
+        jobs.get(1).cancel();
+        jobs.get(0).release();
+        ends(jobs.get(1), Outcome.CANCELLED);
+        runsOnce(jobs.get(0), 1);
+    }
+
+    @Test
+    void aCopyThatArrivesAfterTheSearchIsFollowedIfItStartsFirst() throws Exception {
+        Path late = directory.resolve("late");
+        standIn(
+                "sbatch",
+                "if [ $n = 1 ]; then cat >" + late + "; " + TIMED_OUT + "; fi; set -- \"$@\" --begin=now+3600");
+        Job job = submit(connect(), COUNTED);
+        String second = job.nativeId().orElseThrow();
+        String first = sbatch(late.toString());
+        runsOnce(job, 2);
+        assertThat(job.nativeId()).contains(first);
+        until(() -> shell("scontrol show job \"$1\"", second).contains("JobState=CANCELLED"));
+    }
+
+    @Test
+    void jobsGoInAsTheQuotaHasRoom() throws IOException {
+        standIn("sbatch", """
+                script=$(cat)
+                case $script in *--array=1-[3-9]*) echo 'sbatch: error: AssocMaxSubmitJobLimit' >&2; exit 1;; esac
+                printf '%s\\n' "$script" | "$real" "$@"; exit""");
+        Job array = submit(connect(), JobSpec.command("printenv", "JQSUB_INDEX").asArray(1, 7));
+        assertThat(output(array)).isEqualTo("1\n2\n3\n4\n5\n6\n7\n");
+    }
 }

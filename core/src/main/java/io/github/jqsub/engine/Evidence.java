@@ -19,6 +19,9 @@ final class Evidence {
     /** Whether the scheduler has nothing to add: it keeps no history. */
     boolean withoutHistory;
 
+    /** Whether the scheduler has listed other tasks of the job's array without this one. */
+    boolean leftOut;
+
     /** Whether the history failed when it was last asked. */
     boolean historyFails;
     /** When the wrapper announced an end that the files do not fully show yet. */

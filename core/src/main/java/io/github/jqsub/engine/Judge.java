@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import com.google.common.collect.Sets;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.spi.Observation;
 import java.time.Duration;
@@ -114,6 +115,9 @@ record Judge(
             if (!embedded && !graceIsOver()) {
                 return evidence.withoutHistory ? Verdict.Open.AWAIT_RECORD : Verdict.Open.ASK;
             }
+            if (!started && wasRemovedWhileWaiting()) {
+                return Verdict.End.of(Outcome.CANCELLED, "someone removed it from the queue before it started");
+            }
             return Verdict.End.of(Outcome.LOST, cause(Outcome.LOST));
         }
         int code = seen.exitCode().orElse(-1);
@@ -173,6 +177,17 @@ record Judge(
                         OptionalInt.empty(),
                         seen.signal(),
                         "it was killed: the scheduler reports " + seen.nativeState() + reason);
+    }
+
+    /** A history has every task that was started, but nothing of one that was cancelled out of a waiting array. */
+    private boolean wasRemovedWhileWaiting() {
+        Observation seen = evidence.seen;
+        return evidence.leftOut
+                && !evidence.withoutHistory
+                && (seen == null
+                        || seen.state()
+                                .filter(state -> state == JobState.PENDING || state == JobState.HELD)
+                                .isPresent());
     }
 
     private boolean graceIsOver() {

@@ -123,15 +123,18 @@ final class Poller {
                 if (!answered) {
                     once.forEach(run -> doubts.putIfAbsent(run, lastUrgent));
                 }
-                doubts.values().stream()
-                        .max(Comparator.naturalOrder())
-                        .ifPresent(newest -> urgent.ringWithin(Comparators.min(
-                                Comparators.max(
-                                        DOUBT_GAP,
-                                        Duration.between(newest, engine.timeline.now())
-                                                .dividedBy(2)),
-                                engine.settings.pollInterval())));
+                doubts.values().stream().max(Comparator.naturalOrder()).ifPresent(this::askAgain);
             }
+        }
+    }
+
+    /** A doubt that lasts, as about a job that was requeued, is left to the routine poll where there is one. */
+    private void askAgain(Instant doubted) {
+        Duration interval = engine.settings.pollInterval();
+        Duration pause = Comparators.max(
+                DOUBT_GAP, Duration.between(doubted, engine.timeline.now()).dividedBy(2));
+        if (pause.compareTo(interval) < 0 || engine.tracker.isPushed) {
+            urgent.ringWithin(Comparators.min(pause, interval));
         }
     }
 
@@ -162,7 +165,10 @@ final class Poller {
                 if (each.isCurrent()) {
                     Run run = each.run;
                     Optional<Observation> row = rows.find(each.id).filter(it -> belongs(it, each));
-                    row.ifPresentOrElse(it -> take(run, it), () -> setGone(run));
+                    row.ifPresentOrElse(it -> take(run, it), () -> {
+                        setGone(run);
+                        run.evidence().leftOut |= leavesOut(rows, each);
+                    });
                     // A notice can be lost, so a record that is due is looked for too.
                     if (row.flatMap(Observation::state)
                                     .filter(state -> state == JobState.PENDING || state == JobState.HELD)
@@ -211,6 +217,7 @@ final class Poller {
                     Evidence evidence = each.run.evidence();
                     evidence.withoutHistory = history.isEmpty();
                     evidence.historyFails = false;
+                    evidence.leftOut |= leavesOut(rows, each);
                     rows.find(each.id)
                             .filter(row -> row.hasEnded() && belongs(row, each))
                             .ifPresent(row -> evidence.seen = row);
@@ -235,6 +242,11 @@ final class Poller {
 
     private static Set<String> jobs(List<Asked> asked) {
         return asked.stream().map(each -> each.id.job()).collect(toImmutableSet());
+    }
+
+    private static boolean leavesOut(Rows rows, Asked task) {
+        return rows.find(task.id).isEmpty()
+                && rows.anyOf(task.id.job()).filter(row -> belongs(row, task)).isPresent();
     }
 
     /** Ids are reused: a row with another token, or one that ended before the submission, is another job's. */

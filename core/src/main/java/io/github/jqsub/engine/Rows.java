@@ -46,6 +46,11 @@ final class Rows {
                 : Stream.concat(byTask.values().stream(), whole.stream()).min(comparingInt(Rows::rank));
     }
 
+    /** Returns the row of any one task of an array. */
+    Optional<Observation> anyOf(String job) {
+        return tasks.getOrDefault(job, Map.of()).values().stream().findAny();
+    }
+
     private static int rank(Observation row) {
         if (!row.hasEnded()) {
             return row.state().equals(Optional.of(JobState.RUNNING)) ? 0 : 1;
