@@ -155,13 +155,16 @@ final class Adoption {
                     if (!run.hasEnded() && ledger.live.add(run)) {
                         begin(run, gate, resumed);
                     }
-                    if (!run.hasEnded() && run.phase == Run.Phase.UNSENT) {
+                    if (!run.hasEnded() && run.phase == Run.Phase.UNSENT && !run.earlier.isEmpty()) {
+                        engine.dispatcher.later(run);
+                    } else if (!run.hasEnded() && run.phase == Run.Phase.UNSENT) {
                         run.phase = Run.Phase.QUEUED;
                         unsent.add(run);
                     }
                 }
             }
             if (!resumed.isEmpty()) {
+                Throttle.restore(resumed);
                 engine.tracker.follow();
             }
         }

@@ -3,6 +3,7 @@ package io.github.jqsub.engine;
 import io.github.jqsub.spi.NativeId;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** One submission as the scheduler has it: a plain job, or an array of tasks from 1. The ledger's lock guards it. */
@@ -14,6 +15,9 @@ final class Allocation {
     final int size;
     /** The jobs that it holds and that have not ended, by task; 0 stands for a plain job. */
     final Map<Integer, Run> live = new HashMap<>();
+
+    /** The jobs that it was submitted with, in order, if it was in doubt or read from the journal. */
+    List<Run> members = List.of();
 
     /** The native id, once it is known. */
     String job = "";

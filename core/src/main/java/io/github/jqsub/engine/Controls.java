@@ -144,10 +144,14 @@ final class Controls {
         Map<Run, String> refused = new LinkedHashMap<>();
         synchronized (ledger) {
             for (Target target : targets) {
+                Run run = target.run;
+                if (action == Action.CANCEL && run.withdrawing) {
+                    run.withdrawing = false;
+                    engine.journal.ended(run, run.result().orElseThrow(), "final");
+                }
                 if (!target.isCurrent()) {
                     continue;
                 }
-                Run run = target.run;
                 String words = answers.isEmpty()
                         ? null
                         : answers.getOrDefault(
@@ -215,6 +219,7 @@ final class Controls {
                                     LOG.warn("The scheduler would not {} {}: {}", action, run.id(), words));
                     if (!targets.isEmpty()) {
                         pause = GATHER;
+                        engine.journal.flushQuietly();
                     }
                 } catch (SchedulerException e) {
                     LOG.warn("Cannot {} {} jobs for now: {}", action, targets.size(), e.getMessage());

@@ -4,10 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobId;
@@ -26,10 +23,12 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,6 +55,10 @@ final class Delivery {
 
     private @Nullable Instant troubleSince;
     private boolean waitingForRoom;
+
+    /** How many submit commands in a row have left doubt. */
+    private int unanswered;
+
     private Duration pause = Duration.ZERO;
     /** The largest array to try, since a larger one found no room. */
     private int fitting = Integer.MAX_VALUE;
@@ -113,6 +116,9 @@ final class Delivery {
 
     private Optional<Duration> step() {
         search();
+        if (waitingForRoom && troubleSince != null) {
+            engine.poller.poll(retryingParents());
+        }
         int arrayLimit = engine.dispatcher.arrayLimit(packs.element().size());
         Shipment shipment;
         synchronized (ledger) {
@@ -124,15 +130,24 @@ final class Delivery {
             if (pack.isEmpty()) {
                 return Optional.empty();
             }
-            if (pack.get(0).doubted.size() >= MAX_DOUBTED) {
+            if (unanswered >= MAX_DOUBTED) {
                 throw new SchedulerException(
                         "The scheduler gave no clear answer to " + MAX_DOUBTED + " submit commands");
             }
-            Optional<Duration> wait = engine.dispatcher.takeTurn(pack.size());
+            boolean isReturn = pack.get(0).isReturning();
+            if (waitingForRoom
+                    && troubleSince != null
+                    && !isReturn
+                    && pack.get(0).mustWait()
+                    && isRoomSpokenFor()) {
+                return Optional.of(pause);
+            }
+            Optional<Duration> wait = engine.dispatcher.takeTurn(pack.size(), isReturn);
             if (wait.isPresent()) {
                 return wait;
             }
-            int size = Ints.min(pack.size(), arrayLimit, fitting, engine.dispatcher.room());
+            int size = Ints.min(pack.size(), arrayLimit, fitting, engine.dispatcher.room(isReturn));
+            Throttle.chain(pack.subList(0, size));
             shipment = new Shipment(engine, List.copyOf(pack.subList(0, size)));
             engine.dispatcher.beginSubmit(size);
         }
@@ -146,11 +161,31 @@ final class Delivery {
         return Optional.empty();
     }
 
+    /** Returns the jobs that may leave the queue and come back, and that others wait for. */
+    private List<Run> retryingParents() {
+        synchronized (ledger) {
+            return ledger.live.stream()
+                    .filter(run -> !run.children.isEmpty()
+                            && !run.isForeign()
+                            && run.original().retry().isPresent())
+                    .toList();
+        }
+    }
+
+    /** Returns whether a parent needs its place in a full queue back. If its children took all places, none would ever run. */
+    private boolean isRoomSpokenFor() {
+        return !engine.isClosing()
+                && retryingParents().stream()
+                        .anyMatch(run -> run.phase == Run.Phase.SENT
+                                ? run.evidence != null && run.evidence.goneSince != null
+                                : run.isReturning());
+    }
+
     /** Returns the head of the first pack that can go in one submission now; empty if the packs had to be changed first. */
     private List<Run> regroup() {
         List<Run> pack = packs.remove();
         int limit = Math.min(pack.size(), Math.max(engine.dispatcher.knownArrayLimit(), 1));
-        if (limit < pack.size() && pack.get(0).original().throttle().isEmpty()) {
+        if (limit < pack.size()) {
             Lists.reverse(Lists.partition(pack, limit)).forEach(packs::push);
             return List.of();
         }
@@ -163,10 +198,10 @@ final class Delivery {
         }
         Run first = open.get(0);
         if (open.stream().anyMatch(run -> run.heldByUser != first.heldByUser || !run.doubted.equals(first.doubted))) {
-            open.stream()
-                    .collect(groupingBy(run -> List.of(run.heldByUser, run.doubted)))
-                    .values()
-                    .forEach(packs::push);
+            Map<List<Object>, List<Run>> alike = open.stream()
+                    .collect(groupingBy(
+                            run -> List.of(run.heldByUser, run.doubted), LinkedHashMap::new, Collectors.toList()));
+            Lists.reverse(List.copyOf(alike.values())).forEach(packs::push);
             return List.of();
         }
         packs.push(open);
@@ -183,7 +218,12 @@ final class Delivery {
             script = shipment.prepare();
         } catch (RuntimeException e) {
             shipment.failed(true);
-            throw e;
+            // No caller could act on the failure of a retry, so it waits until the spool can be written again.
+            throw e instanceof SchedulerException
+                            && !(e instanceof JobRejectedException)
+                            && shipment.runs.get(0).isReturning()
+                    ? new SchedulerUnavailableException(String.valueOf(e.getMessage()))
+                    : e;
         }
         try {
             shipment.accepted(shipment.submit(script));
@@ -195,12 +235,13 @@ final class Delivery {
             return;
         } catch (RuntimeException e) {
             shipment.failed(false);
+            unanswered++;
             throw new SubmissionInDoubtException(String.valueOf(e.getMessage()), List.of(), e);
         }
         troubleSince = null;
+        unanswered = 0;
         pause = Duration.ZERO;
         fitting = IntMath.saturatedMultiply(fitting, 2);
-        chainThrottled(shipment.runs);
     }
 
     /** Returns whether the jobs are worth submitting again at once, in another form. */
@@ -217,27 +258,6 @@ final class Delivery {
             return size > 1;
         }
         return refusal instanceof JobRejectedException && size > 1 && engine.dispatcher.askArrayLimit() < size;
-    }
-
-    /** The pieces of a throttled array run one after another, so that the throttle holds for the whole. */
-    private void chainThrottled(List<Run> sent) {
-        Run first = sent.get(0);
-        if (first.original().throttle().orElse(Integer.MAX_VALUE)
-                >= first.original().taskCount()) {
-            return;
-        }
-        synchronized (ledger) {
-            List<Run> rest = packs.element().stream().filter(Delivery::isOpen).toList();
-            if (!rest.isEmpty()) {
-                Gate before = rest.get(0).parents;
-                Gate gate = new Gate(
-                        before == null ? Set.of() : before.needSuccess,
-                        ImmutableSet.copyOf(Iterables.concat(
-                                before == null ? Set.of() : Sets.filter(before.needEnd, run -> !run.hasEnded()),
-                                sent)));
-                rest.forEach(gate::add);
-            }
-        }
     }
 
     /** Looks for the first pack's doubted submissions: in the jobs' records, and then by token. */
@@ -264,6 +284,8 @@ final class Delivery {
                     allocation.live.values().removeIf(run -> !ledger.live.contains(run));
                     if (!allocation.live.isEmpty()) {
                         Shipment.arrived(engine, allocation, new Accepted(job.get(), ""), Optional.empty());
+                        troubleSince = null;
+                        unanswered = 0;
                     }
                 }
             }
@@ -281,6 +303,7 @@ final class Delivery {
             runs.addAll(requireNonNullElse(packs.poll(), List.of()));
         } while (blocking && !packs.isEmpty());
         troubleSince = null;
+        unanswered = 0;
         synchronized (ledger) {
             runs.removeIf(run -> !isOpen(run));
             List<Run> doubted = runs.stream()
@@ -289,6 +312,9 @@ final class Delivery {
             SchedulerException failure = doubted.isEmpty() ? cause : inDoubt(doubted, cause);
             runs.forEach(run -> failures.put(run, failure));
             doubted.forEach(run -> run.phase = Run.Phase.UNSENT);
+            if (!(cause instanceof JobRejectedException)) {
+                resumable(runs).forEach(run -> run.phase = Run.Phase.UNSENT);
+            }
             for (Run run : Lists.reverse(runs)) {
                 if (isOpen(run)) {
                     ledger.drop(run, String.valueOf(cause.getMessage()));
@@ -296,6 +322,23 @@ final class Delivery {
             }
         }
         engine.journal.flushQuietly();
+    }
+
+    /** Returns the jobs that a later call or program can go on with: retries, and the rest of a keyed array that is partly in. */
+    private List<Run> resumable(List<Run> runs) {
+        Map<ArrayJob, Boolean> begun = new HashMap<>();
+        return runs.stream()
+                .filter(run -> run.isReturning()
+                        ? engine.isClosing()
+                        : run.array != null
+                                && run.original().key().isPresent()
+                                && begun.computeIfAbsent(
+                                        run.array,
+                                        array -> array.runs().stream()
+                                                .anyMatch(task -> task.hasEnded()
+                                                        || task.isReturning()
+                                                        || task.phase != Run.Phase.QUEUED)))
+                .toList();
     }
 
     private static SchedulerException inDoubt(List<Run> runs, SchedulerException cause) {

@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,7 +24,10 @@ final class Dispatcher {
     private final Ledger ledger;
     private final Alarm alarm;
     /** Retries and bounced jobs that wait to be placed and packed. */
-    private final List<Run> again = new ArrayList<>();
+    private final Set<Run> again = new LinkedHashSet<>();
+
+    /** All such jobs until they are back in the queue. They keep their places under the cap. */
+    private final Set<Run> returning = new HashSet<>();
 
     private final Set<CompletableFuture<Void>> underWay = Sets.newIdentityHashSet();
 
@@ -55,14 +60,15 @@ final class Dispatcher {
         return arrayLimit;
     }
 
-    int room() {
-        return engine.settings.maxQueued() - ledger.queued() - inFlight;
+    int room(boolean isReturn) {
+        int room = engine.settings.maxQueued() - ledger.queued() - inFlight;
+        return isReturn ? room : room - returning.size();
     }
 
     /** Returns how long jobs must wait for their turn; empty if it has come. A tenth of the cap must be free, so that arrays stay large. */
-    Optional<Duration> takeTurn(int jobs) {
+    Optional<Duration> takeTurn(int jobs, boolean isReturn) {
         Instant now = engine.timeline.now();
-        if (room() < Math.min(jobs, Math.max(1, engine.settings.maxQueued() / 10))) {
+        if (room(isReturn) < Math.min(jobs, Math.max(1, engine.settings.maxQueued() / 10))) {
             return Optional.of(ROOM_CHECK);
         }
         if (now.isBefore(nextSubmit)) {
@@ -158,14 +164,23 @@ final class Dispatcher {
         run.phase = Run.Phase.QUEUED;
         run.placed = null;
         again.add(run);
+        returning.add(run);
         alarm.ringWithin(GATHER);
+    }
+
+    /** Under the lock: notes that a job has entered the queue or left it, or has ended. */
+    void moved(Run run) {
+        returning.remove(run);
+        if (!again.isEmpty()) {
+            alarm.ringWithin(GATHER);
+        }
     }
 
     private void submitAgain() {
         List<Run> runs;
         synchronized (ledger) {
-            runs = List.copyOf(again);
-            again.clear();
+            runs = Throttle.admit(again);
+            runs.forEach(again::remove);
         }
         deliverInBackground(prepare(runs, false), () -> {});
     }

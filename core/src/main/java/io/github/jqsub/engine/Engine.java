@@ -61,6 +61,7 @@ public final class Engine implements Scheduler {
     final Examiner examiner;
     final Poller poller;
     final Controls controls;
+    final Strays strays;
     final Dispatcher dispatcher;
     final Adoption adoption;
     final Tracker tracker;
@@ -87,6 +88,7 @@ public final class Engine implements Scheduler {
         examiner = new Examiner(this);
         poller = new Poller(this);
         controls = new Controls(this);
+        strays = new Strays(this);
         dispatcher = new Dispatcher(this);
         adoption = new Adoption(this);
         tracker = new Tracker(this);
@@ -287,6 +289,7 @@ public final class Engine implements Scheduler {
     }
 
     private void letGo() {
+        strays.sweep();
         controls.flush();
         int gated =
                 ownJobs(run -> run.gated && run.mustBeHeld() && !run.heldByUser).size();

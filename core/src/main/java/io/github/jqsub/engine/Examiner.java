@@ -162,6 +162,9 @@ final class Examiner {
                         wallTime,
                         engine.adapter.traits().limitSignals())
                 .verdict();
+        if (verdict instanceof Verdict.End end && end.outcome() == Outcome.LOST && mayHaveGoneWithParent(run)) {
+            verdict = Verdict.Open.AWAIT_RECORD;
+        }
         boolean followed = ledger.live.contains(run);
         if (verdict instanceof Verdict.End end) {
             if (!followed && run.original().retry().isPresent() && end.outcome() != Outcome.SUCCEEDED) {
@@ -191,6 +194,14 @@ final class Examiner {
             engine.tracker.lookAgain(run, since);
         }
         return Optional.empty();
+    }
+
+    /** A scheduler removes the children of a failed job, so the parent's end, which is not known yet, may explain the child's. */
+    private static boolean mayHaveGoneWithParent(Run run) {
+        return run.parents != null
+                && run.evidence().record.start() == null
+                && run.parents.needSuccess.stream()
+                        .anyMatch(parent -> parent.evidence != null && parent.evidence.goneSince != null);
     }
 
     private boolean isWithinGrace(Instant since, Instant now) {
@@ -309,6 +320,10 @@ final class Examiner {
     void noteForOthers(Run run, JobResult result) {
         ExitRecord record = run.evidence().record;
         ExitRecord.Exit exit = record.exit();
+        if (run.cancelled && !result.succeeded() && run.original().retry().isPresent()) {
+            // Another driver that follows the job may be submitting a retry.
+            verdicts.put(run.recordFile(run.attempt() + (record.start() == null ? 0 : 1)), ExitRecord.SEAL);
+        }
         if (record.start() == null && !result.succeeded()) {
             if (!record.skipped()
                     && (!run.children.isEmpty() || !run.doubted.isEmpty() || result.outcome() == Outcome.LOST)) {

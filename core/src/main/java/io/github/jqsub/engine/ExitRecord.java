@@ -115,6 +115,17 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
         return Optional.of(Duration.ofMillis(Math.round(seconds * 1000)));
     }
 
+    /** Returns whether a record shows a child's wrapper that the parent succeeded; empty if it does not say. */
+    static Optional<Boolean> showsSuccess(String text) {
+        if (text.endsWith(verdictLine(true)) || text.endsWith(verdictLine(false))) {
+            return Optional.of(text.endsWith(verdictLine(true)));
+        }
+        ExitRecord record = parse(text);
+        return record.skipped || record.sealed
+                ? Optional.of(false)
+                : Optional.ofNullable(record.exit).map(exit -> exit.code == 0);
+    }
+
     /** Returns the line with which the wrapper claims an attempt. */
     static String startLine(String token, String nativeId, Instant time, String host) {
         return "start " + token + " " + nativeId + " " + text(time) + " " + host + ";\n";

@@ -16,6 +16,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -160,7 +161,8 @@ final class Journal {
     /** Brings a batch that was just read, and that nobody else sees yet, to the state that all drivers' journals show. */
     static void replay(Batch batch, List<String> journals) {
         Map<String, Allocation> allocations = new HashMap<>();
-        Map<String, List<Run>> members = new HashMap<>();
+
+        List<List<String>> drops = new ArrayList<>();
         List<List<String>> lines = journals.stream().flatMap(Lines::read).toList();
         for (List<String> line : journals.size() > 1
                 ? lines.stream()
@@ -173,7 +175,7 @@ final class Journal {
                     Allocation allocation =
                             new Allocation(line.get(2), Instant.ofEpochMilli(Long.parseLong(line.get(0))), runs.size());
                     if (allocations.putIfAbsent(allocation.token, allocation) == null) {
-                        members.put(allocation.token, runs);
+                        allocation.members = runs;
                         replaySubmit(
                                 allocation,
                                 runs,
@@ -184,7 +186,7 @@ final class Journal {
                 case "accept", "refuse" -> {
                     Allocation allocation = allocations.get(line.get(2));
                     if (allocation != null) {
-                        replayAnswer(allocation, members.getOrDefault(allocation.token, List.of()), line);
+                        replayAnswer(allocation, allocation.members, line);
                     }
                 }
                 case "cancel", "keep" ->
@@ -193,8 +195,21 @@ final class Journal {
                 case "hold", "release" ->
                     runs(batch, line.get(2))
                             .forEach(run -> run.heldByUser = line.get(1).equals("hold"));
-                case "end" -> replayEnd(batch.run(Integer.parseInt(line.get(2))), line);
+                case "end" -> {
+                    if (line.get(4).equals("dropped")) {
+                        drops.add(line);
+                    } else {
+                        replayEnd(batch.run(Integer.parseInt(line.get(2))), line);
+                    }
+                }
                 default -> {}
+            }
+        }
+        // Another driver may have submitted a job before the line that gave it up could be written.
+        for (List<String> line : drops) {
+            Run run = batch.run(Integer.parseInt(line.get(2)));
+            if (run.allocation == null && run.doubted.isEmpty()) {
+                replayEnd(run, line);
             }
         }
     }

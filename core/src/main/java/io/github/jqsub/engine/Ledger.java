@@ -96,9 +96,7 @@ final class Ledger {
 
     /** Shows a job that has not started as the engine's own holds leave it. */
     void showWaiting(Run run) {
-        setStatus(
-                run,
-                run.heldByUser ? HELD : run.parents != null && !run.parents.isOpen() ? WAITING_FOR_PARENTS : PENDING);
+        setStatus(run, run.heldByUser ? HELD : run.mustWait() ? WAITING_FOR_PARENTS : PENDING);
     }
 
     /** Takes the scheduler's word on a job that it still has. */
@@ -128,6 +126,7 @@ final class Ledger {
     private void unassign(Run run) {
         Allocation allocation = run.allocation;
         run.version++;
+        engine.dispatcher.moved(run);
         if (allocation != null
                 && allocations.containsEntry(allocation.job, allocation)
                 && allocation.live.remove(run.task, run)) {
@@ -182,6 +181,7 @@ final class Ledger {
         JobResult result = result(run, end, details);
         if (!run.isForeign() && !run.cancelled && Retries.areDue(run, result)) {
             engine.journal.ended(run, result, "retry");
+            engine.strays.ended(run);
             unassign(run);
             startOver(run, result);
             showWaiting(run);
@@ -298,14 +298,18 @@ final class Ledger {
 
     private void withdraw(Run run) {
         if (run.phase == Run.Phase.SENT && !run.cancelled) {
+            run.withdrawing = true;
             engine.controls.later(Action.CANCEL, run);
         }
     }
 
     private void settle(Run run, JobResult result, Deque<Run> ended) {
         if (!run.isForeign()) {
-            engine.journal.ended(run, result, run.dropped ? "dropped" : "final");
+            if (!run.withdrawing) {
+                engine.journal.ended(run, result, run.dropped ? "dropped" : "final");
+            }
             engine.examiner.noteForOthers(run, result);
+            engine.strays.ended(run);
         }
         unassign(run);
         live.remove(run);

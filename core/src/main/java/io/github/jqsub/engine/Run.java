@@ -75,6 +75,9 @@ final class Run extends Handle {
 
     boolean heldByUser;
     boolean cancelled;
+
+    /** Whether it has ended with its parent, but the scheduler has yet to hear. Until then the journal does not say so. */
+    boolean withdrawing;
     /** Whether it ended without ever reaching the scheduler, so that its key is free. */
     boolean dropped;
 
@@ -141,9 +144,18 @@ final class Run extends Handle {
         }
     }
 
+    /** Returns whether the job has been in the queue before the current submission. */
+    boolean isReturning() {
+        return bounced || !earlier.isEmpty();
+    }
+
+    boolean mustWait() {
+        return parents != null && !parents.isOpen();
+    }
+
     /** Returns whether the scheduler should be holding the job. */
     boolean mustBeHeld() {
-        return heldByUser || (gated && parents != null && !parents.isOpen());
+        return heldByUser || (gated && mustWait());
     }
 
     Optional<NativeId> nativeTask() {
@@ -151,7 +163,11 @@ final class Run extends Handle {
     }
 
     String recordFile() {
-        return batch().directory + "/" + index + "." + attempt();
+        return recordFile(attempt());
+    }
+
+    String recordFile(int attempt) {
+        return batch().directory + "/" + index + "." + attempt;
     }
 
     /** Returns the file of the error output or the output. */

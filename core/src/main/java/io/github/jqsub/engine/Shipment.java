@@ -2,22 +2,16 @@ package io.github.jqsub.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
-import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Submission;
-import io.github.jqsub.spi.Task;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.function.Supplier;
 
 /** One submit command's worth of jobs, from the files that they need to the scheduler's answer. */
 final class Shipment {
@@ -27,7 +21,6 @@ final class Shipment {
     private final Engine engine;
     private final Submission submission;
     private final List<Run> needs;
-    private final Supplier<Boolean> needsAreMet = Suppliers.memoize(this::readNeeds);
 
     /** Under the lock: takes the jobs, which share a pack. */
     Shipment(Engine engine, List<Run> runs) {
@@ -69,7 +62,7 @@ final class Shipment {
                         allocation.token,
                         first.batch().directory,
                         engine.environment.hidden(),
-                        Lists.transform(runs, this::task))));
+                        Lists.transform(runs, new SimulatedWrapper(engine, allocation.token, needs)::task))));
     }
 
     boolean waitsNatively() {
@@ -127,6 +120,8 @@ final class Shipment {
             }
             if (run.evidence != null && run.evidence.record.exit() != null) {
                 engine.poller.doubt(run);
+            } else if (held.isEmpty()) {
+                engine.poller.confirm(run); // What a back end pushed before the id was known is lost.
             }
         });
         allocation.adopted = members.size();
@@ -149,67 +144,10 @@ final class Shipment {
             }
             if (certain) {
                 engine.journal.refused(runs.get(0).batch(), allocation);
+            } else {
+                allocation.members = runs;
+                runs.stream().filter(Run::hasEnded).forEach(engine.strays::ended);
             }
         }
-    }
-
-    private boolean readNeeds() {
-        return engine.spool.files.read(Lists.transform(needs, Run::recordFile)).stream()
-                .map(text -> ExitRecord.parse(text.orElse("")).exit())
-                .allMatch(exit -> exit != null && exit.code() == 0);
-    }
-
-    private Task task(Run run) {
-        JobSpec spec;
-        int attempt;
-        String record;
-        synchronized (engine.ledger) {
-            spec = run.placed == null ? run.original() : run.request().spec();
-            attempt = run.attempt();
-            record = run.recordFile();
-        }
-        return new Task() {
-            @Override
-            public JobId id() {
-                return run.id();
-            }
-
-            @Override
-            public JobSpec spec() {
-                return spec;
-            }
-
-            @Override
-            public OptionalInt arrayIndex() {
-                return run.arrayIndex();
-            }
-
-            @Override
-            public int attempt() {
-                return attempt;
-            }
-
-            @Override
-            public String stdout() {
-                return run.outputFile(false);
-            }
-
-            @Override
-            public String stderr() {
-                return run.outputFile(true);
-            }
-
-            @Override
-            public boolean recordStart(String nativeId, String host, Instant time) {
-                boolean mayRun = needsAreMet.get();
-                String line = mayRun ? ExitRecord.startLine(allocation.token, nativeId, time, host) : ExitRecord.SKIP;
-                return engine.spool.files.create(record, line) && mayRun;
-            }
-
-            @Override
-            public void recordExit(int exitCode, Instant time) {
-                engine.spool.files.append(record, ExitRecord.endLine(exitCode, time));
-            }
-        };
     }
 }

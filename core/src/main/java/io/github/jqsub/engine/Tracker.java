@@ -2,6 +2,7 @@ package io.github.jqsub.engine;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
+import com.google.common.primitives.Longs;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.Observation;
@@ -78,7 +79,7 @@ final class Tracker {
 
     private void tick() {
         Instant begin = engine.timeline.now();
-        Duration cost = LONGEST_TICK.dividedBy(4);
+        Duration cost = Duration.ofMillis(LONGEST_TICK.toMillis() / 4);
         Set<Run> due = new LinkedHashSet<>();
         try {
             List<String> notices = isPushed ? List.of() : engine.spool.files.list(engine.spool.inbox());
@@ -115,10 +116,10 @@ final class Tracker {
     private void scheduleNext(Duration cost) {
         synchronized (ledger) {
             if (!awaited.isEmpty() || (!isPushed && !ledger.live.isEmpty())) {
-                Duration quiet = Duration.between(lastEvent, engine.timeline.now());
-                alarm.ringWithin(Comparators.max(
-                        Comparators.min(Comparators.max(quiet.dividedBy(200), SHORTEST_TICK), LONGEST_TICK),
-                        Comparators.min(cost.multipliedBy(8), LONGEST_TICK.multipliedBy(2))));
+                long quiet = engine.timeline.now().toEpochMilli() - lastEvent.toEpochMilli();
+                alarm.ringWithin(Duration.ofMillis(Math.max(
+                        Longs.constrainToRange(quiet / 200, SHORTEST_TICK.toMillis(), LONGEST_TICK.toMillis()),
+                        Math.min(cost.toMillis() * 8, LONGEST_TICK.toMillis() * 2))));
             }
         }
     }

@@ -26,6 +26,9 @@ final class Wrapper {
     /** Its exit code when the scheduler restarts a job that is not rerunnable. */
     static final int RERUN_REFUSED = 96;
 
+    /** Its exit code when it cannot use the spool. */
+    static final int SPOOL_UNSEEN = 97;
+
     /** Each task parses a whole file, so files are kept near this size. */
     private static final int FILE_BYTES = 32 << 10;
 

@@ -25,8 +25,11 @@ public interface Task {
     /** Returns the file to which error output is appended. */
     String stderr();
 
-    /** Does what the wrapper does first. Returns false if the program must not run: a parent failed, or another copy holds the claim. */
-    boolean recordStart(String nativeId, String host, Instant time);
+    /**
+     * Does what the wrapper does first. Returns its exit code if the program must not run, as when a parent failed or
+     * another copy holds the claim.
+     */
+    OptionalInt recordStart(String nativeId, String host, Instant time);
 
     /** Does what the wrapper does last, after a run in which it noted no signal. */
     void recordExit(int exitCode, Instant time);

@@ -1,5 +1,6 @@
 package io.github.jqsub.testkit;
 
+import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
@@ -14,6 +15,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -114,6 +116,10 @@ final class FakeBackEnd implements SchedulerAdapter {
         }
     }
 
+    private boolean remembers(String job) {
+        return settings.history() || cluster.isInQueue(job);
+    }
+
     private Optional<String> refusal(Submission submission, Stream<JobSpec> specs) {
         return QueuedJob.cpus(submission) > settings.cpus()
                 ? Optional.of("The fake scheduler has " + settings.cpus() + " CPUs, too few for "
@@ -128,6 +134,11 @@ final class FakeBackEnd implements SchedulerAdapter {
                 .ifPresent(words -> {
                     throw new JobRejectedException(words);
                 });
+        for (NativeId parent : Iterables.concat(submission.afterSuccess(), submission.afterEnd())) {
+            if (!remembers(parent.job())) {
+                throw new ParentGoneException("There is no job " + parent.job());
+            }
+        }
         if (submission.size() > scenario.queueLimit - cluster.liveTasks()) {
             throw new QueueFullException("The fake scheduler takes at most " + scenario.queueLimit + " jobs at once");
         }
@@ -154,7 +165,7 @@ final class FakeBackEnd implements SchedulerAdapter {
     @Override
     public Optional<String> find(Transport transport, String token, Instant since) {
         reach();
-        return cluster.find(token);
+        return cluster.find(token).filter(this::remembers);
     }
 
     @Override

@@ -10,7 +10,6 @@ import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
-import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.Submission;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -57,13 +57,7 @@ final class FakeCluster {
     }
 
     synchronized String accept(Submission submission) {
-        for (List<NativeId> parents : List.of(submission.afterSuccess(), submission.afterEnd())) {
-            for (NativeId parent : parents) {
-                if (!jobs.containsKey(parent.job())) {
-                    throw new ParentGoneException("There is no job " + parent.job());
-                }
-            }
-        }
+
         QueuedJob job = new QueuedJob(Integer.toString(jobs.size() + 1), submission, time.now());
         jobs.put(job.id, job);
         idOfToken.putIfAbsent(job.token, job.id);
@@ -167,8 +161,9 @@ final class FakeCluster {
 
     private void start(QueuedTask task) {
         Instant now = time.now();
-        if (!task.task.recordStart(FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now)) {
-            end(task, Outcome.SUCCEEDED, 0);
+        OptionalInt refusal = task.task.recordStart(FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now);
+        if (refusal.isPresent()) {
+            end(task, refusal.getAsInt() == 0 ? Outcome.SUCCEEDED : Outcome.FAILED, refusal.getAsInt());
             unthrottle(task.job);
             return;
         }
@@ -319,6 +314,11 @@ final class FakeCluster {
                 .filter(which)
                 .map(QueuedTask::observe)
                 .toList();
+    }
+
+    synchronized boolean isInQueue(String id) {
+        QueuedJob job = jobs.get(id);
+        return job != null && job.live > 0;
     }
 
     synchronized Set<String> ids() {

@@ -19,6 +19,7 @@ import io.github.jqsub.api.StoredJob;
 import io.github.jqsub.api.Verification;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.spi.Traits;
 import java.io.File;
 import java.nio.file.Path;
@@ -55,11 +56,14 @@ public final class FakeScheduler implements Scheduler {
         REQUEST_DELAYED
     }
 
-    private final FakeCluster cluster;
+    final FakeCluster cluster;
     private final Scenario scenario;
     private final FakeBackEnd.Settings settings;
     private final UnaryOperator<Schedulers.Builder> options;
     private final Scheduler engine;
+
+    /** The engine's threads, which a test may stop to see what a crash leaves behind. */
+    final Timeline timeline;
 
     private FakeScheduler(
             FakeCluster cluster,
@@ -71,9 +75,10 @@ public final class FakeScheduler implements Scheduler {
         this.settings = settings;
         this.options = options;
         FakeBackEnd backEnd = new FakeBackEnd(cluster, scenario, settings);
+        timeline = cluster.time.newTimeline(backEnd::disconnect);
         engine = options.apply(Schedulers.builder(backEnd)
                         .withTransport(new MemoryTransport(cluster.files, cluster.directory))
-                        .withTimeline(cluster.time.newTimeline(backEnd::disconnect))
+                        .withTimeline(timeline)
                         .withDirectory(Path.of(cluster.directory))
                         .withSite(settings.site()))
                 .connect();
@@ -295,7 +300,12 @@ public final class FakeScheduler implements Scheduler {
      * are shared.
      */
     public FakeScheduler reconnect() {
-        return new FakeScheduler(cluster, scenario, settings, options);
+        return reconnect(UnaryOperator.identity());
+    }
+
+    /** As {@link #reconnect()}, with more settings for this connection and those made from it. */
+    FakeScheduler reconnect(UnaryOperator<Schedulers.Builder> more) {
+        return new FakeScheduler(cluster, scenario, settings, builder -> more.apply(options.apply(builder)));
     }
 
     @Override

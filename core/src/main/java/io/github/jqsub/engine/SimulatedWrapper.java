@@ -1,0 +1,143 @@
+package io.github.jqsub.engine;
+
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.Task;
+import io.github.jqsub.transport.ClusterFiles;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What {@code wrapper.sh} does to the spool, for a back end that runs no script. One serves all tasks of a submission. */
+final class SimulatedWrapper {
+    private final Engine engine;
+    private final String token;
+    private final List<Run> needs;
+
+    /** How many of the parents have been seen to succeed. */
+    private int met;
+
+    SimulatedWrapper(Engine engine, String token, List<Run> needs) {
+        this.engine = engine;
+        this.token = token;
+        this.needs = needs;
+    }
+
+    /** Returns the current attempt of a job as a task. */
+    Task task(Run run) {
+        synchronized (engine.ledger) {
+            return new Attempt(
+                    run, run.placed == null ? run.original() : run.request().spec(), run.attempt());
+        }
+    }
+
+    /** Returns whether all parents succeeded; empty if a record does not say. */
+    private synchronized Optional<Boolean> parentsSucceeded() {
+        for (; met < needs.size(); met++) {
+            Optional<Boolean> succeeded = ExitRecord.showsSuccess(lastRecord(needs.get(met)));
+            if (!succeeded.orElse(false)) {
+                return succeeded;
+            }
+        }
+        return Optional.of(true);
+    }
+
+    private String lastRecord(Run run) {
+        String last = "";
+        for (int attempt = 1; ; attempt++) {
+            Optional<String> text = engine.spool.files.read(run.recordFile(attempt));
+            if (text.isEmpty() && attempt > 1) {
+                return last;
+            }
+            last = text.orElse("");
+        }
+    }
+
+    private final class Attempt implements Task {
+        private final Run run;
+        private final JobSpec spec;
+        private final int attempt;
+
+        Attempt(Run run, JobSpec spec, int attempt) {
+            this.run = run;
+            this.spec = spec;
+            this.attempt = attempt;
+        }
+
+        @Override
+        public JobId id() {
+            return run.id();
+        }
+
+        @Override
+        public JobSpec spec() {
+            return spec;
+        }
+
+        @Override
+        public OptionalInt arrayIndex() {
+            return run.arrayIndex();
+        }
+
+        @Override
+        public int attempt() {
+            return attempt;
+        }
+
+        @Override
+        public String stdout() {
+            return run.outputFile(false);
+        }
+
+        @Override
+        public String stderr() {
+            return run.outputFile(true);
+        }
+
+        @Override
+        public OptionalInt recordStart(String nativeId, String host, Instant time) {
+            ClusterFiles files = engine.spool.files;
+            if (files.sizes(List.of(run.batch().directory + "/" + token + ".t0"))
+                            .get(0)
+                    < 0) {
+                return OptionalInt.of(Wrapper.SPOOL_UNSEEN);
+            }
+            Optional<Boolean> mayRun = parentsSucceeded();
+            if (mayRun.isEmpty()) {
+                tell("ask");
+                return OptionalInt.of(Wrapper.PARENTS_UNKNOWN);
+            }
+            if (!mayRun.get()) {
+                files.create(run.recordFile(attempt), ExitRecord.SKIP);
+                tell("end");
+                return OptionalInt.of(1);
+            }
+            if (!files.create(run.recordFile(attempt), ExitRecord.startLine(token, nativeId, time, host))) {
+                return OptionalInt.of(0);
+            }
+            tell("start");
+            return OptionalInt.empty();
+        }
+
+        @Override
+        public void recordExit(int exitCode, Instant time) {
+            engine.spool.files.append(run.recordFile(attempt), ExitRecord.endLine(exitCode, time));
+            tell("end");
+        }
+
+        private void tell(String event) {
+            if (engine.tracker.isPushed) {
+                return;
+            }
+            Spool spool = engine.spool;
+            List<String> following = spool.files.list(spool.journals(run.batch().token));
+            for (String driver : spool.files.list(spool.inboxes())) {
+                if (following.contains(driver)) {
+                    spool.files.write(
+                            spool.inboxes() + "/" + driver + "/" + run.id() + "." + attempt + "." + event, "");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package io.github.jqsub.testkit;
+
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.transport.ClusterFiles;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Set;
+
+/** A connection to a fake cluster that can be killed, or find the disk full, in the middle of a write. Its jobs are spared. */
+final class Driver {
+    private static final Set<String> WRITES = Set.of("makeDirectories", "write", "append", "create", "link");
+
+    /** Unwinds the stack of a driver that has been killed. */
+    static final class Killed extends Error {
+        private static final long serialVersionUID = 1;
+    }
+
+    final FakeScheduler fake;
+
+    private final FakeCluster cluster;
+    private long writesLeft = Long.MAX_VALUE;
+    private boolean fatal;
+    private boolean dead;
+
+    Driver(FakeScheduler base) {
+        cluster = base.cluster;
+        ClusterFiles files = (ClusterFiles) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ClusterFiles.class},
+                (proxy, method, arguments) -> call((ClusterFiles) proxy, method, arguments));
+        fake = base.reconnect(builder -> builder.withTransport(new MemoryTransport(files, cluster.directory)));
+    }
+
+    void kill() {
+        dead = true;
+        fake.timeline.close();
+    }
+
+    void killAfter(int writes) {
+        writesLeft = writes;
+        fatal = true;
+    }
+
+    void fillDiskAfter(int writes) {
+        writesLeft = writes;
+        fatal = false;
+    }
+
+    void recover() {
+        writesLeft = Long.MAX_VALUE;
+    }
+
+    private Object call(ClusterFiles proxy, Method method, Object[] arguments) throws Throwable {
+        if (method.isDefault()) {
+            return InvocationHandler.invokeDefault(proxy, method, arguments);
+        }
+        boolean byJob = Thread.holdsLock(cluster);
+        if (dead && !byJob) {
+            throw new Killed();
+        }
+        if (!byJob && WRITES.contains(method.getName()) && writesLeft-- <= 0) {
+            if (writesLeft == -1 && Set.of("write", "append").contains(method.getName())) {
+                String text = (String) arguments[1];
+                method.invoke(cluster.files, arguments[0], text.substring(0, text.length() * 2 / 3));
+            }
+            if (fatal) {
+                kill();
+                throw new Killed();
+            }
+            throw new SchedulerException("Cannot write " + arguments[0] + ": No space left on device");
+        }
+        try {
+            return method.invoke(cluster.files, arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
+    }
+}
