@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module io.github.jqsub {
     requires transitive com.google.common;
     requires static transitive org.jspecify;
+    requires jdk.management;
+    requires jdk.unsupported;
     requires org.slf4j;
 
     exports io.github.jqsub;

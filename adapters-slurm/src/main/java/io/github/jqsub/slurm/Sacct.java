@@ -3,6 +3,7 @@ package io.github.jqsub.slurm;
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
+import io.github.jqsub.api.HostList;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.Observation;
@@ -130,7 +131,7 @@ final class Sacct {
         if (exit.matches()) {
             States.exit(builder, state, Integer.parseInt(exit.group(1)), Integer.parseInt(exit.group(2)));
         }
-        List<String> hosts = Hosts.expand(Column.NODELIST.in(row));
+        List<String> hosts = HostList.expand(Column.NODELIST.in(row));
         return builder.token(Fields.token(Column.COMMENT.in(row)))
                 .listedAs(Column.JOBNAME.in(row), Column.USER.in(row), Column.PARTITION.in(row))
                 .usage(new Usage(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Joiner;
 import com.google.common.primitives.Ints;
+import io.github.jqsub.api.HostList;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.Observation;
@@ -102,7 +103,7 @@ final class Squeue {
         if (seen.hasEnded() && (signalled || status % 256 == 0)) {
             States.exit(builder, state, status / 256, status % 128);
         }
-        List<String> hosts = Hosts.expand(Column.NODELIST.in(row));
+        List<String> hosts = HostList.expand(Column.NODELIST.in(row));
         Optional<Instant> start = Fields.time(Column.STARTTIME.in(row));
         if (state.equals("PENDING")) {
             start.ifPresent(builder::expectedStart);

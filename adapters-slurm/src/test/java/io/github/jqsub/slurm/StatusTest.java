@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import io.github.jqsub.api.HostList;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Memory;
@@ -263,7 +264,7 @@ class StatusTest {
                 "n[1-999999999];''"
             })
     void expandsHostLists(String list, String hosts) {
-        assertThat(String.join(" ", Hosts.expand(list))).isEqualTo(hosts);
+        assertThat(String.join(" ", HostList.expand(list))).isEqualTo(hosts);
     }
 
     @Property(seed = "5")

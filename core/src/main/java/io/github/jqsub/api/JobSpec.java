@@ -171,6 +171,24 @@ public final class JobSpec {
         return of(new Program.Bash(text));
     }
 
+    /**
+     * Returns a job that runs a class's {@code main} in a new JVM, with this program's class or module path. The JVM
+     * gets the processor count and a heap that fit the job's request. It is this program's own {@code java} if the node
+     * has that, else the one in {@code JAVA_HOME} or on the path; the variable {@code JQSUB_JAVA} names another. An
+     * {@link OutOfMemoryError} that ends the job gives {@link Outcome#OUT_OF_MEMORY}.
+     */
+    public static JobSpec java(Class<?> main, String... arguments) {
+        return of(Program.Java.of(main, Arrays.asList(arguments), JavaPath.of(main)));
+    }
+
+    /** Returns a copy of this Java job with more options for its JVM, such as {@code -Dkey=value}. */
+    public JobSpec withJvmOptions(String... options) {
+        checkArgument(f.program instanceof Program.Java, "JVM options need a job from JobSpec.java, got %s", this);
+        Program.Java java = (Program.Java) f.program;
+        return withProgram(new Program.Java(
+                java.main(), java.arguments(), joined(java.options(), Arrays.asList(options)), java.path()));
+    }
+
     /** Returns a job that runs any kind of program. */
     public static JobSpec of(Program program) {
         return new JobSpec(new Fields(program));

@@ -3,7 +3,9 @@ package io.github.jqsub.api;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What a job runs. Made by the factories of {@link JobSpec}. */
 public sealed interface Program {
@@ -42,6 +44,42 @@ public sealed interface Program {
         public Script {
             interpreter = checked("interpreter", interpreter);
             Checks.nonEmpty("script text", text);
+        }
+    }
+
+    /**
+     * A JVM that is sized to the job's request.
+     *
+     * @param main the class with the {@code main} method, after its module and a slash if it has one
+     * @param arguments that method's arguments
+     * @param options the JVM's options, which override the sizing
+     * @param path where the classes are
+     */
+    record Java(String main, List<String> arguments, List<String> options, JavaPath path) implements Program {
+        /** Checks and copies the parts. */
+        public Java {
+            arguments = checked("main class", Lists.asList(main, arguments.toArray(String[]::new)))
+                    .subList(1, arguments.size() + 1);
+            options.forEach(option -> checkArgument(
+                    Checks.argument("JVM option", option).startsWith("-"),
+                    "A JVM option must start with -, got \"%s\"",
+                    option));
+            options = ImmutableList.copyOf(options);
+        }
+
+        /** Returns the program of a class that has a {@code main} method. */
+        public static Java of(Class<?> type, List<String> arguments, JavaPath path) {
+            checkArgument(
+                    Stream.of(type.getDeclaredMethods(), type.getMethods())
+                            .flatMap(Stream::of)
+                            .anyMatch(method -> method.getName().equals("main")),
+                    "%s has no main method",
+                    type.getName());
+            return new Java(
+                    (type.getModule().isNamed() ? type.getModule().getName() + "/" : "") + type.getName(),
+                    arguments,
+                    List.of(),
+                    path);
         }
     }
 

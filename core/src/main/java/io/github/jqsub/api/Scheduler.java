@@ -36,6 +36,21 @@ public interface Scheduler extends AutoCloseable {
     CompletableFuture<Job> submitAsync(JobSpec spec);
 
     /**
+     * Runs many small tasks inside a few jobs, and returns once the scheduler has accepted those workers. Each worker
+     * takes tasks as it has CPUs for them. A task keeps its own result, output, wall time, key and cancel, and the farm
+     * needs no driver to go on. When a worker ends early, the tasks that it was running get its outcome. The rest go to
+     * the other workers, or to new ones for as long as each set of workers starts a task.
+     *
+     * @param tasks serial or threaded; their queue, account and native options must agree, and are the workers'
+     * @param worker threads or a whole node
+     * @throws JobRejectedException naming a setting that a task cannot have in a farm, such as a dependency
+     */
+    JobGroup farm(List<JobSpec> tasks, ResourceRequest worker, int workers);
+
+    /** Returns an executor whose calls each get these resources. */
+    JobExecutor executor(ResourceRequest resources);
+
+    /**
      * Runs a key again, as a new job, if its job has ended without success. The spec may differ from the earlier one.
      * Otherwise this is the same as {@link #submit}.
      */

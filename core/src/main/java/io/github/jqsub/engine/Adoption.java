@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -144,6 +145,11 @@ final class Adoption {
                 .filter(job -> !job.hasEnded() && job.spec().isPresent())
                 .toList();
         join(all);
+        all.stream()
+                .map(job -> job.runs().get(0).batch().farm)
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(Farm::start);
         List<Run> unsent = new ArrayList<>();
         List<Run> resumed = new ArrayList<>();
         synchronized (ledger) {

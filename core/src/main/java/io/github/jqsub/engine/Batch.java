@@ -4,8 +4,10 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Iterables;
 import io.github.jqsub.api.Dependency;
+import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Program;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The jobs of one call, which share a token and a directory of the spool. */
 final class Batch {
@@ -33,6 +36,10 @@ final class Batch {
 
     /** Whether this driver has a journal here, so that the wrappers tell it of changes. */
     volatile boolean joined;
+
+    /** What runs the jobs, if they are a farm's tasks. It is set before anyone else sees the batch. */
+    @Nullable
+    Farm farm;
 
     Batch(Engine engine, String token, String dialect, Instant time, String jobDirectory) {
         this.engine = engine;
@@ -60,6 +67,11 @@ final class Batch {
         return index >= 0 && index < slots.size() ? Optional.of(slots.get(index)) : Optional.empty();
     }
 
+    /** Returns how many indices are in use. */
+    int size() {
+        return slots.size();
+    }
+
     Run run(int index) {
         return (Run) slots.get(index);
     }
@@ -67,12 +79,35 @@ final class Batch {
     /** Returns the text of the file {@code specs}. */
     String encode(Function<Dependency, JobId> parents) {
         StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time, jobDirectory));
+        JavaPath path = null;
+        if (farm != null) {
+            path = writePath(text, farm.plan.worker(), path);
+            Lines.write(
+                    text,
+                    Iterables.concat(
+                            List.of("farm", farm.plan.workers()), SpecCodec.encode(farm.plan.worker(), parent -> "")));
+        }
         for (Handle job : jobs) {
+            path = writePath(text, job.spec().orElseThrow(), path);
             List<String> fields = SpecCodec.encode(
                     job.spec().orElseThrow(), parent -> parents.apply(parent).toString());
             Lines.write(text, Iterables.concat(List.of("job", job.id().index()), fields));
         }
         return Lines.write(text, List.of("end")).toString();
+    }
+
+    /** A Java path is long and seldom changes, so it stands once, ahead of the specs that have it. */
+    private static @Nullable JavaPath writePath(StringBuilder text, JobSpec spec, @Nullable JavaPath last) {
+        if (spec.program() instanceof Program.Java java && !java.path().equals(last)) {
+            Lines.write(
+                    text,
+                    Iterables.concat(
+                            List.of("path", java.path().classPath().size()),
+                            java.path().classPath(),
+                            java.path().modulePath()));
+            return java.path();
+        }
+        return last;
     }
 
     /** Returns the lines of the file {@code specs}; none if it is torn, since its call was then never acknowledged. */
@@ -88,13 +123,24 @@ final class Batch {
         }
         List<String> head = lines.next();
         Batch batch = new Batch(engine, head.get(1), head.get(2), Instant.parse(head.get(3)), head.get(4));
-        lines.forEachRemaining(line -> {
-            if (line.get(0).equals("job")) {
+        JavaPath path = new JavaPath(List.of(), List.of());
+        while (lines.hasNext()) {
+            List<String> line = lines.next();
+            if (line.get(0).equals("path")) {
+                int end = 2 + Integer.parseInt(line.get(1));
+                path = new JavaPath(line.subList(2, end), line.subList(end, line.size()));
+            } else if (line.get(0).equals("farm")) {
+                batch.farm = new Farm(
+                        engine,
+                        batch,
+                        new FarmPlan(
+                                SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))));
+            } else if (line.get(0).equals("job")) {
                 checkArgument(
                         Integer.parseInt(line.get(1)) == batch.slots.size(), "job %s is missing", batch.slots.size());
-                batch.add(SpecCodec.decode(line.subList(2, line.size())));
+                batch.add(SpecCodec.decode(line.subList(2, line.size()), path));
             }
-        });
+        }
         return Optional.of(batch);
     }
 }

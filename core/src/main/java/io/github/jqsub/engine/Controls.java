@@ -2,6 +2,7 @@ package io.github.jqsub.engine;
 
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -9,6 +10,7 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.MultimapBuilder;
 import com.google.common.collect.Sets;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
@@ -42,6 +44,7 @@ final class Controls {
     /** Lets one command at a time change holds, so that the last wish is the last to arrive. */
     private final Object commanding = new Object();
 
+    private final List<Run> unwanted = new ArrayList<>();
     private Duration pause = GATHER;
 
     private record Target(Run run, Allocation allocation, int task) {
@@ -62,6 +65,51 @@ final class Controls {
 
     /** Does what the caller asks. Jobs that the scheduler does not have yet get it when they are submitted. */
     void apply(Action action, List<Run> runs) {
+        Map<Farm, List<Run>> farmed = runs.stream()
+                .filter(run -> run.farm() != null && !run.hasEnded())
+                .collect(groupingBy(run -> requireNonNull(run.farm())));
+        if (!farmed.isEmpty()) {
+            engine.checkOpen();
+            if (action == Action.HOLD) {
+                throw new JobRejectedException("A farm's task cannot be held");
+            } else if (action == Action.CANCEL) {
+                farmed.forEach(Farm::cancel);
+            }
+        }
+        command(
+                action,
+                farmed.isEmpty()
+                        ? runs
+                        : runs.stream().filter(run -> run.farm() == null).toList());
+    }
+
+    /** Has jobs cancelled soon, with any others that are asked for meanwhile. */
+    void cancelLater(List<Run> runs) {
+        synchronized (ledger) {
+            unwanted.addAll(runs);
+            alarm.ringWithin(GATHER);
+        }
+    }
+
+    private void cancelUnwanted() {
+        List<Run> runs;
+        synchronized (ledger) {
+            runs = List.copyOf(unwanted);
+            unwanted.clear();
+        }
+        try {
+            apply(Action.CANCEL, runs);
+        } catch (SchedulerException e) {
+            LOG.warn("Cannot cancel {} jobs for now: {}", runs.size(), e.getMessage());
+            synchronized (ledger) {
+                runs.stream()
+                        .filter(run -> !run.hasEnded() && run.allocation != null)
+                        .forEach(run -> later(Action.CANCEL, run));
+            }
+        }
+    }
+
+    private void command(Action action, List<Run> runs) {
         synchronized (commanding) {
             List<Target> targets = new ArrayList<>();
             List<Run> asked;
@@ -204,6 +252,7 @@ final class Controls {
 
     /** Tells the scheduler what the engine wants done. */
     void flush() {
+        cancelUnwanted();
         synchronized (commanding) {
             for (Action action : Action.values()) {
                 List<Target> targets;
@@ -239,6 +288,9 @@ final class Controls {
             for (Run run : runs) {
                 if (run.status.state() == JobState.RUNNING) {
                     engine.checkOpen();
+                    if (run.farm() != null) {
+                        throw new JobRejectedException("A farm's task cannot be signalled");
+                    }
                     run.evidence().signalled = Set.copyOf(Sets.union(run.evidence().signalled, Set.of(signal.name())));
                     run.nativeTask().ifPresent(ids::add);
                 }

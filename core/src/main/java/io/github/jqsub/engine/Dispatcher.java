@@ -120,6 +120,12 @@ final class Dispatcher {
         advance(delivery, progress, begin());
     }
 
+    /** As {@link #deliverInBackground}, from any thread. */
+    void deliverLater(Delivery delivery) {
+        CompletableFuture<Void> done = begin();
+        engine.timeline.schedule(Timeline.Lane.SUBMIT, Duration.ZERO, () -> advance(delivery, () -> {}, done));
+    }
+
     private void advance(Delivery delivery, Runnable progress, CompletableFuture<Void> done) {
         Optional<Duration> wait = delivery.advance();
         progress.run();

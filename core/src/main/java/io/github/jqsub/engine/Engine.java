@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobExecutor;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobId;
@@ -15,6 +16,7 @@ import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.StoredJob;
@@ -54,6 +56,7 @@ public final class Engine implements Scheduler {
     final InheritedEnvironment environment;
     final Sites sites;
     final KeyIndex keys;
+    final JavaFiles javaFiles;
     final Ledger ledger;
     final Journal journal;
     final Store store;
@@ -81,6 +84,7 @@ public final class Engine implements Scheduler {
         environment = new InheritedEnvironment(transport);
         sites = new Sites(settings);
         keys = new KeyIndex(spool);
+        javaFiles = new JavaFiles(spool, transport.isRemote());
         ledger = new Ledger(this);
         journal = new Journal(this);
         store = new Store(this);
@@ -123,20 +127,37 @@ public final class Engine implements Scheduler {
 
     @Override
     public JobGroup submitAll(List<JobSpec> specs) {
-        return new Group(this, submit(List.copyOf(specs), false));
+        return new Group(this, submit(List.copyOf(specs), false, null));
+    }
+
+    @Override
+    public JobGroup farm(List<JobSpec> tasks, ResourceRequest worker, int workers) {
+        List<JobSpec> specs = List.copyOf(tasks);
+        return new Group(
+                this, submit(specs, false, specs.isEmpty() ? null : FarmPlan.forPrograms(specs, worker, workers)));
+    }
+
+    @Override
+    public JobExecutor executor(ResourceRequest resources) {
+        return new CallExecutor(this, resources);
     }
 
     @Override
     public Job resubmit(JobSpec spec) {
         checkArgument(spec.key().isPresent(), "resubmit needs a spec with a key, got %s", spec);
-        return submit(List.of(spec), true).get(0);
+        return submit(List.of(spec), true, null).get(0);
     }
 
-    private List<Handle> submit(List<JobSpec> specs, boolean rerunsFailures) {
+    /** Submits jobs, or with a plan the workers for them. A simulation runs a farm's tasks as jobs. */
+    List<Handle> submit(List<JobSpec> specs, boolean rerunsFailures, @Nullable FarmPlan farm) {
         checkOpen();
-        Intake intake = new Intake(this, specs, rerunsFailures, (position, refusal) -> {
-            throw refusal;
-        });
+        Intake intake = Intake.strict(this, specs, rerunsFailures);
+        if (farm != null) {
+            sites.plannerFor(farm.worker(), false).place(farm.worker());
+            if (!adapter.isSimulated()) {
+                intake.farmOut(farm);
+            }
+        }
         List<Run> unsent = intake.admit();
         List<Handle> jobs = IntStream.range(0, specs.size())
                 .mapToObj(position -> intake.job(position).orElseThrow())

@@ -28,7 +28,7 @@ import java.util.function.Function;
 /** Reads jobs' records, has them judged, and ends the jobs with their explanations. Any thread may call it. */
 final class Examiner {
     private static final int AT_ONCE = 1000;
-    private static final int TAIL_BYTES = 1500;
+    static final int TAIL_BYTES = 1500;
     private static final int TAIL_LINES = 10;
 
     private final Engine engine;

@@ -33,7 +33,7 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
     static final String SEAL = "sealed;\n";
 
     private static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
-    private static final Pattern TIME = Pattern.compile("(\\d{1,12})(?:\\.(\\d{3}))?.*");
+    private static final Pattern TIME = Pattern.compile("(\\d{1,12})(?:[.,](\\d{3}))?.*");
     private static final Pattern CPU = Pattern.compile("(\\d+)m ?([\\d.,]+)s +(\\d+)m ?([\\d.,]+)s");
 
     /** Who holds the claim, since when and where. */
@@ -95,7 +95,8 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
         return new ExitRecord(start, exit, skipped, sealed);
     }
 
-    private static Instant time(String text) {
+    /** Reads seconds since 1970 as a shell prints them, to the millisecond. */
+    static Instant time(String text) {
         Matcher time = TIME.matcher(text);
         checkArgument(time.matches(), "not a time: %s", text);
         return Instant.ofEpochSecond(Long.parseLong(time.group(1)))

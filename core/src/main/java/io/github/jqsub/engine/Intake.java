@@ -41,6 +41,7 @@ final class Intake {
     private final IdentityHashMap<JobSpec, Integer> positions = new IdentityHashMap<>();
     private final Map<JobId, Handle> earlierParents = new HashMap<>();
     private final BitSet refused = new BitSet();
+    private @Nullable FarmPlan farm;
 
     /**
      * Makes one.
@@ -57,6 +58,18 @@ final class Intake {
         placements = new Placed[specs.size()];
     }
 
+    /** Returns one that takes all the specs or none. */
+    static Intake strict(Engine engine, List<JobSpec> specs, boolean rerunsFailures) {
+        return new Intake(engine, specs, rerunsFailures, (position, refusal) -> {
+            throw refusal;
+        });
+    }
+
+    /** Makes the new jobs the tasks of a farm. */
+    void farmOut(FarmPlan plan) {
+        farm = plan;
+    }
+
     /** Returns the job of the spec at a position, unless that was refused. */
     Optional<Handle> job(int position) {
         return Optional.ofNullable(jobs[position]);
@@ -64,6 +77,15 @@ final class Intake {
 
     /** Stores the new jobs, follows all, and returns those that the caller must deliver, parents first. */
     List<Run> admit() {
+        return engine.adoption.follow(
+                store(),
+                parent -> parent.spec().isPresent()
+                        ? parent(parent)
+                        : earlierParents.get(parent.id().orElseThrow()));
+    }
+
+    /** Stores the new jobs, and returns all, parents first. */
+    List<Handle> store() {
         long tasks = specs.stream().mapToLong(JobSpec::taskCount).sum();
         checkArgument(tasks <= MAX_TASKS, "one call may submit at most %s tasks, got %s", MAX_TASKS, tasks);
         List<Integer> order = order();
@@ -78,13 +100,7 @@ final class Intake {
         } else {
             store(order);
         }
-        List<Handle> all =
-                order.stream().flatMap(position -> job(position).stream()).toList();
-        return engine.adoption.follow(
-                all,
-                parent -> parent.spec().isPresent()
-                        ? parent(parent)
-                        : earlierParents.get(parent.id().orElseThrow()));
+        return order.stream().flatMap(position -> job(position).stream()).toList();
     }
 
     private void each(List<Integer> order, IntConsumer step) {
@@ -146,6 +162,7 @@ final class Intake {
         Spool spool = engine.spool;
         Batch batch = new Batch(
                 engine, Spool.newToken(), engine.adapter.dialect(), engine.timeline.now(), engine.settings.directory());
+        batch.farm = farm == null ? null : new Farm(engine, batch, farm);
         Map<String, Handle> keyed = new HashMap<>();
         each(order, position -> {
             JobSpec spec = specs.get(position);
@@ -156,7 +173,7 @@ final class Intake {
                 jobs[position] = known.get();
                 return;
             }
-            Placed placed = placements[position] != null
+            Placed placed = placements[position] != null || farm != null
                     ? placements[position]
                     : engine.sites.plannerFor(spec, false).place(spec);
             placements[position] = placed;
@@ -170,7 +187,7 @@ final class Intake {
         }
         spool.prepare(batch.token, !engine.tracker.isPushed);
         Map<String, String> files = new LinkedHashMap<>();
-        if (specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
+        if (farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
             files.put(batch.directory + "/env", engine.environment.script());
         }
         files.put(

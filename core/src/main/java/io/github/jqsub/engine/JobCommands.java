@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** The shell text that runs one job: its directory, variables, streams, set-up lines, launcher and program. */
@@ -30,7 +32,10 @@ final class JobCommands {
     private final Request request;
     private final JobSpec spec;
 
-    JobCommands(SchedulerAdapter adapter, Request request) {
+    private final Function<JavaPath, Jvm.Start> jvms;
+
+    JobCommands(SchedulerAdapter adapter, Request request, Function<JavaPath, Jvm.Start> jvms) {
+        this.jvms = jvms;
         this.adapter = adapter;
         this.request = request;
         this.spec = request.spec();
@@ -41,7 +46,9 @@ final class JobCommands {
         return spec.name()
                 .orElseGet(() -> spec.program() instanceof Program.Exec exec
                         ? exec.words().get(0).substring(exec.words().get(0).lastIndexOf('/') + 1)
-                        : "jqsub");
+                        : spec.program() instanceof Program.Java java
+                                ? java.main().substring(java.main().lastIndexOf('.') + 1)
+                                : "jqsub");
     }
 
     /** Returns the absolute path of a caller's file for a task; in an array, an output file always holds the index. */
@@ -100,6 +107,11 @@ final class JobCommands {
                 .toList();
     }
 
+    /** Returns whether the program is words to run, rather than text to read. */
+    private boolean isCommand() {
+        return spec.program() instanceof Program.Exec || spec.program() instanceof Program.Java;
+    }
+
     private boolean isLaunched() {
         return request.resources().isMpi();
     }
@@ -107,8 +119,11 @@ final class JobCommands {
     /** Returns the command line, given the shell word for the file with {@link #scriptText}; empty for text that bash evaluates. */
     private Optional<String> commandLine(String scriptFile) {
         List<String> words = new ArrayList<>(prefix());
-        if (spec.program() instanceof Program.Exec exec) {
-            words.addAll(exec.words());
+        if (isCommand()) {
+            words.addAll(
+                    spec.program() instanceof Program.Java java
+                            ? Jvm.command(java, request, jvms.apply(java.path()))
+                            : ((Program.Exec) spec.program()).words());
             return Optional.of(supervised(isLaunched() ? adapter.launch(request, launcher(), words) : words));
         }
         words.addAll(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
@@ -124,7 +139,7 @@ final class JobCommands {
         if (spec.resources().threadsPerTask() > 1) {
             variables.put("OMP_NUM_THREADS", Integer.toString(spec.resources().threadsPerTask()));
         }
-        if (isLaunched() && !(spec.program() instanceof Program.Exec)) {
+        if (isLaunched() && !isCommand()) {
             variables.put("JQSUB_LAUNCHER", String.join(" ", adapter.launch(request, launcher(), List.of())));
         }
         variables.putAll(spec.environment());
@@ -150,14 +165,25 @@ final class JobCommands {
         text.append(spec.joinsOutput() ? " jq_join=1" : "")
                 .append(spec.isRerunnable() ? " jq_rerun=1" : "")
                 .append(spec.inheritsEnvironment() ? "" : " jq_env=/dev/null")
-                .append(
-                        spec.program() instanceof Program.Exec || isSupervised()
-                                ? ""
-                                : " jq_shell=" + (isShell() ? "1" : ""));
+                .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
+                .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
         spec.warningBefore()
                 .ifPresent(warning -> text.append(" jq_warn=")
                         .append(limit.orElseThrow().minus(warning).toSeconds()));
+        String run = run(scriptFile, limit, text);
+        return text.append("\njq_run() {\n").append(run).append("\n}\n").toString();
+    }
+
+    /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
+    String forFarm(String scriptFile) {
+        StringBuilder text = new StringBuilder("export OMP_NUM_THREADS=1\n").append(surroundings());
+        String run = run(scriptFile, spec.resources().wallTime(), text);
+        return text.append('\n').append(run).toString();
+    }
+
+    /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
+    private String run(String scriptFile, Optional<Duration> limit, StringBuilder text) {
         Optional<String> command = commandLine(Shell.quote(scriptFile)).map(line -> "exec " + line);
         boolean needsBash = command.isEmpty() || !spec.setup().isEmpty() || handsOverShell();
         if (needsBash) {
@@ -178,11 +204,24 @@ final class JobCommands {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
         allocation.putAll(variables());
-        return text.append("\njq_run() {\n")
-                .append(exports(allocation))
-                .append(needsBash ? "jq_bash" : command.orElseThrow())
-                .append("\n}\n")
-                .toString();
+        return exports(allocation) + (needsBash ? "jq_bash" : command.orElseThrow());
+    }
+
+    /** Returns the commands that enter the job's directory and open the files that it names. */
+    private String surroundings() {
+        StringBuilder text = new StringBuilder("cd ")
+                .append(Shell.quote(request.directory()))
+                .append(" || exit\n");
+        spec.stdin()
+                .ifPresent(
+                        file -> text.append("exec <").append(word(file, false)).append(" || exit\n"));
+        spec.stdout()
+                .ifPresent(
+                        file -> text.append("exec >").append(word(file, true)).append(" || exit\n"));
+        spec.stderr()
+                .ifPresent(
+                        file -> text.append("exec 2>").append(word(file, true)).append(" || exit\n"));
+        return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
     }
 
     private boolean isShell() {
@@ -197,20 +236,7 @@ final class JobCommands {
                 .ifPresent(indices -> text.append("export JQSUB_INDEX=")
                         .append(index(indices))
                         .append('\n'));
-        text.append("cd ")
-                .append(Shell.quote(request.directory()))
-                .append(" || exit\n")
-                .append(exports(variables()));
-        spec.stdin()
-                .ifPresent(
-                        file -> text.append("exec <").append(word(file, false)).append('\n'));
-        spec.stdout()
-                .ifPresent(
-                        file -> text.append("exec >").append(word(file, true)).append('\n'));
-        spec.stderr()
-                .ifPresent(
-                        file -> text.append("exec 2>").append(word(file, true)).append('\n'));
-        text.append(spec.joinsOutput() ? "exec 2>&1\n" : "");
+        text.append(surroundings()).append(exports(variables()));
         scriptText()
                 .ifPresent(script -> text.append(
                                 "export jq_script=\"$(mktemp)\"\ntrap 'rm -f \"$jq_script\"' EXIT\nprintf %s ")

@@ -82,7 +82,7 @@ final class JobPlan implements Plan {
 
     @Override
     public String script() {
-        return Wrapper.header(adapter, submission()) + new JobCommands(adapter, request).standalone();
+        return Wrapper.header(adapter, submission()) + new JobCommands(adapter, request, Jvm.Start::here).standalone();
     }
 
     @Override

@@ -52,11 +52,7 @@ record Judge(
 
     private Verdict withExit(ExitRecord.Exit exit) {
         int code = exit.code();
-        Verdict.End own = new Verdict.End(
-                code == 0 ? Outcome.SUCCEEDED : Outcome.FAILED,
-                OptionalInt.of(code),
-                code > 128 && code <= 128 + 64 ? OptionalInt.of(code - 128) : OptionalInt.empty(),
-                exitCause(code));
+        Verdict.End own = Verdict.End.exited(code);
         Set<String> notes = exit.notes();
         if (notes.contains(ExitRecord.Exit.OOM)) {
             return own.as(Outcome.OUT_OF_MEMORY);

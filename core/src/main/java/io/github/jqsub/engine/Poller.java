@@ -208,7 +208,7 @@ final class Poller {
         }
         if (history.isEmpty() && !withoutHistory) {
             withoutHistory = true;
-            LOG.info("The scheduler keeps no history: jobs are judged by their own records and its live queue");
+            LOG.debug("The scheduler keeps no history: jobs are judged by their own records and its live queue");
         }
         Rows rows = new Rows(history.orElse(List.of()), jobs);
         synchronized (ledger) {

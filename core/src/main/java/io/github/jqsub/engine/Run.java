@@ -139,6 +139,7 @@ final class Run extends Handle {
     boolean hasStarted() {
         synchronized (engine.ledger) {
             return !earlier.isEmpty()
+                    || (farm() != null && status.state() == JobState.RUNNING)
                     || (evidence != null && evidence.record.start() != null)
                     || result().flatMap(JobResult::startTime).isPresent();
         }
@@ -184,11 +185,27 @@ final class Run extends Handle {
                 .orElseGet(() -> batch().directory + "/" + index + (apart ? ".err" : ".out"));
     }
 
-    /** Returns the output files that the caller named. */
-    List<String> ownOutputFiles() {
-        return original().stdout().isEmpty() && original().stderr().isEmpty()
+    /** Returns whether the caller named the file of the error output or the output. */
+    boolean namesOutput(boolean error) {
+        return (error && !original().joinsOutput()
+                        ? original().stderr()
+                        : original().stdout())
+                .isPresent();
+    }
+
+    /** Returns the folders of the output files that the caller named. */
+    List<String> outputFolders() {
+        return !namesOutput(false) && !namesOutput(true)
                 ? List.of()
-                : List.of(outputFile(false), outputFile(true));
+                : Stream.of(outputFile(false), outputFile(true))
+                        .map(file -> file.substring(0, file.lastIndexOf('/') + 1))
+                        .toList();
+    }
+
+    /** Returns the farm that runs this job, if any. */
+    @Nullable
+    Farm farm() {
+        return batch == null ? null : batch.farm;
     }
 
     InputStream open(boolean error, long offset) {
@@ -196,8 +213,12 @@ final class Run extends Handle {
             throw new SchedulerException("jqsub did not submit " + id() + ", and does not know where its output is");
         }
         boolean neverRan = hasEnded() && !hasStarted();
-        return neverRan || (error && original().joinsOutput())
-                ? InputStream.nullInputStream()
+        if (neverRan || (error && original().joinsOutput())) {
+            return InputStream.nullInputStream();
+        }
+        Farm farm = farm();
+        return farm != null && !namesOutput(error)
+                ? farm.records().open(this, error, offset)
                 : engine.spool.files.open(outputFile(error), offset);
     }
 

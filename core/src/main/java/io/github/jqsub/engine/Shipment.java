@@ -71,7 +71,7 @@ final class Shipment {
 
     /** Writes the jobs' files and the intent to submit them, and returns the script. */
     String prepare() {
-        String script = Wrapper.write(engine.adapter, engine.spool.files, submission, runs, needs);
+        String script = Wrapper.write(engine, submission, runs, needs);
         engine.journal.submitting(allocation, runs);
         engine.journal.flush();
         return script;

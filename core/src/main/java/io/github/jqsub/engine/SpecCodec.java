@@ -6,6 +6,7 @@ import com.google.common.collect.Sets;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
@@ -83,6 +84,10 @@ final class SpecCodec {
         } else if (program instanceof Program.Script script) {
             out.addAll("interpreter", script.interpreter());
             out.add("script", script.text());
+        } else if (program instanceof Program.Java java) {
+            out.add("java", java.main());
+            out.addAll("argument", java.arguments());
+            out.addAll("jvm-option", java.options());
         }
     }
 
@@ -121,10 +126,10 @@ final class SpecCodec {
         }
     }
 
-    /** Reads what {@link #encode} wrote with the parents' ids. */
-    static JobSpec decode(List<String> fields) {
+    /** Reads what {@link #encode} wrote with the parents' ids. A Java program's path is no field, since it may change under a key. */
+    static JobSpec decode(List<String> fields, JavaPath path) {
         Map<String, List<String>> in = byName(fields);
-        JobSpec spec = JobSpec.of(program(in)).withResources(resources(in));
+        JobSpec spec = JobSpec.of(program(in, path)).withResources(resources(in));
         Map<String, String> environment = new LinkedHashMap<>();
         for (Map.Entry<String, List<String>> field : in.entrySet()) {
             List<String> values = field.getValue();
@@ -187,7 +192,10 @@ final class SpecCodec {
         return tagged;
     }
 
-    private static Program program(Map<String, List<String>> in) {
+    private static Program program(Map<String, List<String>> in, JavaPath path) {
+        if (in.containsKey("java")) {
+            return new Program.Java(all(in, "java").get(0), all(in, "argument"), all(in, "jvm-option"), path);
+        }
         if (in.containsKey("command")) {
             return new Program.Exec(all(in, "command"));
         }

@@ -4,6 +4,8 @@ import com.google.common.base.Ascii;
 import com.google.common.io.BaseEncoding;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
 import java.io.File;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -21,6 +23,7 @@ final class Spool {
     final String driver = newToken();
 
     private volatile boolean checked;
+    private volatile boolean isPrivate;
 
     Spool(ClusterFiles files, String root) {
         this.files = files;
@@ -58,11 +61,34 @@ final class Spool {
 
     /** Makes the spool if need be, with the directories of one more batch. */
     void prepare(String token, boolean withInbox) {
-        boolean existed = exists();
         List<String> directories = new ArrayList<>(List.of(keys(), journals(token)));
         if (withInbox) {
             directories.add(inbox());
         }
+        make(directories);
+    }
+
+    /** Makes the spool if need be, with a directory for data that must come from nobody else. */
+    void preparePrivate(String directory, Transport transport) {
+        make(List.of(directory));
+        if (!isPrivate) {
+
+            isPrivate = !transport
+                    .run(Command.of(
+                            "/bin/sh", "-c", "[ -O \"$0\" ] && find \"$0/.\" -prune ! -perm -g+w ! -perm -o+w", root))
+                    .stdout()
+                    .isBlank();
+        }
+        if (!isPrivate) {
+            files.delete(List.of(directory));
+            throw new SchedulerException(
+                    "The spool " + root
+                            + " is another user's, or others can write to it, so serialized data is not kept there. Use chmod 700, or another spool.");
+        }
+    }
+
+    private void make(List<String> directories) {
+        boolean existed = exists();
         files.makeDirectories(directories, true);
         if (!existed) {
             files.create(root + "/.gitignore", "*\n");
@@ -86,6 +112,14 @@ final class Spool {
 
     String journals(String token) {
         return batch(token) + "/drivers";
+    }
+
+    String java() {
+        return root + "/java";
+    }
+
+    String calls(String token) {
+        return root + "/calls/" + token;
     }
 
     String keys() {

@@ -2,11 +2,13 @@ package io.github.jqsub.engine;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.MapMaker;
+import com.google.common.collect.Sets;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.StoredJob;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentMap;
+import java.util.stream.Stream;
 
 /** The spool's batches as objects, each read once for as long as anything refers to it. */
 final class Store {
@@ -106,6 +109,11 @@ final class Store {
                     }
                 }
             }
+            all.stream()
+                    .filter(batch -> Farm.employer(batch.jobs.get(0).spec().orElseThrow())
+                            .filter(needed::contains)
+                            .isPresent())
+                    .forEach(batch -> needed.add(batch.token));
             List<Batch> cleared =
                     all.stream().filter(batch -> !needed.contains(batch.token)).toList();
             if (cleared.isEmpty()) {
@@ -117,8 +125,22 @@ final class Store {
             engine.keys.removeEmpty();
             spool.files.delete(Lists.transform(cleared, batch -> batch.directory));
             removeUnusedInboxes();
+            if (spool.files.list(spool.batches()).isEmpty()) {
+                spool.files.delete(List.of(spool.java()));
+            }
+            spool.files.delete(List.copyOf(Sets.difference(
+                    callDirectories(cleared.stream()),
+                    callDirectories(all.stream().filter(batch -> needed.contains(batch.token))))));
             return cleared.stream().mapToInt(batch -> batch.jobs.size()).sum();
         }
+    }
+
+    private Set<String> callDirectories(Stream<Batch> batches) {
+        return batches.flatMap(batch -> batch.jobs.stream())
+                .map(job -> job.spec().orElseThrow().tags().get(CallExecutor.TAG))
+                .filter(token -> token != null && token.matches("\\w+"))
+                .map(spool::calls)
+                .collect(toImmutableSet());
     }
 
     /** A driver that was killed leaves its inbox behind. */

@@ -30,6 +30,15 @@ sealed interface Verdict {
             return new End(outcome, OptionalInt.empty(), OptionalInt.empty(), cause);
         }
 
+        /** Returns the end that a program's own exit code means. */
+        static End exited(int code) {
+            return new End(
+                    code == 0 ? Outcome.SUCCEEDED : Outcome.FAILED,
+                    OptionalInt.of(code),
+                    code > 128 && code <= 128 + 64 ? OptionalInt.of(code - 128) : OptionalInt.empty(),
+                    Judge.exitCause(code));
+        }
+
         End as(Outcome other) {
             return new End(other, exitCode, signal, Judge.cause(other));
         }

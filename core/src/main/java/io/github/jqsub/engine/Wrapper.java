@@ -1,23 +1,20 @@
 package io.github.jqsub.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.io.Resources;
+import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Writes the script that is submitted, and the private files from which it takes each task's commands. */
 final class Wrapper {
@@ -32,21 +29,9 @@ final class Wrapper {
     /** Each task parses a whole file, so files are kept near this size. */
     private static final int FILE_BYTES = 32 << 10;
 
-    private static final String TEXT = resource("wrapper.sh");
+    private static final String TEXT = ShellText.read("wrapper.sh");
 
     private Wrapper() {}
-
-    /** Returns a script of this package without its comments, which a submit command might read as directives. */
-    static String resource(String name) {
-        try {
-            return Resources.readLines(requireNonNull(Wrapper.class.getResource(name)), UTF_8).stream()
-                    .map(String::strip)
-                    .filter(line -> !line.isEmpty() && !line.startsWith("#"))
-                    .collect(joining("\n", "", "\n"));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
 
     static String header(SchedulerAdapter adapter, Submission submission) {
         StringBuilder text = new StringBuilder("#!/bin/sh\n");
@@ -59,8 +44,10 @@ final class Wrapper {
      *
      * @param needs the jobs whose records must show success
      */
-    static String write(
-            SchedulerAdapter adapter, ClusterFiles files, Submission submission, List<Run> runs, List<Run> needs) {
+    static String write(Engine engine, Submission submission, List<Run> runs, List<Run> needs) {
+        SchedulerAdapter adapter = engine.adapter;
+        ClusterFiles files = engine.spool.files;
+        Function<JavaPath, Jvm.Start> jvms = adapter.isSimulated() ? Jvm.Start::here : engine.javaFiles.stager();
         Batch batch = runs.get(0).batch();
         String token = submission.tracking().orElseThrow().token();
         Map<Integer, String> bodies = new HashMap<>();
@@ -69,11 +56,14 @@ final class Wrapper {
         long bytes = 0;
         for (Run run : runs) {
             if (!bodies.containsKey(run.specIndex())) {
-                String body = body(adapter, run, batch.directory + "/" + token + ".s" + run.specIndex(), texts);
+                JobCommands commands = new JobCommands(adapter, run.request(), jvms);
+                String scriptFile = batch.directory + "/" + token + ".s" + run.specIndex();
+                commands.scriptText().ifPresent(text -> texts.put(scriptFile, text));
+                String body = commands.forWrapper(scriptFile);
                 bodies.put(run.specIndex(), body);
                 bytes += body.length();
             }
-            run.ownOutputFiles().forEach(file -> folders.add(file.substring(0, file.lastIndexOf('/') + 1)));
+            folders.addAll(run.outputFolders());
         }
         files.makeDirectories(List.copyOf(folders), false);
         int perFile = (int) Math.max(1, FILE_BYTES / (bytes / runs.size() + 64));
@@ -107,12 +97,6 @@ final class Wrapper {
                 + " jq_id=\"" + traits.idExpression() + "\""
                 + " jq_number=\"" + traits.cgroupExpression() + "\"\n"
                 + TEXT;
-    }
-
-    private static String body(SchedulerAdapter adapter, Run run, String scriptFile, Map<String, String> texts) {
-        JobCommands commands = new JobCommands(adapter, run.request());
-        commands.scriptText().ifPresent(text -> texts.put(scriptFile, text));
-        return commands.forWrapper(scriptFile);
     }
 
     private static String tasks(List<Run> runs, int from, int to, Map<Integer, String> bodies) {

@@ -159,6 +159,11 @@ public interface SchedulerAdapter {
         return false;
     }
 
+    /** Returns whether no program runs. An executor then makes its calls in this JVM, and a farm's tasks are plain jobs. */
+    default boolean isSimulated() {
+        return false;
+    }
+
     /** Returns whether waiting jobs die with this process, so that closing must wait for them and a resume must submit them again. */
     default boolean isEmbedded() {
         return false;

@@ -1,5 +1,6 @@
 package io.github.jqsub.transport;
 
+import com.google.common.io.ByteStreams;
 import io.github.jqsub.api.SchedulerException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -54,6 +55,11 @@ public interface ClusterFiles {
 
     /** Opens a file at an offset. One that is missing, or no regular file, reads as empty. */
     InputStream open(String file, long offset);
+
+    /** As {@link #open(String, long)}, for at most {@code length} bytes. */
+    default InputStream open(String file, long offset, long length) {
+        return ByteStreams.limit(open(file, offset), length);
+    }
 
     /** Deletes files and whole directories, without following links. Missing ones are fine. */
     void delete(List<String> paths);

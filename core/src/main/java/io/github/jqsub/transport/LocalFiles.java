@@ -143,11 +143,12 @@ final class LocalFiles implements ClusterFiles {
     @Override
     public InputStream open(String file, long offset) {
         return io("read", file, path -> {
-            if (size(file) <= offset) {
+            if (size(file) < 0) {
                 return InputStream.nullInputStream();
             }
+            // On a network file system, only opening a file gives its true size.
             InputStream in = Files.newInputStream(path);
-            in.skipNBytes(offset);
+            var unused = in.skip(offset);
             return in;
         });
     }

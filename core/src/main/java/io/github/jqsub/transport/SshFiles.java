@@ -221,6 +221,11 @@ final class SshFiles implements ClusterFiles {
 
     @Override
     public InputStream open(String file, long offset) {
+        return open(file, offset, Long.MAX_VALUE);
+    }
+
+    @Override
+    public InputStream open(String file, long offset, long length) {
         String name = Shell.quote(file);
         return new SequenceInputStream(Iterators.asEnumeration(new AbstractIterator<InputStream>() {
             private long position = offset;
@@ -231,11 +236,12 @@ final class SshFiles implements ClusterFiles {
                 if (!more) {
                     return endOfData();
                 }
+                long wanted = Math.min(PIECE, length - (position - offset));
                 byte[] piece = run(
                                 "read",
                                 file,
                                 "[ ! -f " + name + " ] || { { tail -c +" + (position + 1) + " 2>/dev/null | head -c "
-                                        + PIECE + "; } <" + name + "; }")
+                                        + wanted + "; } <" + name + "; }")
                         .bytes;
                 position += piece.length;
                 more = piece.length == PIECE;

@@ -20,10 +20,10 @@ until [ -r "$jq_file" ]; do
     ls "$jq_dir" >/dev/null 2>&1
 done
 unset JQSUB_INDEX
-jq_env=$jq_dir/env jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer=
+jq_env=$jq_dir/env jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java=
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
-export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt"
+export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_HOST="$jq_host"
 
 # Leaves a notice with every driver that follows this job.
 jq_tell() {
@@ -126,14 +126,7 @@ jq_bash() {
     exec bash -c 'jq_task=$2; . "$1"; [ -z "$jq_warn" ] || trap : USR1
     [ -z "$4" ] || { jq_functions=$(. "$3" 2>/dev/null; printf %s "$jq_functions"); eval "$jq_functions"; }
     set --
-    jq_failed() { jq_s=$?; printf "jqsub: this set-up line failed: %s\n" "$jq_line" >&2; exit $jq_s; }
-    command -v module >/dev/null || module() {
-        unset -f module
-        for jq_s in /etc/profile.d/*[lL]mod*.sh /etc/profile.d/*odules*.sh "${MODULESHOME-}/init/bash"; do
-            [ ! -r "$jq_s" ] || . "$jq_s"
-        done
-        module "$@"
-    }
+    @prelude.bash@
     eval "$jq_text"' jqsub "$jq_file" "$jq_task" "$jq_env" "${jq_functions:+1}"
 }
 
@@ -153,6 +146,10 @@ if [ "$jq_first" = 1 ]; then
     true >"$jq_out"
     true >"$jq_err"
 fi
+
+@java-oom.sh@
+jq_err_before=0
+[ -z "$jq_java" ] || [ ! -s "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
 
 # In the foreground, since a background command would ignore INT. A job that is already being ended does not start.
 (
@@ -186,6 +183,8 @@ if [ -n "$jq_warn" ]; then
 fi
 jq_count_kills
 if [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; then
+    jq_notes=$jq_notes,OOM
+elif [ -n "$jq_java" ] && [ $jq_code != 0 ] && jq_java_oom "$jq_err" $jq_err_before; then
     jq_notes=$jq_notes,OOM
 fi
 jq_peak=0 jq_out_size=0 jq_err_size=0

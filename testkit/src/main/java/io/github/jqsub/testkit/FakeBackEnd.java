@@ -229,6 +229,11 @@ final class FakeBackEnd implements SchedulerAdapter {
         return !settings.polled();
     }
 
+    @Override
+    public boolean isSimulated() {
+        return true;
+    }
+
     void disconnect() {
         cluster.listeners.remove(listener);
     }

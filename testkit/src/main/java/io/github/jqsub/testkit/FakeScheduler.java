@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobExecutor;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobId;
@@ -13,6 +14,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.StoredJob;
@@ -321,6 +323,18 @@ public final class FakeScheduler implements Scheduler {
     @Override
     public CompletableFuture<Job> submitAsync(JobSpec spec) {
         return engine.submitAsync(spec);
+    }
+
+    /** Each task is scripted, and shows among those submitted, as a job of its own. */
+    @Override
+    public JobGroup farm(List<JobSpec> tasks, ResourceRequest worker, int workers) {
+        return engine.farm(tasks, worker, workers);
+    }
+
+    /** A call is serialized as ever, and runs in this JVM once its job has succeeded. The jobs are named {@code call}. */
+    @Override
+    public JobExecutor executor(ResourceRequest resources) {
+        return engine.executor(resources);
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.github.jqsub.slurm;
+package io.github.jqsub.api;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -10,16 +10,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Expands Slurm's lists of hosts, such as {@code n[01-03,7],gpu[1-2]x[1-2]}. */
-final class Hosts {
+public final class HostList {
     private static final int MAX_HOSTS = 200_000;
     private static final Pattern NAME = Pattern.compile("(?:[\\w.-]++|\\[[\\d,-]++])++");
     private static final Pattern PIECE = Pattern.compile("\\[([^]]+)]|[^\\[]+");
     private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
 
-    private Hosts() {}
+    private HostList() {}
 
     /** Returns no host for Slurm's words for "none", and for more hosts than any cluster has. */
-    static List<String> expand(String list) {
+    public static List<String> expand(String list) {
         List<String> hosts = new ArrayList<>();
         if (list.contains(" ") || list.contains("(")) {
             return hosts;

@@ -1,0 +1,229 @@
+package io.github.jqsub.api;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Comparators;
+import com.google.common.primitives.Ints;
+import com.google.common.primitives.Longs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+
+/**
+ * What a program can know of the job that it runs in, on any of the schedulers, whoever submitted it. Outside a job
+ * it describes the machine.
+ *
+ * <p>Two threads per core, on whatever node: {@code Executors.newFixedThreadPool(2 * JobContext.current().cpus())}.
+ */
+public final class JobContext {
+    private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
+
+    private final Map<String, String> variables;
+    private final int visibleCpus;
+    private final long visibleMib;
+
+    JobContext(Map<String, String> variables, int visibleCpus, long visibleMib) {
+        this.variables = variables;
+        this.visibleCpus = visibleCpus;
+        this.visibleMib = visibleMib;
+    }
+
+    /** Returns the context of this process. */
+    public static JobContext current() {
+        return of(System.getenv());
+    }
+
+    /** Returns the context that this process would have with these environment variables. */
+    public static JobContext of(Map<String, String> variables) {
+        long bytes = ((com.sun.management.OperatingSystemMXBean)
+                        java.lang.management.ManagementFactory.getOperatingSystemMXBean())
+                .getTotalMemorySize();
+        return new JobContext(
+                Map.copyOf(variables), Runtime.getRuntime().availableProcessors(), Math.max(1, bytes >> 20));
+    }
+
+    private Optional<String> first(String... names) {
+        return Stream.of(names)
+                .map(variables::get)
+                .filter(value -> value != null && !value.isEmpty())
+                .findFirst();
+    }
+
+    private Optional<Long> number(String... names) {
+        return Stream.of(names)
+                .flatMap(name -> first(name).map(Longs::tryParse).filter(value -> value >= 0).stream())
+                .findFirst();
+    }
+
+    /** Returns whether this process belongs to a job. */
+    public boolean isInJob() {
+        return jobId().isPresent();
+    }
+
+    /** Returns the id that {@link Scheduler#attach} takes: jqsub's if it submitted the job, and otherwise the scheduler's. */
+    public Optional<JobId> jobId() {
+        return first("JQSUB_JOB_ID").or(this::nativeId).map(JobId::parse);
+    }
+
+    /** Returns the scheduler's id of the job; in a farm, of the worker. */
+    public Optional<String> nativeId() {
+        return first("JQSUB_LOCAL_ID", "SLURM_JOB_ID", "PBS_JOBID", "LOADL_STEP_ID")
+                .or(() -> first("SGE_TASK_ID").flatMap(task -> first("JOB_ID")));
+    }
+
+    /** Returns the index, in a task of an array. Jobs that jqsub merely packed have none. */
+    public OptionalInt arrayIndex() {
+        Optional<Long> index = variables.containsKey("JQSUB_JOB_ID")
+                ? number("JQSUB_INDEX")
+                : number("SLURM_ARRAY_TASK_ID", "SGE_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID");
+        return index.stream().mapToInt(Ints::saturatedCast).findFirst();
+    }
+
+    /** Returns which of its {@linkplain Retry attempts} this is, from 1. */
+    public int attempt() {
+        return Ints.saturatedCast(number("JQSUB_ATTEMPT").orElse(1L));
+    }
+
+    /** Returns the job's nodes, each once; just this machine where the scheduler lists none. */
+    public List<String> hosts() {
+        List<String> hosts = first("SLURM_JOB_NODELIST")
+                .map(HostList::expand)
+                .orElseGet(() ->
+                        hostLines().stream().map(line -> line.get(0)).distinct().toList());
+        return hosts.isEmpty() ? List.of(first("JQSUB_HOST").orElseGet(JobContext::thisHost)) : hosts;
+    }
+
+    private static String thisHost() {
+        try {
+            return java.net.InetAddress.getLocalHost().getHostName();
+        } catch (java.net.UnknownHostException e) {
+            return "localhost";
+        }
+    }
+
+    /** Returns the words of each line of the scheduler's host file. */
+    private List<List<String>> hostLines() {
+        Stream<String> lines = first("PE_HOSTFILE", "PBS_NODEFILE", "LOADL_HOSTFILE")
+                .map(JobContext::lines)
+                .orElseGet(
+                        () -> WORDS.splitToStream(first("LOADL_PROCESSOR_LIST").orElse("")));
+        return lines.map(WORDS::splitToList).filter(words -> !words.isEmpty()).toList();
+    }
+
+    private static Stream<String> lines(String file) {
+        try {
+            return Files.readAllLines(Path.of(file), ISO_8859_1).stream();
+        } catch (IOException e) {
+            return Stream.empty(); // Only the job's first node has a host file.
+        }
+    }
+
+    /** Returns a directory for temporary files: the job's own where the scheduler makes one. */
+    public Path scratchDirectory() {
+        return Path.of(first("SLURM_TMPDIR", "TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
+    }
+
+    /** Returns the time until the wall time runs out, where that is known. It is never negative. */
+    public Optional<Duration> timeLeft() {
+        Optional<Long> own = number("JQSUB_START")
+                .flatMap(start -> number("JQSUB_WALL_SECONDS").map(limit -> start + limit));
+        return Stream.concat(own.stream(), number("SLURM_JOB_END_TIME").stream())
+                .min(Comparator.naturalOrder())
+                .map(end ->
+                        Comparators.max(Duration.ZERO, Duration.between(Instant.now(), Instant.ofEpochSecond(end))));
+    }
+
+    /** Has an action run, on a thread of its own, at the warning of {@link JobSpec#withWarningBefore}. Without one, that signal ends a JVM. */
+    public void onWarning(Runnable action) {
+        // The compiler warns of any mention of these classes, although the JDK keeps them for this use.
+        try {
+            Class<?> signal = Class.forName("sun.misc.Signal");
+            Class<?> handler = Class.forName("sun.misc.SignalHandler");
+            var run = java.lang.invoke.MethodHandles.publicLookup()
+                    .findVirtual(Runnable.class, "run", java.lang.invoke.MethodType.methodType(void.class))
+                    .bindTo(action);
+            Object onSignal = java.lang.invoke.MethodHandleProxies.asInterfaceInstance(
+                    handler, java.lang.invoke.MethodHandles.dropArguments(run, 0, signal));
+            signal.getMethod("handle", signal, handler)
+                    .invoke(null, signal.getConstructor(String.class).newInstance("USR1"), onSignal);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("This JVM cannot catch SIGUSR1", e);
+        }
+    }
+
+    private boolean isExclusive() {
+        return variables.containsKey("JQSUB_EXCLUSIVE");
+    }
+
+    /**
+     * Returns how many CPUs the job may use on this node: what it asked for on a shared node, and all on an exclusive
+     * one or outside a job. It is never more than a cpuset leaves to this process.
+     */
+    public int cpus() {
+        if (isExclusive()) {
+            return visibleCpus;
+        }
+        long granted = Stream.concat(number("JQSUB_CPUS").stream(), grantedCpus().stream())
+                .min(Comparator.naturalOrder())
+                .orElse((long) visibleCpus);
+        return (int) Math.max(1, Math.min(granted, visibleCpus));
+    }
+
+    private Optional<Long> grantedCpus() {
+        if (nativeId().isEmpty() || variables.containsKey("JQSUB_LOCAL_ID")) {
+            return Optional.empty();
+        }
+        // Torque's PBS_NUM_PPN is 1 under "procs", whose node file has a line for each CPU.
+        return number("SLURM_CPUS_ON_NODE")
+                .or(() -> Stream.concat(number("NCPUS", "PBS_NUM_PPN").stream(), listedCpus().stream())
+                        .max(Comparator.naturalOrder()))
+                .or(() -> number("NSLOTS"));
+    }
+
+    private Optional<Long> listedCpus() {
+        List<List<String>> lines = hostLines();
+        boolean hasCounts = variables.containsKey("PE_HOSTFILE");
+        boolean countsTasksOnly =
+                variables.containsKey("LOADL_STEP_ID") && variables.containsKey("JQSUB_CPUS") && lines.size() == 1;
+        return countsTasksOnly
+                ? Optional.empty()
+                : lines.stream()
+                        .filter(line -> line.get(0).equals(lines.get(0).get(0)))
+                        .map(line -> hasCounts && line.size() > 1
+                                ? Objects.requireNonNullElse(Longs.tryParse(line.get(1)), 1L)
+                                : 1L)
+                        .reduce(Long::sum);
+    }
+
+    /** Returns the memory that the job may use on this node: its share of what it asked for, or else what this process can see. */
+    public Memory memory() {
+        Optional<Long> asked = number("JQSUB_MEMORY_MIB")
+                .map(total -> number("JQSUB_CPUS")
+                        .filter(all -> all > 0)
+                        .flatMap(all -> grantedCpus().map(here -> total * Math.min(here, all) / all))
+                        .orElse(total))
+                .filter(mib -> !isExclusive());
+        Optional<Long> granted = number("SLURM_MEM_PER_NODE")
+                .or(() -> number("SLURM_MEM_PER_CPU")
+                        .map(each -> each * grantedCpus().orElse(1L)));
+        return Memory.mib(Stream.concat(asked.stream(), granted.stream())
+                .filter(mib -> mib > 0)
+                .reduce(visibleMib, Math::min));
+    }
+
+    @Override
+    public String toString() {
+        return jobId().map(id -> "job " + id).orElse("no job") + ", " + cpus() + " CPUs, " + memory();
+    }
+}

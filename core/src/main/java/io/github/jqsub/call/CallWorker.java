@@ -1,0 +1,189 @@
+package io.github.jqsub.call;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A farm's worker whose tasks are calls. It keeps to the protocol of {@code worker.bash}, as one lane with many threads. */
+final class CallWorker {
+    private static final long WATCH_MILLIS = 250;
+    private static final int IDLE_LOOKS = 4;
+
+    private final Calls calls;
+    private final int threads;
+    private final Path round = Path.of(requireNonNull(System.getenv("JQSUB_FARM")));
+    private final Path farm = requireNonNull(round.getParent());
+    private final int blocks = Integer.parseInt(System.getenv("JQSUB_FARM_BLOCKS"));
+    private final File logFile = farm.resolve("logs")
+            .resolve(System.getenv("JQSUB_FARM_ROUND") + "." + System.getenv("JQSUB_INDEX"))
+            .toFile();
+    private final OutputStream log = new java.io.FileOutputStream(logFile, true);
+
+    /** The tasks that this worker may take next. */
+    private final Deque<Integer> tasks = new ArrayDeque<>();
+
+    private final Map<Integer, Thread> running = new HashMap<>();
+    private final Set<String> seenOffers = new HashSet<>();
+    private final BitSet cancelled = new BitSet();
+    private long cancelOffset;
+    private int block = -1;
+
+    /** Whether tasks are claimed one by one, since others may take them too. */
+    private boolean shared;
+
+    private volatile boolean failed;
+
+    CallWorker(Calls calls, int cpusPerCall) throws IOException {
+        this.calls = calls;
+        threads = Math.max(1, Runtime.getRuntime().availableProcessors() / cpusPerCall);
+    }
+
+    /** Returns the exit code, once no task is left for this worker. */
+    int work() throws IOException, InterruptedException {
+        write("h - 0 " + System.getenv("JQSUB_HOST"));
+        List<Thread> all = new ArrayList<>();
+        for (int i = 0; i < threads; i++) {
+            all.add(new Thread(this::runTasks, "jqsub-call-" + i));
+        }
+        all.forEach(Thread::start);
+        for (Thread thread : all) {
+            for (thread.join(WATCH_MILLIS); thread.isAlive() && !failed; thread.join(WATCH_MILLIS)) {
+                watch();
+            }
+        }
+        log.close();
+        return failed ? 1 : 0;
+    }
+
+    private void runTasks() {
+        try {
+            for (int idle = 0; idle < IDLE_LOOKS && !Files.exists(farm.resolve("done")); idle++) {
+                for (int task = next(); task >= 0; task = next()) {
+                    idle = 0;
+                    run(task);
+                }
+                Thread.sleep(100L << idle);
+            }
+        } catch (IOException | InterruptedException | RuntimeException | Error e) {
+            failed = true;
+            Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), e);
+        }
+    }
+
+    private void run(int task) throws IOException {
+        String end;
+        try {
+            Answer answer = calls.run(task - 1);
+            end = (answer.isValue() ? " 0 " : " 1 ") + now() + " - - " + answer.text();
+        } catch (OutOfMemoryError e) {
+            end = " m1 " + now() + " - -";
+        }
+        synchronized (this) {
+            running.remove(task);
+            Thread.interrupted();
+            write("e 0 " + task + (cancelled.get(task) ? " c " + now() + " - -" : end));
+        }
+    }
+
+    private static String now() {
+        long millis = System.currentTimeMillis();
+        return millis / 1000 + "." + Long.toString(1000 + millis % 1000).substring(1);
+    }
+
+    private void write(String line) throws IOException {
+        log.write(line.concat(";\n").getBytes(ISO_8859_1));
+    }
+
+    /** Takes a task and notes its start; or returns -1 if there is none for now. */
+    private synchronized int next() throws IOException {
+        while (!tasks.isEmpty() || refill()) {
+            int task = tasks.remove();
+            if (!cancelled.get(task) && (!shared || claim("claims/t" + task))) {
+                write("s 0 " + task + " " + now());
+                readCancellations();
+                if (!cancelled.get(task)) {
+                    running.put(task, Thread.currentThread());
+                    return task;
+                }
+                write("e 0 " + task + " c " + now() + " - -");
+            }
+        }
+        return -1;
+    }
+
+    private boolean claim(String name) throws IOException {
+        return round.resolve(name).toFile().createNewFile();
+    }
+
+    private boolean refill() throws IOException {
+        while (!shared && block + 1 < blocks) {
+            if (claim("claims/b" + ++block)) {
+                write("b 0 " + block);
+                load(block, 0);
+                return true;
+            }
+        }
+        shared = true;
+        claim("hungry");
+        for (String offer : requireNonNull(round.resolve("offers").toFile().list())) {
+            if (seenOffers.add(offer)) {
+                int dot = offer.indexOf('.');
+                load(Integer.parseInt(offer, 0, dot, 10), Integer.parseInt(offer.substring(dot + 1)));
+            }
+        }
+        return !tasks.isEmpty();
+    }
+
+    private void load(int number, int after) throws IOException {
+        Files.readAllLines(round.resolve("b" + number)).stream()
+                .map(Integer::valueOf)
+                .filter(task -> task > after)
+                .forEach(tasks::add);
+    }
+
+    private void readCancellations() throws IOException {
+        File file = farm.resolve("cancel").toFile();
+        if (file.length() > cancelOffset) {
+            try (InputStream in = new java.io.FileInputStream(file)) {
+                in.skipNBytes(cancelOffset);
+                String text = new String(in.readAllBytes(), ISO_8859_1);
+                String whole = text.substring(0, text.lastIndexOf('\n') + 1);
+                cancelOffset += whole.length();
+                whole.lines()
+                        .filter(line -> line.matches("\\d{1,9};"))
+                        .forEach(line -> cancelled.set(Integer.parseInt(line, 0, line.length() - 1, 10)));
+            }
+        }
+    }
+
+    private synchronized void watch() throws IOException {
+        // On a network file system, closing a file sends what was written, and opening one shows what others wrote.
+        new java.io.FileOutputStream(logFile, true).close();
+        new java.io.FileInputStream(farm.resolve("cancel").toFile()).close();
+        readCancellations();
+        running.forEach((task, thread) -> {
+            if (cancelled.get(task)) {
+                thread.interrupt();
+            }
+        });
+        if (!shared && !tasks.isEmpty() && Files.exists(round.resolve("hungry"))) {
+            shared = true;
+            claim("offers/" + block + "." + (tasks.element() - 1));
+        }
+    }
+}

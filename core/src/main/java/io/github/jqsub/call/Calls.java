@@ -1,0 +1,117 @@
+package io.github.jqsub.call;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import io.github.jqsub.api.JobExecutor;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file of calls that can be read one at a time. It starts with the offsets of its parts, in ten digits each. The first
+ * part is a function, and the others are its arguments; or it is empty, and they are callables.
+ */
+public final class Calls {
+    /** The most characters in one file. */
+    private static final int MAX_LENGTH = 1 << 30;
+
+    private static final int DIGITS = 10;
+
+    private final Source source;
+    private final @Nullable ClassLoader loader;
+    private @Nullable Object function;
+
+    /** Gives a stretch of the file. */
+    public interface Source {
+        /** Returns the characters from one offset up to another. */
+        String read(int from, int to) throws IOException;
+    }
+
+    /** Opens a file whose classes this loader has. */
+    public Calls(Source source, @Nullable ClassLoader loader) {
+        this.source = source;
+        this.loader = loader;
+    }
+
+    static Calls open(java.io.RandomAccessFile file) {
+        Source source = new Source() {
+            @Override
+            public synchronized String read(int from, int to) throws IOException {
+                byte[] bytes = new byte[to - from];
+                file.seek(from);
+                file.readFully(bytes);
+                return new String(bytes, ISO_8859_1);
+            }
+        };
+        return new Calls(source, ClassLoader.getSystemClassLoader());
+    }
+
+    /**
+     * Returns the text of a file.
+     *
+     * @throws IllegalArgumentException if a part cannot be serialized, or all are too large
+     */
+    public static String write(@Nullable Object function, List<?> items) {
+        int tableLength = (items.size() + 2) * DIGITS;
+        StringBuilder text = new StringBuilder("0".repeat(tableLength));
+        for (int part = 0; part <= items.size(); part++) {
+            setOffset(text, part);
+            try {
+                text.append(
+                        part > 0 ? Serial.write(items.get(part - 1)) : function == null ? "" : Serial.write(function));
+            } catch (IOException e) {
+                throw new IllegalArgumentException(
+                        (part == 0
+                                        ? "The function"
+                                        : (function == null ? "The callable" : "The argument") + " at position "
+                                                + (part - 1))
+                                + " cannot be serialized: " + e,
+                        e);
+            }
+            if (text.length() > MAX_LENGTH) {
+                throw new IllegalArgumentException(
+                        "The calls take over 768 MiB when serialized: pass large data in files");
+            }
+        }
+        setOffset(text, items.size() + 1);
+        return text.toString();
+    }
+
+    private static void setOffset(StringBuilder text, int part) {
+        for (int at = (part + 1) * DIGITS - 1, rest = text.length(); rest > 0; at--, rest /= 10) {
+            text.setCharAt(at, (char) ('0' + rest % 10));
+        }
+    }
+
+    private String part(int part) throws IOException {
+        String offsets = source.read(part * DIGITS, (part + 2) * DIGITS);
+        return source.read(Integer.parseInt(offsets, 0, DIGITS, 10), Integer.parseInt(offsets, DIGITS, 2 * DIGITS, 10));
+    }
+
+    /** Returns the function, or something else if the parts are callables. */
+    private synchronized Object function() throws IOException, ClassNotFoundException {
+        if (function == null) {
+            String text = part(0);
+            function = text.isEmpty() ? text : Serial.read(text, loader);
+        }
+        return requireNonNull(function);
+    }
+
+    /** Runs a call, counted from 0. Only running out of memory is not an answer. */
+    @SuppressWarnings({"unchecked", "NullAway"}) // The function was given with these arguments, which may be null.
+    public Answer run(int index) {
+        try {
+            Object item = Serial.read(part(index + 1), loader);
+            return Answer.value(
+                    function() instanceof JobExecutor.Mapping<?, ?> mapping
+                            ? ((JobExecutor.Mapping<Object, ?>) mapping).apply(item)
+                            : ((Callable<?>) item).call());
+        } catch (OutOfMemoryError e) {
+            throw e;
+        } catch (Throwable e) {
+            return Answer.thrown(e);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package io.github.jqsub.call;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/** Turns objects into one line of text and back. */
+public final class Serial {
+    private Serial() {}
+
+    /** Returns the serialized form, in Base64. */
+    public static String write(@Nullable Object value) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
+        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            out.writeObject(value);
+        }
+        return Base64.getEncoder().encodeToString(bytes.toByteArray());
+    }
+
+    /** Reads what {@link #write} wrote, with the classes of a loader. */
+    public static @Nullable Object read(String text, @Nullable ClassLoader loader)
+            throws IOException, ClassNotFoundException {
+        try (ObjectInputStream in = new ObjectInputStream(
+                new ByteArrayInputStream(Base64.getDecoder().decode(text))) {
+            @Override
+            protected Class<?> resolveClass(java.io.ObjectStreamClass type) throws IOException, ClassNotFoundException {
+                try {
+                    return Class.forName(type.getName(), false, loader);
+                } catch (ClassNotFoundException primitive) {
+                    return super.resolveClass(type);
+                }
+            }
+        }) {
+            return in.readObject();
+        }
+    }
+}

@@ -1,0 +1,255 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobExecutor;
+import io.github.jqsub.api.JobFailedException;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SubmissionInDoubtException;
+import io.github.jqsub.call.Answer;
+import io.github.jqsub.call.CallMain;
+import io.github.jqsub.call.Calls;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs calls as Java jobs that read them from a directory of the spool, and leave their answers there. */
+final class CallExecutor implements JobExecutor {
+    /** The tag of a job that names its directory among the spool's calls. */
+    static final String TAG = "jqsub.calls";
+
+    private static final Duration ANSWER_PAUSE = Duration.ofMillis(250);
+
+    private final Engine engine;
+    private final ResourceRequest resources;
+    private final UnaryOperator<JobSpec> change;
+    private final @Nullable ResourceRequest worker;
+    private final int workers;
+
+    CallExecutor(Engine engine, ResourceRequest resources) {
+        this(engine, requireNonNull(resources, "resources"), UnaryOperator.identity(), null, 0);
+    }
+
+    private CallExecutor(
+            Engine engine,
+            ResourceRequest resources,
+            UnaryOperator<JobSpec> change,
+            @Nullable ResourceRequest worker,
+            int workers) {
+        this.engine = engine;
+        this.resources = resources;
+        this.change = change;
+        this.worker = worker;
+        this.workers = workers;
+    }
+
+    @Override
+    public JobExecutor inFarm(ResourceRequest worker, int workers) {
+        return new CallExecutor(engine, resources, change, requireNonNull(worker, "worker"), workers);
+    }
+
+    @Override
+    public JobExecutor with(UnaryOperator<JobSpec> more) {
+        return new CallExecutor(engine, resources, spec -> more.apply(change.apply(spec)), worker, workers);
+    }
+
+    @Override
+    public <T> CompletableFuture<T> submit(Callable<T> call) {
+        if (worker != null) {
+            return this.<T>submitAll(List.of(call)).get(0);
+        }
+        Work<T> work = new Work<>(call.getClass(), null, List.of(call));
+        CompletableFuture<T> future = work.futures.get(0);
+        var unused = engine.submitAsync(work.spec).whenComplete((job, failure) -> {
+            if (failure == null) {
+                work.follow((Handle) job);
+            } else {
+                work.abandon(failure);
+                future.completeExceptionally(failure);
+            }
+        });
+        return future;
+    }
+
+    @Override
+    public <T> List<CompletableFuture<T>> submitAll(List<? extends Callable<T>> calls) {
+        return calls.isEmpty() ? List.of() : run(new Work<>(calls.get(0).getClass(), null, List.copyOf(calls)));
+    }
+
+    @Override
+    public <A, T> List<CompletableFuture<T>> map(Mapping<? super A, ? extends T> function, List<A> arguments) {
+        return arguments.isEmpty() ? List.of() : run(new Work<>(function.getClass(), function, arguments));
+    }
+
+    private <T> List<CompletableFuture<T>> run(Work<T> work) {
+        JobSpec array = work.spec.asArray(0, work.futures.size() - 1);
+        try {
+            work.follow(engine.submit(List.of(array), false, worker == null ? null : farm(work.spec, worker))
+                    .get(0));
+        } catch (RuntimeException e) {
+            work.abandon(e);
+            throw e;
+        }
+        return work.futures;
+    }
+
+    private FarmPlan farm(JobSpec call, ResourceRequest request) {
+        if (call.resources().wallTime().isPresent()) {
+            throw new JobRejectedException(
+                    "A call in a farm cannot have a wall time of its own, since it shares a JVM: give the worker one");
+        }
+        Program.Java program = (Program.Java) call.program();
+        String width = Integer.toString(new FarmPlan(call.withResources(request), workers).width(call));
+        return FarmPlan.of(
+                call.withProgram(new Program.Java(
+                        program.main(), Ledger.plus(program.arguments(), width), program.options(), program.path())),
+                List.of(call),
+                request,
+                workers);
+    }
+
+    /** The calls of one submission. */
+    private final class Work<T> {
+        final JobSpec spec;
+        final List<CompletableFuture<T>> futures;
+
+        private final String directory;
+        private final @Nullable ClassLoader loader;
+        private final @Nullable Calls simulated;
+        private final AtomicInteger unanswered;
+
+        Work(Class<?> code, @Nullable Object function, List<?> items) {
+            engine.checkOpen();
+            String text = Calls.write(function, items);
+            String token = Spool.newToken();
+            boolean isSimulated = engine.adapter.isSimulated();
+            directory = engine.spool.calls(token);
+            loader = code.getClassLoader();
+            simulated = isSimulated ? new Calls(text::substring, loader) : null;
+            futures = Stream.generate(engine.timeline::<T>newFuture)
+                    .limit(items.size())
+                    .toList();
+            unanswered = new AtomicInteger(items.size());
+            Program program = Program.Java.of(
+                    CallMain.class,
+                    List.of(directory),
+                    isSimulated ? new JavaPath(List.of(), List.of()) : JavaPath.of(code));
+            spec = change.apply(JobSpec.of(program).withName("call").withResources(resources))
+                    .withTag(TAG, token);
+            checkArgument(
+                    spec.key().isEmpty()
+                            && spec.array().isEmpty()
+                            && spec.program() instanceof Program.Java
+                            && !spec.resources().isMpi(),
+                    "An executor's job cannot have a key, an array, another program or MPI, got %s",
+                    spec);
+            if (!isSimulated) {
+                engine.spool.preparePrivate(directory, engine.transport);
+                engine.spool.files.write(directory + "/calls", text);
+            }
+        }
+
+        /** Removes the calls of a submission that failed, unless some of its jobs may run. */
+        void abandon(Throwable failure) {
+            if (!(failure instanceof SubmissionInDoubtException)
+                    && !(failure instanceof SchedulerException e
+                            && !e.submitted().isEmpty())) {
+                engine.spool.files.delete(List.of(directory));
+            }
+        }
+
+        void follow(Handle job) {
+            List<Run> runs = job.runs();
+            for (int i = 0; i < runs.size(); i++) {
+                int index = i;
+                Run run = runs.get(i);
+                CompletableFuture<T> future = futures.get(i);
+                var unusedEnd = run.end()
+                        .whenComplete((result, closed) -> engine.timeline.callBack(() -> {
+                            if (closed != null) {
+                                future.completeExceptionally(closed);
+                            } else {
+                                answer(index, run, engine.timeline.now().plus(engine.settings.grace()));
+                            }
+                        }));
+                var unusedCancel = future.whenComplete((value, failure) -> {
+                    if (future.isCancelled()) {
+                        engine.controls.cancelLater(List.of(run));
+                    }
+                });
+            }
+        }
+
+        /** The answer of a job that succeeded may take until the deadline to show. */
+        private void answer(int index, Run run, Instant deadline) {
+            JobResult result = run.result().orElseThrow();
+            CompletableFuture<T> future = futures.get(index);
+            Optional<Answer> answer = Optional.empty();
+            SchedulerException failure = null;
+            try {
+                answer = result.succeeded() || result.outcome() == Outcome.FAILED ? read(index, run) : answer;
+            } catch (SchedulerException e) {
+                failure = e;
+            }
+            if (answer.isEmpty()
+                    && (result.succeeded() || failure != null)
+                    && engine.timeline.now().isBefore(deadline)
+                    && !engine.isClosing()) {
+                engine.timeline.schedule(
+                        Timeline.Lane.RECORDS,
+                        ANSWER_PAUSE,
+                        () -> engine.timeline.callBack(() -> answer(index, run, deadline)));
+                return;
+            }
+            try {
+                if (unanswered.decrementAndGet() == 0 && run.batch().farm == null) {
+                    engine.spool.files.delete(List.of(directory));
+                }
+            } finally {
+                if (answer.isPresent()) {
+                    answer.get().complete(future, loader);
+                } else {
+                    future.completeExceptionally(
+                            failure != null
+                                    ? failure
+                                    : result.succeeded()
+                                            ? new SchedulerException(run.id() + " exited before its call had returned")
+                                            : new JobFailedException(result));
+                }
+            }
+        }
+
+        private Optional<Answer> read(int index, Run run) {
+            Farm farm = run.batch().farm;
+            if (simulated != null) {
+                return run.result().filter(JobResult::succeeded).map(success -> simulated.run(index));
+            } else if (farm != null) {
+                return farm.records()
+                        .trace(run)
+                        .flatMap(FarmLog.Trace::takeAnswer)
+                        .map(Answer::new);
+            }
+            return engine.spool
+                    .files
+                    .read(directory + "/" + index)
+                    .filter(text -> text.endsWith("\n"))
+                    .map(text -> new Answer(text.strip()));
+        }
+    }
+}

@@ -1,0 +1,396 @@
+package io.github.jqsub.engine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.Usage;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows the tasks of a batch that run inside workers. The workers come in rounds, each an array with a key, so that
+ * two drivers cannot both start one. A round that leaves tasks unstarted is followed by another. The lock of the records
+ * guards this, and is taken before the ledger's.
+ */
+final class Farm {
+    private static final Logger LOG = LoggerFactory.getLogger(Farm.class);
+    private static final Duration SHORTEST_TICK = Duration.ofMillis(20);
+    private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
+    private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
+
+    final FarmPlan plan;
+
+    private final Engine engine;
+    private final Ledger ledger;
+    private final Batch batch;
+    private final Supplier<FarmRecords> records;
+    private final Alarm alarm;
+
+    /** The tasks that have not ended, once they are followed. */
+    private final Set<Run> open = new LinkedHashSet<>();
+
+    /** The round's workers whose ends have not been dealt with. */
+    private final Map<Run, FarmLog> working = new LinkedHashMap<>();
+
+    private @Nullable Handle workers;
+    private int round;
+    private Instant lastEvent = Instant.EPOCH;
+    private JobStatus waiting = JobStatus.of(JobState.PENDING);
+
+    Farm(Engine engine, Batch batch, FarmPlan plan) {
+        this.engine = engine;
+        this.ledger = engine.ledger;
+        this.batch = batch;
+        this.plan = plan;
+        records = Suppliers.memoize(() -> new FarmRecords(engine.spool.files, batch));
+        alarm = new Alarm(engine.timeline, Timeline.Lane.RECORDS, this::tick);
+    }
+
+    static String directory(Batch batch) {
+        return batch.directory + "/farm";
+    }
+
+    static String key(Batch batch, int round) {
+        return "jqsub farm " + batch.token + " " + round;
+    }
+
+    /** Returns the token of the batch whose tasks a job works for, if it is a worker. */
+    static Optional<String> employer(JobSpec spec) {
+        return spec.key()
+                .filter(key -> key.startsWith("jqsub farm "))
+                .map(key -> key.substring("jqsub farm ".length(), key.lastIndexOf(' ')));
+    }
+
+    FarmRecords records() {
+        return records.get();
+    }
+
+    /** Follows all the batch's tasks, and returns once the scheduler has their workers. */
+    void start() {
+        Handle job;
+        Delivery delivery;
+        synchronized (records()) {
+            synchronized (ledger) {
+                for (Run task : Group.runs(batch.jobs)) {
+                    if (!task.hasEnded() && ledger.live.add(task)) {
+                        task.phase = Run.Phase.SENT;
+                        open.add(task);
+                    }
+                }
+            }
+            alarm.ringWithin(SHORTEST_TICK);
+            records().readAll();
+            publishCancellations(open.stream().filter(task -> task.cancelled).toList());
+            Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));
+            if (open.isEmpty()) {
+                return;
+            }
+            job = known.orElseGet(this::newRound);
+            delivery = employ(job, true);
+        }
+        try {
+            engine.dispatcher.deliver(delivery, List.of());
+        } finally {
+            if (job.hasEnded()) {
+                update();
+            }
+        }
+    }
+
+    private Optional<Handle> stored(int number) {
+        synchronized (engine.keys) {
+            engine.keys.refresh();
+            return engine.keys.find(key(batch, number)).flatMap(engine.store::find);
+        }
+    }
+
+    private List<Run> unstarted() {
+        return open.stream().filter(task -> records().trace(task).isEmpty()).toList();
+    }
+
+    private Handle newRound() {
+        Intake intake = Intake.strict(engine, List.of(FarmRound.write(engine, batch, plan, round, unstarted())), false);
+        try {
+            intake.store();
+            return intake.job(0).orElseThrow();
+        } catch (JobRejectedException e) {
+            return stored(round).orElseThrow(() -> e); // Another driver may have come first.
+        }
+    }
+
+    private Delivery employ(Handle job, boolean blocking) {
+        if (!job.equals(workers)) {
+            workers = job;
+            job.runs().forEach(worker -> working.put(worker, log(worker)));
+        }
+        lastEvent = engine.timeline.now();
+        return engine.dispatcher.prepare(engine.adoption.follow(List.of(job), parent -> null), blocking);
+    }
+
+    private FarmLog log(Run worker) {
+        return records().log(round + "." + worker.arrayIndex().orElseThrow());
+    }
+
+    private void tick() {
+        Instant begin = engine.timeline.now();
+        Duration pause = LONGEST_TICK;
+        try {
+            update();
+            Instant now = engine.timeline.now();
+            pause = Comparators.min(
+                    LONGEST_TICK,
+                    Collections.max(List.of(
+                            SHORTEST_TICK,
+                            Duration.between(lastEvent, now).dividedBy(200),
+                            Duration.between(begin, now).multipliedBy(2))));
+        } catch (SchedulerException e) {
+            LOG.warn("Cannot follow the farm for now: {}", e.getMessage());
+        } finally {
+            synchronized (records()) {
+                if (!open.isEmpty()) {
+                    alarm.ringWithin(pause);
+                }
+            }
+        }
+    }
+
+    private void update() {
+        synchronized (records()) {
+            if (open.isEmpty()) {
+                return;
+            }
+            List<Run> gone = working.keySet().stream().filter(Run::hasEnded).toList();
+            records()
+                    .readGrown(working.entrySet().stream()
+                            .filter(each -> each.getKey().status.state() != JobState.HELD)
+                            .map(Map.Entry::getValue)
+                            .toList());
+            gone.forEach(worker -> records().read(log(worker)));
+            takeChanges();
+            gone.forEach(this::bury);
+            if (working.isEmpty() && !open.isEmpty()) {
+                goOn();
+            } else {
+                showWaiting();
+            }
+        }
+        engine.examiner.writeDown();
+    }
+
+    private void takeChanges() {
+        Map<Run, JobResult> results = new LinkedHashMap<>();
+        List<Run> started = new ArrayList<>();
+        for (Run task : records().changed()) {
+            FarmLog.Trace trace = records().trace(task).orElseThrow();
+            lastEvent = Comparators.max(lastEvent, trace.start);
+            if (open.contains(task) && trace.code != null) {
+                results.put(task, result(task, trace.verdict()));
+            } else if (open.contains(task)) {
+                started.add(task);
+            }
+        }
+        synchronized (ledger) {
+            started.forEach(task -> ledger.setStatus(task, RUNNING));
+        }
+        end(results);
+        records().settled();
+    }
+
+    private JobResult result(Run task, Verdict.End end) {
+        Optional<FarmLog.Trace> trace = records().trace(task);
+        StringBuilder cause = new StringBuilder(end.cause());
+        if (trace.isPresent() && end.outcome() != Outcome.SUCCEEDED) {
+            Examiner.quote(
+                    task.original().joinsOutput() ? "Its output" : "Its error output",
+                    records().tail(task, trace.get(), Examiner.TAIL_BYTES),
+                    cause);
+        }
+        Usage usage = new Usage(
+                Optional.of(batch.time.truncatedTo(java.time.temporal.ChronoUnit.MILLIS)),
+                trace.map(it -> it.start),
+                trace.map(it -> it.end)
+                        .or(() -> Optional.of(
+                                Instant.ofEpochMilli(engine.timeline.now().toEpochMilli()))),
+                trace.map(it -> it.log.hosts).orElse(List.of()),
+                Optional.empty(),
+                Optional.empty());
+        return new JobResult(
+                task.id(),
+                task.original().name(),
+                1,
+                end.outcome(),
+                end.exitCode(),
+                end.signal(),
+                cause.toString(),
+                usage);
+    }
+
+    private void end(Map<Run, JobResult> results) {
+        if (results.isEmpty()) {
+            return;
+        }
+        boolean isLast = results.size() == open.size();
+        if (isLast) {
+            engine.spool.files.write(directory(batch) + "/done", "");
+        }
+        synchronized (ledger) {
+            if (isLast) {
+                engine.controls.cancelLater(working.keySet().stream()
+                        .filter(worker -> !worker.hasStarted())
+                        .toList());
+            }
+            results.forEach((task, result) -> {
+                if (open.remove(task) && !ledger.isClosed()) {
+                    ledger.end(task, result);
+                }
+            });
+        }
+    }
+
+    /** Ends the tasks that a worker was running, and offers the rest of its blocks to the others. */
+    private void bury(Run worker) {
+        JobResult last = worker.result().orElseThrow();
+        FarmLog log = log(worker);
+        Outcome outcome = last.succeeded() ? Outcome.LOST : last.outcome();
+        Map<Run, JobResult> results = new LinkedHashMap<>();
+        for (Run task :
+                log.unfinished.stream().map(batch::run).filter(open::contains).toList()) {
+            results.put(
+                    task,
+                    result(
+                            task,
+                            Verdict.End.of(
+                                    task.cancelled ? Outcome.CANCELLED : outcome,
+                                    "its worker ended under it: " + last)));
+        }
+        if (!last.succeeded()) {
+            String offers = requireNonNull(worker.original().environment().get(FarmRound.DIRECTORY)) + "/offers/";
+            engine.spool.files.write(log.lanes().stream()
+                    .filter(lane -> lane.block >= 0)
+                    .collect(toMap(lane -> offers + lane.block + "." + lane.lastTask, lane -> "")));
+        }
+        end(results);
+        working.remove(worker);
+    }
+
+    /** Starts the next round, unless this one got nowhere or was cancelled. */
+    private void goOn() {
+        Handle ended = workers;
+        Optional<Handle> next = stored(ended == null ? round : round + 1);
+        if (ended != null && next.isEmpty()) {
+            boolean progressed = ended.runs().stream()
+                    .flatMap(worker -> log(worker).lanes().stream())
+                    .anyMatch(lane -> lane.hasStartedAny);
+            boolean cancelled = ended.runs().stream()
+                    .allMatch(worker -> worker.result().orElseThrow().outcome() == Outcome.CANCELLED);
+            if (cancelled || !progressed) {
+                giveUp(ended);
+                return;
+            }
+        }
+        if (ended != null) {
+            round++;
+            workers = null;
+        }
+        Delivery delivery;
+        try {
+            delivery = employ(next.orElseGet(this::newRound), false);
+        } catch (JobRejectedException e) {
+            end(Maps.toMap(
+                    open,
+                    task -> result(
+                            task, Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()))));
+            return;
+        }
+        engine.dispatcher.deliverLater(delivery);
+    }
+
+    private void giveUp(Handle ended) {
+        JobResult last = ended.result().orElseThrow();
+        boolean neverSubmitted = ended.runs().stream().allMatch(worker -> worker.dropped);
+        Verdict.End end =
+                Verdict.End.of(last.succeeded() ? Outcome.FAILED : last.outcome(), "no worker started it: " + last);
+        synchronized (ledger) {
+            open.forEach(task -> task.dropped = neverSubmitted);
+        }
+        end(Maps.toMap(open, task -> result(task, end)));
+    }
+
+    /** While no worker runs, the tasks wait for the reason that the workers do. */
+    private void showWaiting() {
+        synchronized (ledger) {
+            JobStatus status = working.keySet().stream()
+                    .map(Run::status)
+                    .min(Comparator.comparing((JobStatus it) -> it.state() != JobState.RUNNING)
+                            .thenComparing(JobStatus::stuck))
+                    .filter(it -> it.state() == JobState.PENDING || it.state() == JobState.HELD)
+                    .map(it -> new JobStatus(
+                            JobState.PENDING, it.nativeState(), it.reason(), Optional.empty(), it.stuck()))
+                    .orElse(JobStatus.of(JobState.PENDING));
+            if (!status.equals(waiting)) {
+                waiting = status;
+                open.stream()
+                        .filter(task -> task.status.state() == JobState.PENDING)
+                        .forEach(task -> ledger.setStatus(task, status));
+            }
+        }
+    }
+
+    private void publishCancellations(List<Run> tasks) {
+        if (!tasks.isEmpty()) {
+            engine.spool.files.append(
+                    directory(batch) + "/cancel",
+                    tasks.stream().map(task -> task.index + ";\n").collect(joining()));
+        }
+    }
+
+    /** A lane notes a start before it reads the cancellations, so a task with no start after this write never runs. */
+    void cancel(List<Run> tasks) {
+        List<Run> idleWorkers;
+        synchronized (records()) {
+            List<Run> asked = tasks.stream().filter(open::contains).distinct().toList();
+            publishCancellations(asked);
+            synchronized (ledger) {
+                asked.forEach(task -> task.cancelled = true);
+                engine.journal.asked(Action.CANCEL, asked, true);
+            }
+            records().readGrown(List.copyOf(working.values()));
+            end(Maps.toMap(
+                    asked.stream()
+                            .filter(task -> records().trace(task).isEmpty())
+                            .toList(),
+                    task -> result(task, Verdict.End.of(Outcome.CANCELLED, Judge.cause(Outcome.CANCELLED)))));
+            idleWorkers = !asked.isEmpty() && open.stream().allMatch(task -> task.cancelled)
+                    ? List.copyOf(working.keySet())
+                    : List.of();
+        }
+        engine.examiner.writeDown();
+        engine.controls.apply(Action.CANCEL, idleWorkers);
+    }
+}

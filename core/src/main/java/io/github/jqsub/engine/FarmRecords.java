@@ -1,0 +1,130 @@
+package io.github.jqsub.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.transport.ClusterFiles;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** All that a farm's workers have written: the tasks' traces and their output. */
+final class FarmRecords {
+    /** A task's output up to this size is copied from the lane's scratch file, which the next task then overwrites. */
+    private static final int SMALL = 8192;
+
+    private final ClusterFiles files;
+    private final Batch batch;
+    private final Map<String, FarmLog> logs = new LinkedHashMap<>();
+    private final FarmLog.@Nullable Trace[] traces;
+    private final BitSet changed = new BitSet();
+
+    FarmRecords(ClusterFiles files, Batch batch) {
+        this.files = files;
+        this.batch = batch;
+        traces = new FarmLog.Trace[batch.size()];
+    }
+
+    synchronized FarmLog log(String name) {
+        return logs.computeIfAbsent(name, key -> new FarmLog(Farm.directory(batch), name));
+    }
+
+    synchronized Optional<FarmLog.Trace> trace(Run task) {
+        return Optional.ofNullable(traces[task.index]);
+    }
+
+    /** Reads a log even if its size seems the same, as it may on a network file system. */
+    synchronized void read(FarmLog log) {
+        log.read(files, traces, changed::set);
+    }
+
+    synchronized void readGrown(List<FarmLog> some) {
+        Iterator<Long> sizes =
+                files.sizes(Lists.transform(some, log -> log.file)).iterator();
+        for (FarmLog log : some) {
+            if (log.isShorterThan(sizes.next())) {
+                read(log);
+            }
+        }
+    }
+
+    synchronized void readAll() {
+        readGrown(files.list(Farm.directory(batch) + "/logs").stream()
+                .map(this::log)
+                .toList());
+    }
+
+    /** Returns the tasks whose traces have changed since they were last {@linkplain #settled settled}. */
+    synchronized List<Run> changed() {
+        return changed.stream().mapToObj(batch::run).toList();
+    }
+
+    synchronized void settled() {
+        changed.clear();
+    }
+
+    /** Opens a task's output so far. */
+    InputStream open(Run task, boolean error, long offset) {
+        if (trace(task).filter(trace -> trace.code != null).isEmpty()) {
+            readAll();
+        }
+        FarmLog.Trace trace = trace(task).orElse(null);
+        if (trace == null) {
+            return InputStream.nullInputStream();
+        }
+        try {
+            if (trace.code == null) {
+                InputStream live = files.open(trace.lane.scratch + (error ? ".err" : ".out"), offset);
+                byte[] head = live.readNBytes(SMALL);
+                read(trace.log);
+                if (trace.code == null && head.length == SMALL) {
+                    return new SequenceInputStream(new ByteArrayInputStream(head), live);
+                }
+                live.close();
+                if (trace.code == null) {
+                    return new ByteArrayInputStream(head);
+                }
+            }
+            return kept(task, trace, error, offset);
+        } catch (IOException e) {
+            throw new SchedulerException("Cannot read the output of " + task.id() + ": " + e, e);
+        }
+    }
+
+    private InputStream kept(Run task, FarmLog.Trace trace, boolean error, long offset) {
+        String place = error ? trace.err : trace.out;
+        int plus = place.indexOf('+');
+        if (plus < 0) {
+            return place.equals("f") ? files.open(task.outputFile(error), offset) : InputStream.nullInputStream();
+        }
+        long length = Long.parseLong(place.substring(plus + 1)) - offset;
+        return files.open(
+                trace.lane.scratch + ".data", Long.parseLong(place.substring(0, plus)) + offset, Math.max(0, length));
+    }
+
+    /** Returns the end of a task's error output. */
+    String tail(Run task, FarmLog.Trace trace, int bytes) {
+        boolean error = !task.original().joinsOutput();
+        if (task.namesOutput(true) || (error ? trace.err : trace.out).equals("f")) {
+            return files.tails(List.of(task.outputFile(true)), bytes).get(0);
+        } else if (trace.code == null) {
+            return files.tails(List.of(trace.lane.scratch + (error ? ".err" : ".out")), bytes)
+                    .get(0);
+        }
+        try (InputStream in = kept(task, trace, error, 0)) {
+            String text = new String(in.readAllBytes(), UTF_8);
+            return text.substring(Math.max(0, text.length() - bytes));
+        } catch (IOException e) {
+            throw new SchedulerException("Cannot read the output of " + task.id() + ": " + e, e);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.github.jqsub.engine;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.api.Times;
+import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Shell;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.IntSummaryStatistics;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Deals tasks into blocks for one set of workers, and writes the files from which they claim them. */
+final class FarmRound {
+    /** The variable of the workers that names their directory. */
+    static final String DIRECTORY = "JQSUB_FARM";
+
+    /** A lane reads a whole block at once. */
+    private static final int LARGEST_BLOCK = 1000;
+
+    private static final int USUAL_NODE_CPUS = 32;
+
+    private FarmRound() {}
+
+    /**
+     * Each round of dealing takes at most half of what is left, so blocks shrink and the lanes end together. The cards
+     * are shuffled, since long tasks tend to follow a pattern. A block is in the order of its indices.
+     */
+    static List<List<Run>> deal(List<Run> tasks, int lanes) {
+        List<List<Run>> blocks = new ArrayList<>();
+        Random random = new Random(0);
+        for (int from = 0; from < tasks.size(); ) {
+            int left = tasks.size() - from;
+            int size = Ints.constrainToRange(left / 2 / lanes, 1, LARGEST_BLOCK);
+            List<Run> cards = new ArrayList<>(tasks.subList(from, from + (int) Math.min(left, (long) size * lanes)));
+            if (size > 1) {
+                Collections.shuffle(cards, random);
+            }
+            Lists.partition(cards, size)
+                    .forEach(block ->
+                            blocks.add(ImmutableList.sortedCopyOf(Comparator.comparingInt(run -> run.index), block)));
+            from += cards.size();
+        }
+        return blocks;
+    }
+
+    /** Writes the files, and returns the workers' spec. */
+    static JobSpec write(Engine engine, Batch batch, FarmPlan plan, int round, List<Run> tasks) {
+        String farm = Farm.directory(batch);
+        String directory = farm + "/" + Spool.newToken();
+        IntSummaryStatistics widths =
+                tasks.stream().mapToInt(task -> plan.width(task.original())).summaryStatistics();
+        int lanes = Math.max(1, plan.cpus().orElse(USUAL_NODE_CPUS) / widths.getMin());
+        int workers = Math.min(plan.workers(), tasks.size());
+        List<List<Run>> blocks = deal(tasks, Ints.saturatedCast((long) lanes * workers));
+
+        Map<String, String> texts = new LinkedHashMap<>();
+        Set<String> folders = new LinkedHashSet<>();
+        Function<Run, String> line =
+                plan.runsCalls() ? task -> task.index + "\n" : lines(engine, plan, directory, texts);
+        for (int number = 0; number < blocks.size(); number++) {
+            texts.put(
+                    directory + "/b" + number,
+                    blocks.get(number).stream().map(line).collect(joining()));
+        }
+        tasks.forEach(task -> folders.addAll(task.outputFolders()));
+        ClusterFiles files = engine.spool.files;
+        files.makeDirectories(
+                List.of(directory + "/claims", directory + "/offers", farm + "/logs", farm + "/out"), true);
+        files.makeDirectories(List.copyOf(folders), false);
+        files.append(farm + "/cancel", "");
+        files.write(texts);
+        return plan.worker()
+                .withKey(Farm.key(batch, round))
+                .asArray(1, workers)
+                .withEnvironment(Map.of(
+                        DIRECTORY,
+                        directory,
+                        "JQSUB_FARM_ROUND",
+                        Integer.toString(round),
+                        "JQSUB_FARM_BLOCKS",
+                        Integer.toString(blocks.size()),
+                        "JQSUB_FARM_CPUS",
+                        plan.cpus().isPresent() ? Integer.toString(plan.cpus().getAsInt()) : "",
+                        "JQSUB_FARM_NARROWEST",
+                        Integer.toString(widths.getMin()),
+                        "JQSUB_FARM_MIXED",
+                        widths.getMin() == widths.getMax() ? "" : "1"));
+    }
+
+    /** Returns what gives a task's line in a block, and adds the task's script to the texts if it has one. */
+    private static Function<Run, String> lines(
+            Engine engine, FarmPlan plan, String directory, Map<String, String> texts) {
+        Placed placed = engine.sites.plannerFor(plan.worker(), false).place(plan.worker());
+        Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.stager();
+        return task -> {
+            JobSpec spec = task.original();
+            JobCommands commands =
+                    new JobCommands(engine.adapter, placed.requestFor(spec, task.batch().jobDirectory), jvms);
+            String script = directory + "/s" + task.specIndex();
+            commands.scriptText().ifPresent(text -> texts.put(script, text));
+            String index = task.array == null
+                    ? ""
+                    : "export JQSUB_INDEX=" + task.arrayIndex().orElseThrow() + "; ";
+            return "jq_t " + task.index + " " + plan.width(spec) + " "
+                    + spec.resources().wallTime().map(Times::seconds).orElse(0L)
+                    + (spec.program() instanceof Program.Java ? " 1 " : " 0 ")
+                    + Shell.quote(index + commands.forFarm(script)) + "\n";
+        };
+    }
+}

@@ -1,0 +1,188 @@
+# A farm's worker. Its lanes claim blocks of tasks and run them one after another; docs/spool.md describes the files.
+# A lane that finds no block left says that it is hungry. Then all offer the rest of their blocks, to be claimed one by one.
+jq_round=$JQSUB_FARM jq_farm=${JQSUB_FARM%/*} jq_blocks=$JQSUB_FARM_BLOCKS jq_name=$JQSUB_FARM_ROUND.$JQSUB_INDEX
+jq_cpus=${JQSUB_FARM_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_log=$jq_farm/logs/$jq_name
+unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_FARM ${!JQSUB_FARM_*}
+jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_part=
+[ $jq_lanes -gt 0 ] || jq_lanes=1
+jq_local=$(mktemp -d) || exit
+trap 'rm -rf "$jq_local"' EXIT
+printf "h - 0 %s;\n" "$JQSUB_HOST" >>"$jq_log"
+@java-oom.sh@
+
+jq_claim() {
+    set -C
+    { true >"$jq_round/$1"; } 2>/dev/null
+    jq_s=$?
+    set +C
+    return $jq_s
+}
+
+jq_note() {
+    printf '%s;\n' "$*" >>"$jq_log" || exit
+}
+
+jq_read_cancellations() {
+    while read -r -u 7 jq_s; do
+        jq_s=$jq_part$jq_s jq_part=
+        [[ $jq_s != *';' ]] || jq_cancelled[${jq_s%;}]=1
+    done
+    jq_part=$jq_part$jq_s
+}
+
+# Keeps a task's output: a short text in the lane's file, anything else in a file of its own. Sets jq_s to the place.
+jq_keep() {
+    local LC_ALL=C text
+    if ! IFS= read -r -d '' -n 8192 text <"$jq_scratch.$1"; then
+        jq_s=$jq_offset+${#text} jq_offset=$((jq_offset + ${#text}))
+        printf %s "$text" >>"$jq_scratch.data" || exit
+    else
+        jq_s=f
+        mv -f "$jq_scratch.$1" "$jq_batch/$jq_task.$1" || exit
+    fi
+}
+
+# Where tasks differ in CPUs, a pipe holds a byte for each free one. One lane at a time draws from it.
+jq_take_cpus() {
+    read -r -n 1 -u 5 jq_s
+    read -r -n $1 -u 6 jq_s
+    printf x >&5
+}
+
+jq_share() {
+    jq_shared=1
+    [ -n "$jq_offered" ] || : >"$jq_round/offers/$jq_block.$((jq_task - 1))"
+    jq_offered=1
+}
+
+# A line of a block: the task, its CPUs, its seconds or 0, whether it is a JVM, and its commands.
+jq_t() {
+    jq_task=$1 jq_width=$(($2 < jq_cpus ? $2 : jq_cpus))
+    [[ $1 -gt $jq_after && -z ${jq_cancelled[$1]} ]] || return 0
+    [ -z "$jq_mixed" ] || { jq_mark $(($1 - 1)) -1; jq_take_cpus $jq_width; }
+    kill -0 $$ || exit
+    # The watcher raises its flag before it reads the mark, so one of the two offers what follows this task.
+    jq_mark $1 $(($3 > 0 ? SECONDS + $3 : 0))
+    [[ -n $jq_shared && -n $jq_offered || ! -e $jq_local/share ]] || jq_share
+    if [ -z "$jq_shared" ] || jq_claim claims/t$1; then
+        jq_note s $jq_lane $1 ${EPOCHREALTIME:-$((jq_epoch + SECONDS))}
+        jq_read_cancellations
+        jq_code=c jq_out=- jq_err=-
+        [ -n "${jq_cancelled[$1]}" ] || jq_run "$@"
+        jq_note e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err
+    fi
+    [ -z "$jq_mixed" ] || { printf -v jq_s "%${jq_width}s" ''; printf %s "${jq_s// /x}" >&6; }
+}
+
+jq_mark() {
+    printf '%s %s %s\n' $jq_block $1 $2 1<>"$jq_local/$jq_lane"
+}
+
+jq_run() {
+    (
+        export JQSUB_JOB_ID=${jq_batch##*/}-$1
+        [ $3 = 0 ] || export JQSUB_START=$((jq_epoch + SECONDS))
+        eval "$5"
+    ) >"$jq_scratch.out" 2>"$jq_scratch.err" 5>&- 6>&- 7<&-
+    jq_code=$?
+    if [ -e "$jq_local/killed.$1" ]; then
+        read -r jq_s <"$jq_local/killed.$1"
+        jq_code=$jq_s$jq_code
+    elif [[ -n $jq_warned || " 129 130 137 138 140 143 152 " = *" $jq_code "* ]]; then
+        # If the scheduler is ending the worker, this lane dies meanwhile, and the task gets the worker's outcome.
+        sleep 1
+        jq_warned=
+    elif [[ $jq_code != 0 && $4 = 1 ]] && jq_java_oom "$jq_scratch.err" 0; then
+        jq_code=m$jq_code
+    fi
+    [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }
+    [ ! -s "$jq_scratch.err" ] || { jq_keep err; jq_err=$jq_s; }
+}
+
+# Runs shell text from a file of the node, so that it shows on no command line.
+jq_bash() {
+    printf '%s\n%s' '@prelude.bash@' "$jq_text" >"$jq_local/$jq_lane.sh" && exec bash "$jq_local/$jq_lane.sh"
+}
+
+jq_work() {
+    jq_lane=$1 jq_scratch=$jq_farm/out/$jq_name.$1 jq_offset=0 jq_after=-1 jq_shared= jq_warned= jq_seen=' '
+    trap jq_warned=1 CONT
+    exec 7<"$jq_farm/cancel"
+    for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
+        jq_claim claims/b$jq_block || continue
+        jq_offered=
+        jq_note b $jq_lane $jq_block
+        . "$jq_round/b$jq_block"
+    done
+    : >"$jq_round/hungry"
+    jq_shared=1 jq_offered=1 jq_idle=1
+    until [[ -e $jq_farm/done || $jq_idle -gt 8 ]]; do
+        sleep 0.$jq_idle
+        jq_idle=$((jq_idle * 2))
+        for jq_offer in "$jq_round"/offers/*; do
+            jq_offer=${jq_offer##*/}
+            [[ $jq_offer != '*' && $jq_seen != *" $jq_offer "* ]] || continue
+            jq_seen="$jq_seen$jq_offer " jq_block=${jq_offer%.*} jq_after=${jq_offer#*.} jq_idle=1
+            . "$jq_round/b$jq_block"
+        done
+    done
+    rm -f "$jq_scratch.out" "$jq_scratch.err"
+}
+
+jq_descendants() {
+    for jq_p in $(pgrep -P $1 2>/dev/null || cat /proc/$1/task/*/children 2>/dev/null); do
+        echo $jq_p
+        jq_descendants $jq_p
+    done
+}
+
+# Ends the task that a lane is running, if it still is: first by TERM, and three seconds later by KILL.
+jq_stop() {
+    jq_p=$(jq_descendants ${jq_pids[$1]})
+    read -r jq_s jq_now jq_s <"$jq_local/$1"
+    [[ $jq_now = "$2" && -n $jq_p && -z ${jq_stopped[$2]} ]] || return 0
+    jq_stopped[$2]=1
+    echo $3 >"$jq_local/killed.$2"
+    kill $jq_p
+    jq_doomed[SECONDS + 3]+=" $jq_p"
+}
+
+jq_watch() {
+    [[ ! -e $jq_round/hungry || -e $jq_local/share ]] || { : >"$jq_local/share"; jq_offer=1; }
+    : <"$jq_farm/cancel"
+    jq_read_cancellations
+    for jq_lane in ${!jq_pids[*]}; do
+        kill -0 ${jq_pids[jq_lane]} || { wait ${jq_pids[jq_lane]} || jq_code=1; unset 'jq_pids[jq_lane]'; continue; }
+        read -r jq_block jq_task jq_limit <"$jq_local/$jq_lane" || continue
+        [ -z "$jq_offer" ] || : >"$jq_round/offers/$jq_block.$jq_task"
+        if [[ -n ${jq_cancelled[jq_task]} && $jq_limit -ge 0 ]]; then
+            jq_stop $jq_lane $jq_task c
+        elif [[ $jq_limit -gt 0 && $SECONDS -gt $jq_limit ]]; then
+            jq_stop $jq_lane $jq_task t
+        fi
+    done
+    jq_offer=
+    for jq_s in ${!jq_doomed[*]}; do
+        [[ $jq_s -gt $SECONDS && ${#jq_pids[*]} -gt 0 ]] || { kill -9 ${jq_doomed[jq_s]}; unset 'jq_doomed[jq_s]'; }
+    done
+}
+
+if [ -n "$jq_mixed" ]; then
+    mkfifo "$jq_local/turn" "$jq_local/cpus" || exit
+    exec 5<>"$jq_local/turn" 6<>"$jq_local/cpus"
+    printf -v jq_s "%${jq_cpus}s" ''
+    printf %s "${jq_s// /x}" >&6
+    printf x >&5
+fi
+jq_pids=() jq_doomed=() jq_stopped=() jq_offer= jq_code=0
+for ((jq_lane = 0; jq_lane < jq_lanes; jq_lane++)); do
+    jq_work $jq_lane &
+    jq_pids[jq_lane]=$!
+done
+exec 7<"$jq_farm/cancel"
+while [ ${#jq_pids[*]} -gt 0 ]; do
+    sleep 0.2
+    jq_watch 2>/dev/null
+done
+exit $jq_code
