@@ -16,6 +16,9 @@ final class Complaints {
     private static final Pattern UNREACHABLE =
             Pattern.compile("cannot connect to (?:specified )?server", Pattern.CASE_INSENSITIVE);
 
+    /** The exit code for an unknown id, with which Torque's {@code qhold} and {@code qrls} print nothing. */
+    private static final int UNKNOWN_ID = 153;
+
     private Complaints() {}
 
     /** Returns whether the command never reached the server. */
@@ -26,6 +29,12 @@ final class Complaints {
     /** Returns whether the line says that a job has ended or is unknown. */
     static boolean isGone(String line) {
         return GONE.matcher(line).find();
+    }
+
+    /** Returns the id, without its server, in which a line about a job ends. */
+    static String subject(String line) {
+        String words = line.strip();
+        return Ids.local(words.substring(words.lastIndexOf(' ') + 1));
     }
 
     /** Returns the lines in which the command itself speaks, as a site's wrapper may print others. */
@@ -55,7 +64,8 @@ final class Complaints {
      */
     static Map<String, String> refusals(CommandResult result, List<String> ids, Predicate<String> harmless) {
         List<String> lines = lines(result);
-        if (result.wasCutShort() || isUnreachable(result) || (!result.succeeded() && lines.isEmpty())) {
+        boolean explained = result.succeeded() || result.exitedWith(UNKNOWN_ID) || !lines.isEmpty();
+        if (result.wasCutShort() || isUnreachable(result) || !explained) {
             throw result.failure(SchedulerUnavailableException::new);
         }
         Map<String, String> byLocalId = new HashMap<>();
@@ -65,7 +75,7 @@ final class Complaints {
         for (String line : lines) {
             if (!isGone(line) && !harmless.test(line)) {
                 String words = line.strip();
-                String id = byLocalId.get(Ids.local(words.substring(words.lastIndexOf(' ') + 1)));
+                String id = byLocalId.get(subject(words));
                 if (id == null) {
                     general = words;
                 } else {

@@ -25,6 +25,9 @@ final class JobRows {
     /** Carries the token of a job that has no log. */
     static final String TOKEN_VARIABLE = "JQSUB_SUBMISSION";
 
+    /** The reason of a task that Torque holds until it has created the rest of the array. */
+    static final String BEING_CREATED = "Its array is still being created";
+
     private static final Pattern VARIABLE = Pattern.compile("(?<=^|[^\\\\],)" + TOKEN_VARIABLE + "=([a-z0-9]{14})");
     private static final Pattern LOG = Pattern.compile("/([a-z][a-z0-9]{13})(?:\\.[\\w^]+)?\\.log(?:-\\d+)?$");
     private static final int SIGNAL_BASE = 256;
@@ -90,6 +93,9 @@ final class JobRows {
         job.time("estimated.start_time").ifPresent(row::expectedStart);
         if (job.text("comment").startsWith("Can Never Run")) {
             row.stuck();
+        }
+        if (holds.contains("a")) {
+            row.reason(BEING_CREATED);
         }
         if (CharMatcher.anyOf("uop").matchesAnyOf(holds)) {
             return row.state(JobState.HELD);

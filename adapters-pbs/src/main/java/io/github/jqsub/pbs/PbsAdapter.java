@@ -10,10 +10,12 @@ import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Times;
+import io.github.jqsub.api.Verification;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Accepted;
@@ -22,11 +24,13 @@ import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.ParentGoneException;
+import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Shell;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -56,6 +60,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
     private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*+\"|'[^']*+'|\\\\.|\\S)++");
     private static final Pattern QUOTING = Pattern.compile("\"([^\"]*+)\"|'([^']*+)'|\\\\(.)");
+    private static final Pattern KILLED =
+            Pattern.compile("=>> PBS: job killed: (walltime|p?cput|p?v?mem) .*exceeded limit");
     private static final Pattern BROKEN_LINK = Pattern.compile(
             "protocol|end of file|premature|timed out|time-?out|reset by peer|broken pipe|socket|system error|internal",
             Pattern.CASE_INSENSITIVE);
@@ -80,8 +86,11 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Returns the kind of dependency that waits for any end of this parent. */
     abstract String afterAny(NativeId parent);
 
-    /** Returns the submit command with which the job shows its token, as a rule in the name of its log. */
-    abstract Command qsub(Submission.Tracking tracking, boolean array);
+    /** Returns the submit command, with the options that every call needs. */
+    abstract Command qsub();
+
+    /** Returns the options with which the job shows its token, as a rule in the name of its log. */
+    abstract List<String> logging(Submission.Tracking tracking, boolean array);
 
     /** Returns the kind of refusal that an exit code of {@code qsub} stands for. */
     abstract Function<String, SchedulerException> refusal(int exitCode);
@@ -92,8 +101,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Returns the command that lists every node. */
     abstract Command pbsnodes();
 
-    /** Returns the last words of an interactive job's command line, which make it run a command. */
-    abstract List<String> running(List<String> command);
+    /** Returns an interactive job's command line, changed to run a line of {@code sh} in place of the user's shell. */
+    abstract List<String> running(List<String> qsub, String line);
 
     @Override
     public void describe(Request request, Directives directives) {
@@ -201,10 +210,42 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         }
         // The log is named relative to where qsub runs, as -o cannot carry every path.
         Submission.Tracking tracking = submission.tracking().orElseThrow();
-        CommandResult result = transport.run(qsub(tracking, submission.isArray())
-                .in(tracking.directory())
-                .hiding(tracking.hiddenVariables().or("PBS_DPREFIX"::equals))
-                .withInput(script));
+        return send(
+                transport,
+                qsub().withArguments(logging(tracking, submission.isArray()))
+                        .in(tracking.directory())
+                        .hiding(tracking.hiddenVariables()),
+                script);
+    }
+
+    /** Neither dialect has a dry run, so the job's directives are submitted held, with no command, and deleted again. */
+    @Override
+    public Verification verify(Transport transport, Submission submission, String script) {
+        Accepted trial;
+        try {
+            trial = send(
+                    transport,
+                    qsub().withArguments("-h", "-m", "n", "-j", "oe", "-o", "/dev/null"),
+                    "#!/bin/sh\n" + String.join("\n", header(submission)) + "\nexit 0\n");
+        } catch (JobRejectedException | QueueFullException e) {
+            return new Verification(false, e.output());
+        }
+        try {
+            control(transport, Action.CANCEL, List.of(NativeId.of(trial.job())))
+                    .values()
+                    .forEach(words -> {
+                        throw new SchedulerException(words);
+                    });
+        } catch (SchedulerException e) {
+            throw new SchedulerException(
+                    "The held trial job " + trial.job() + " is still in the queue: " + e.getMessage(), e);
+        }
+        return new Verification(
+                true, (trial.warning() + "\nAccepted as the held job " + trial.job() + ", which was deleted.").strip());
+    }
+
+    private Accepted send(Transport transport, Command qsub, String script) {
+        CommandResult result = transport.run(qsub.hiding("PBS_DPREFIX"::equals).withInput(script));
         Optional<Accepted> accepted = Accepted.read(
                 result, line -> parse(line).filter(id -> id.task().isEmpty()).map(NativeId::job));
         if (result.succeeded() && accepted.isPresent()) {
@@ -223,8 +264,17 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     }
 
     @Override
+    public Optional<Outcome> outcomeInLog(String tail) {
+        return KILLED.matcher(tail)
+                .results()
+                .reduce((first, last) -> last)
+                .map(limit -> limit.group(1).endsWith("mem") ? Outcome.OUT_OF_MEMORY : Outcome.TIMED_OUT);
+    }
+
+    @Override
     public Optional<String> find(Transport transport, String token, Instant since) {
-        return withToken(list(transport, JobFilter.mine()), token);
+        // An array's own row is there before its tasks are.
+        return withToken(listOf(transport, qstat(), transport.user()), token);
     }
 
     static Optional<String> withToken(List<Observation> rows, String token) {
@@ -238,9 +288,14 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
         List<Observation> found = new ArrayList<>();
         for (List<String> batch : Command.batches(jobs)) {
-            found.addAll(read(transport.run(qstat("-t").withArguments(batch)), batch));
+            found.addAll(readLive(transport.run(qstat("-t").withArguments(batch)), batch));
         }
         return found;
+    }
+
+    /** Reads the live queue's answer about these jobs. */
+    List<Observation> readLive(CommandResult result, List<String> asked) {
+        return read(result, asked);
     }
 
     @Override
@@ -248,8 +303,11 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         if (filter.everyone()) {
             return read(transport.run(qstat("-t")), List.of());
         }
-        String user = filter.user().orElse(transport.user());
-        Command command = selectsByUser() ? qstat("-t").withArguments("-u", user) : qstat("-t");
+        return listOf(transport, qstat("-t"), filter.user().orElse(transport.user()));
+    }
+
+    private List<Observation> listOf(Transport transport, Command qstat, String user) {
+        Command command = selectsByUser() ? qstat.withArguments("-u", user) : qstat;
         return read(transport.run(command), List.of()).stream()
                 .filter(row -> row.user().equals(user))
                 .toList();
@@ -336,10 +394,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                     .results()
                     .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
         }
-        if (!command.isEmpty()) {
-            words.addAll(running(command));
-        }
-        return List.copyOf(words);
+        return command.isEmpty()
+                ? List.copyOf(words)
+                : running(words, "cd " + Shell.quote(request.directory()) + " && exec " + Shell.join(command));
     }
 
     @Override

@@ -130,11 +130,15 @@ public final class PbsPro extends PbsAdapter {
         return "afterany";
     }
 
+    /** Without {@code -f}, it leaves a process behind, which serves later calls. */
     @Override
-    Command qsub(Submission.Tracking tracking, boolean array) {
-        // Without -f, qsub leaves a process behind, which serves later calls.
-        return (version.isAtLeast(12, 0) ? Command.of("qsub", "-f") : Command.of("qsub"))
-                .withArguments("-j", "oe", "-o", tracking.token() + (array ? ".^array_index^" : "") + ".log");
+    Command qsub() {
+        return version.isAtLeast(12, 0) ? Command.of("qsub", "-f") : Command.of("qsub");
+    }
+
+    @Override
+    List<String> logging(Submission.Tracking tracking, boolean array) {
+        return List.of("-j", "oe", "-o", tracking.token() + (array ? ".^array_index^" : "") + ".log");
     }
 
     @Override
@@ -202,6 +206,11 @@ public final class PbsPro extends PbsAdapter {
         return result.stderr().contains("not configured to maintain job history");
     }
 
+    @Override
+    public boolean holdsSingleTasks() {
+        return false;
+    }
+
     /** Deletes one job, or one run of an array's tasks, in each command: a list of ids has crashed OpenPBS's server. */
     @Override
     public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
@@ -243,8 +252,12 @@ public final class PbsPro extends PbsAdapter {
         return Command.of("pbsnodes", "-a", "-v");
     }
 
+    /** The node searches no path for the program, and starts it in the home directory. */
     @Override
-    List<String> running(List<String> command) {
-        return ImmutableList.<String>builder().add("--").addAll(command).build();
+    List<String> running(List<String> qsub, String line) {
+        return ImmutableList.<String>builder()
+                .addAll(qsub)
+                .add("--", "/bin/sh", "-c", line)
+                .build();
     }
 }

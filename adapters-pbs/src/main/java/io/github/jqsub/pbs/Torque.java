@@ -2,8 +2,11 @@ package io.github.jqsub.pbs;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.ImmutableList;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.Memory;
@@ -13,7 +16,9 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.site.Setting;
+import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
+import io.github.jqsub.spi.JobsNotReadyException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.ParentGoneException;
@@ -23,10 +28,11 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.Command;
-import io.github.jqsub.transport.Shell;
+import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +49,8 @@ public final class Torque extends PbsAdapter {
     private static final Pattern PROPERTY = Pattern.compile("[A-Za-z][\\w.-]*");
     private static final CharMatcher SHELL_SYNTAX =
             CharMatcher.anyOf(" \"'`\\$&|;<>(){}[]*?").or(CharMatcher.javaIsoControl());
+    private static final String WITH_SCRIPT = "f=$(mktemp \"$HOME/.jqsub-XXXXXXXX\") || exit; trap 'rm -f \"$f\"' EXIT;"
+            + " trap exit HUP INT TERM; printf '#!/bin/sh\\n%s\\n' \"$0\" >\"$f\" && chmod u+x \"$f\" && \"$@\" \"$f\"";
     private static final int ARRAY_SIZE = 99_999;
     private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAYID")
             .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
@@ -198,13 +206,17 @@ public final class Torque extends PbsAdapter {
         return token + ".log" + (task.isPresent() ? "-" + task.getAsInt() : "");
     }
 
+    @Override
+    Command qsub() {
+        return Command.of("qsub");
+    }
+
     /** The node expands a log's path as a shell would, so a path that this would change could name another file. */
     @Override
-    Command qsub(Submission.Tracking tracking, boolean array) {
-        Command qsub = Command.of("qsub", "-j", "oe", "-o");
+    List<String> logging(Submission.Tracking tracking, boolean array) {
         return SHELL_SYNTAX.matchesAnyOf(tracking.directory())
-                ? qsub.withArguments("/dev/null", "-v", JobRows.TOKEN_VARIABLE + "=" + tracking.token())
-                : qsub.withArguments(logFile(tracking.token(), OptionalInt.empty()));
+                ? List.of("-j", "oe", "-o", "/dev/null", "-v", JobRows.TOKEN_VARIABLE + "=" + tracking.token())
+                : List.of("-j", "oe", "-o", logFile(tracking.token(), OptionalInt.empty()));
     }
 
     @Override
@@ -230,6 +242,46 @@ public final class Torque extends PbsAdapter {
         return version.isAtLeast(6, 0);
     }
 
+    /**
+     * The server creates an array's tasks after {@code qsub} has returned. Until it is done, the array gets a row of its
+     * own, with no state, which stands for the tasks that are missing.
+     */
+    @Override
+    List<Observation> readLive(CommandResult result, List<String> asked) {
+        List<Observation> rows = new ArrayList<>(read(result, asked));
+        Set<String> unknown =
+                Complaints.lines(result).stream().map(Complaints::subject).collect(toSet());
+        Set<String> unfinished = asked.stream()
+                .filter(job -> Ids.isArray(job) && !unknown.contains(Ids.local(job)))
+                .collect(toCollection(LinkedHashSet::new));
+        rows.forEach(row -> unfinished.remove(row.job()));
+        rows.stream().filter(Torque::isBeingCreated).forEach(row -> unfinished.add(row.job()));
+        unfinished.forEach(job ->
+                rows.add(Observation.of(job, "H").reason(JobRows.BEING_CREATED).build()));
+        return rows;
+    }
+
+    private static boolean isBeingCreated(Observation row) {
+        return row.reason().equals(JobRows.BEING_CREATED);
+    }
+
+    /** Only deleting a whole array reaches the tasks that do not exist yet. The other commands pass over them in silence. */
+    @Override
+    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        Set<String> arrays = ids.stream()
+                .filter(id -> Ids.isArray(id.job())
+                        && (action != Action.CANCEL || id.task().isPresent()))
+                .map(NativeId::job)
+                .collect(toCollection(LinkedHashSet::new));
+        query(transport, arrays, true).stream()
+                .filter(Torque::isBeingCreated)
+                .findFirst()
+                .ifPresent(row -> {
+                    throw new JobsNotReadyException("Torque is still creating the tasks of " + row.job());
+                });
+        return super.control(transport, action, ids);
+    }
+
     /** Torque has no history but its queue, in which a job that has ended stays for {@code keep_completed} seconds. */
     @Override
     public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
@@ -241,8 +293,13 @@ public final class Torque extends PbsAdapter {
         return Command.of("pbsnodes", "-a");
     }
 
+    /** Its {@code -x} takes only a script, so the line is put into one, in the home directory, while the job lasts. */
     @Override
-    List<String> running(List<String> command) {
-        return List.of("-x", Shell.join(command));
+    List<String> running(List<String> qsub, String line) {
+        return ImmutableList.<String>builder()
+                .add("sh", "-c", WITH_SCRIPT, line)
+                .addAll(qsub)
+                .add("-x")
+                .build();
     }
 }

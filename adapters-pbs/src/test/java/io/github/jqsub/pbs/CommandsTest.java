@@ -12,8 +12,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Verification;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.JobsNotReadyException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -27,6 +29,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandsTest {
@@ -171,6 +174,8 @@ class CommandsTest {
         "torque/cancel-finished, CANCEL",
         "torque/cancel-mixed-known-unknown, CANCEL",
         "torque/hold-queued, HOLD",
+        "torque/hold-unknown-id, HOLD",
+        "torque/release-unknown-id, RELEASE",
         "torque/release-not-held, RELEASE"
     })
     void actingOnAJobThatIsGoneIsNoFailure(String recording, Action action) {
@@ -190,8 +195,8 @@ class CommandsTest {
         assertThat(TORQUE.control(
                         new Replay().then(159, "", "qdel: Unauthorized Request\n"),
                         Action.CANCEL,
-                        List.of(PARENT, task)))
-                .containsOnlyKeys(PARENT, task);
+                        List.of(PARENT, NativeId.of("8[].node1"))))
+                .containsOnlyKeys(PARENT, NativeId.of("8[].node1"));
         assertThatThrownBy(() -> TORQUE.control(Replay.of("torque/server-down-submit"), Action.CANCEL, List.of(PARENT)))
                 .isInstanceOf(SchedulerUnavailableException.class);
     }
@@ -205,9 +210,53 @@ class CommandsTest {
                 .then(0, "", "");
         assertThat(PRO.control(pro, Action.CANCEL, ids)).containsOnlyKeys(ids.subList(2, 5));
         assertThat(pro.lines()).containsExactly("qdel 7.node1", "qdel 8[1-3].s", "qdel 8[5].s");
-        Replay torque = Replay.printing("");
+        Replay torque = Replay.printing("Job Id: 8[1].s\n    job_state = Q\n").then(0, "", "");
         TORQUE.control(torque, Action.CANCEL, ids);
-        assertThat(torque.lines()).containsExactly("qdel 7.node1 8[5].s 8[2].s 8[3].s 8[1].s");
+        assertThat(torque.lines()).containsExactly("qstat -t -f -1 8[].s", "qdel 7.node1 8[5].s 8[2].s 8[3].s 8[1].s");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Action.class)
+    void torqueActsOnNoTaskOfAnArrayThatItIsStillCreating(Action action) {
+        Replay replay = Replay.of("torque/status-array-being-created");
+        assertThatThrownBy(() -> TORQUE.control(replay, action, List.of(NativeId.of("37[].node1", 400))))
+                .isInstanceOf(JobsNotReadyException.class);
+        assertThat(replay.lines()).containsExactly("qstat -t -f -1 37[].node1");
+    }
+
+    @Test
+    void verifyingSubmitsTheDirectivesHeldAndDeletesTheJob() {
+        Replay replay = Replay.printing("7.node1\n").then("openpbs/cancel-running");
+        Verification answer = PRO.verify(replay, submission(PRO, JOB.withAccount("climate")), "#!/bin/sh\n./solve\n");
+        assertThat(answer.accepted()).isTrue();
+        assertThat(replay.lines()).containsExactly("qsub -f -h -m n -j oe -o /dev/null", "qdel 7.node1");
+        assertThat(replay.commands.get(0).input()).contains("#PBS -A climate\n").doesNotContain("solve");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "openpbs/reject-over-queue-walltime",
+                "torque/reject-unknown-queue",
+                "torque/reject-user-submit-limit"
+            })
+    void verifyingPassesOnARefusal(String recording) {
+        Verification answer =
+                adapterOf(recording).verify(Replay.of(recording), submission(adapterOf(recording), JOB), "");
+        assertThat(answer.accepted()).isFalse();
+        assertThat(answer.answer()).startsWith("qsub:");
+    }
+
+    @Test
+    void verifyingFailsIfTheServerIsAwayAndNamesAJobThatItLeaves() {
+        assertThatThrownBy(() -> PRO.verify(Replay.of("openpbs/server-down-submit"), submission(PRO, JOB), ""))
+                .isInstanceOf(SchedulerUnavailableException.class);
+        for (Replay replay : List.of(
+                Replay.printing("7.node1\n").then("openpbs/server-down-submit"),
+                Replay.printing("7.node1\n").then(159, "", "qdel: Unauthorized Request 7.node1\n"))) {
+            assertThatThrownBy(() -> PRO.verify(replay, submission(PRO, JOB), ""))
+                    .hasMessageContaining("trial job 7.node1");
+        }
     }
 
     @Test

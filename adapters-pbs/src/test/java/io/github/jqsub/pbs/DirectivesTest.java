@@ -280,8 +280,9 @@ class DirectivesTest {
         assertThat(PRO.interactive(request, directives, List.of()))
                 .containsExactly("qsub", "-I", "-l", "select=1:ncpus=2", "-A", "a b", "-v", "X=$1,Y=c d");
         assertThat(PRO.interactive(request, List.of(), List.of("echo", "a b")))
-                .containsExactly("qsub", "-I", "--", "echo", "a b");
+                .containsExactly("qsub", "-I", "--", "/bin/sh", "-c", "cd /home/me && exec echo 'a b'");
         assertThat(TORQUE.interactive(request, List.of(), List.of("echo", "a b")))
-                .containsExactly("qsub", "-I", "-x", "echo 'a b'");
+                .startsWith("sh", "-c")
+                .endsWith("cd /home/me && exec echo 'a b'", "qsub", "-I", "-x");
     }
 }

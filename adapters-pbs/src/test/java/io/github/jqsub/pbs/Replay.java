@@ -119,6 +119,6 @@ final class Replay implements Transport {
 
     @Override
     public ClusterFiles files() {
-        throw new UnsupportedOperationException();
+        return Transport.local().files();
     }
 }

@@ -20,6 +20,7 @@ import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
@@ -29,6 +30,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.Chars;
 import net.jqwik.api.constraints.IntRange;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -143,7 +145,7 @@ class StatusTest {
     void searchesPbsProsHistoryWhereThereIsOne() {
         Replay finished = Replay.printing("").then("openpbs/status-array-held-one-subjob-deleted");
         assertThat(PRO.find(finished, TOKEN, Instant.EPOCH)).hasValue("23[].node1");
-        assertThat(finished.lines()).containsExactly("qstat -t -f -w -u pbsuser", "qstat -x -f -w -u pbsuser");
+        assertThat(finished.lines()).containsExactly("qstat -f -w -u pbsuser", "qstat -x -f -w -u pbsuser");
         assertThat(PRO.find(Replay.printing("").then("openpbs/status-x-history-off"), TOKEN, Instant.EPOCH))
                 .isEmpty();
     }
@@ -165,6 +167,7 @@ class StatusTest {
         "openpbs/status-finished-history-off, 0",
         "openpbs/status-mixed-known-unknown, 2",
         "torque/status-unknown-id, 0",
+        "torque/status-no-jobs, 0",
         "torque/status-finished-keep-completed-0, 0",
         "torque/status-mixed-known-unknown, 2"
     })
@@ -183,6 +186,34 @@ class StatusTest {
             })
     void anOutageOrAnUnreadableAnswerFailsTheQuery(String recording) {
         assertThatThrownBy(() -> rows(recording)).isInstanceOf(SchedulerUnavailableException.class);
+    }
+
+    @Test
+    void tasksThatTorqueHasYetToCreateAreNotGone() {
+        List<Observation> rows =
+                TORQUE.query(Replay.of("torque/status-array-being-created"), Set.of("37[].node1"), false);
+        assertThat(rows).extracting(StatusTest::summary).containsExactly("HELD", "HELD", "?");
+        assertThat(rows.get(2).tasks()).isEmpty();
+        assertThat(TORQUE.query(Replay.printing(""), Set.of("37[].node1"), false))
+                .extracting(StatusTest::summary)
+                .containsExactly("?");
+        assertThat(TORQUE.query(Replay.of("torque/status-array-held"), Set.of("36[].node1"), false))
+                .hasSize(2);
+        assertThat(TORQUE.query(Replay.of("torque/status-unknown-array"), Set.of("9999[].node1"), false))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "=>> PBS: job killed: walltime 45 exceeded limit 5, TIMED_OUT",
+        "=>> PBS: job killed: cput job total 70 secs exceeded limit 60 secs, TIMED_OUT",
+        "=>> PBS: job killed: mem 204800kb exceeded limit 102400kb, OUT_OF_MEMORY",
+        "=>> PBS: job killed: pvmem exceeded limit 1048576, OUT_OF_MEMORY",
+        "=>> PBS: job killed: ncpus 3.9 exceeded limit 1 (burst),",
+        "Terminated,"
+    })
+    void theLogNamesTheLimitThatEndedAJob(String line, @Nullable Outcome outcome) {
+        assertThat(PRO.outcomeInLog("Welcome\n" + line + "\nlogout\n")).isEqualTo(Optional.ofNullable(outcome));
     }
 
     @Test

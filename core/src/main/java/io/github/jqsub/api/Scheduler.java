@@ -63,7 +63,10 @@ public interface Scheduler extends AutoCloseable {
      */
     Plan plan(JobSpec spec);
 
-    /** Asks the scheduler itself whether it would take the job, and submits nothing. */
+    /**
+     * Asks the scheduler itself whether it would take the job, and runs nothing. PBS Pro and Torque have no dry run, so
+     * they get a held job with no command, which is deleted at once.
+     */
     Verification verify(JobSpec spec);
 
     /**

@@ -16,10 +16,12 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.JobsNotReadyException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +35,7 @@ import org.slf4j.LoggerFactory;
 final class Controls {
     private static final Logger LOG = LoggerFactory.getLogger(Controls.class);
     private static final Duration GATHER = Duration.ofMillis(20);
+    private static final Duration NOT_READY = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
 
     private final Engine engine;
@@ -142,7 +145,7 @@ final class Controls {
                 }
             }
             engine.examiner.writeDown();
-            Map<Run, String> refused = send(action, targets);
+            Map<Run, String> refused = sendWhenReady(action, targets);
             if (!refused.isEmpty()) {
                 synchronized (ledger) {
                     wish(action, List.copyOf(refused.keySet()), false);
@@ -177,6 +180,20 @@ final class Controls {
             }
         }
         engine.journal.asked(action, runs, stands);
+    }
+
+    private Map<Run, String> sendWhenReady(Action action, List<Target> targets) {
+        Instant deadline = engine.timeline.now().plus(engine.settings.patience());
+        for (Duration wait = NOT_READY; ; wait = Comparators.min(wait.multipliedBy(2), NOT_READY.multipliedBy(20))) {
+            try {
+                return send(action, targets);
+            } catch (JobsNotReadyException e) {
+                if (!engine.timeline.now().isBefore(deadline)) {
+                    throw e;
+                }
+                engine.timeline.sleep(wait);
+            }
+        }
     }
 
     /** Runs the command, and returns the scheduler's words for the jobs that it would not act on. */

@@ -39,6 +39,9 @@ final class Packer {
             if (level > 0) {
                 levels.put(run, level);
             }
+            boolean alone = run.array != null
+                    || !settings.packing()
+                    || (run.heldByUser && !settings.adapter().holdsSingleTasks());
             packs.computeIfAbsent(
                             Arrays.asList(
                                     run.batch(),
@@ -49,7 +52,7 @@ final class Packer {
                                     run.gated,
                                     run.doubted,
                                     gate,
-                                    run.array != null || !settings.packing() ? run.specIndex() : -1,
+                                    alone ? run.specIndex() : -1,
                                     waitsForWholeJobs ? run.children : null),
                             key -> new ArrayList<>())
                     .add(run);

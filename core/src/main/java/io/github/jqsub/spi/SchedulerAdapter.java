@@ -132,8 +132,14 @@ public interface SchedulerAdapter {
      * Acts on jobs in as few commands as can be. A job that has ended or is unknown is no failure.
      *
      * @return the scheduler's words for each job that it would not act on
+     * @throws JobsNotReadyException if it is too early, and nothing was done
      */
     Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids);
+
+    /** Returns whether one task of an array can be held and released. If not, jobs that start out held are not packed. */
+    default boolean holdsSingleTasks() {
+        return true;
+    }
 
     /** Sends a signal to all processes of running jobs. */
     default void signal(Transport transport, Signal signal, List<NativeId> ids) {

@@ -1,0 +1,108 @@
+package io.github.jqsub.pbs;
+
+import static io.github.jqsub.pbs.Fixtures.JOB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.Timeline;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Both dialects under the engine, on prepared answers. */
+class EngineTest {
+    private static Scheduler connect(String address, Replay replay, Path directory) {
+        return Schedulers.builder(address)
+                .withTransport(replay)
+                .withSite(Site.of("anywhere", address))
+                .withDirectory(directory)
+                .withTimeline(new Still())
+                .connect();
+    }
+
+    /** Time that passes only in waits, and runs nothing in the background. */
+    private static final class Still implements Timeline {
+        private Instant now = Instant.parse("2027-01-01T00:00:00Z");
+
+        @Override
+        public Instant now() {
+            return now;
+        }
+
+        @Override
+        public void schedule(Lane lane, Duration delay, Runnable task) {}
+
+        @Override
+        public void callBack(Runnable callback) {}
+
+        @Override
+        public boolean await(CompletableFuture<?> future, Optional<Duration> timeout) {
+            now = now.plus(timeout.orElse(Duration.ZERO));
+            return future.isDone();
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    @ParameterizedTest
+    @CsvSource({"openpbs/version, pbspro", "torque/version, torque"})
+    void autoTellsTheDialectsApart(String recording, String dialect, @TempDir Path directory) {
+        try (Scheduler scheduler = Schedulers.builder("auto")
+                .withTransport(Replay.of(recording, recording))
+                .withDirectory(directory)
+                .connect()) {
+            assertThat(scheduler.dialect()).isEqualTo(dialect);
+        }
+    }
+
+    @Test
+    void heldJobsAreNotPackedOnPbsProAndOthersAre(@TempDir Path directory) {
+        Replay replay = Replay.of("openpbs/version")
+                .then(0, "1.s\n", "")
+                .then(0, "2.s\n", "")
+                .then(0, "3[].s\n", "");
+        try (Scheduler scheduler = connect("pbspro", replay, directory)) {
+            assertThat(scheduler
+                            .submitAll(List.of(JOB.withHold(), JOB.withName("b").withHold(), JOB, JOB.withName("d")))
+                            .jobs())
+                    .extracting(job -> job.nativeId().orElseThrow())
+                    .containsExactly("1.s", "2.s", "3[1].s", "3[2].s");
+        }
+    }
+
+    @Test
+    void aReleaseWaitsUntilTorqueHasCreatedTheArray(@TempDir Path directory) {
+        Replay replay = Replay.of("torque/version")
+                .then(0, "37[].node1\n", "")
+                .then("torque/status-array-being-created")
+                .then(0, Replay.stdout("torque/status-array-held").replace("36[", "37["), "")
+                .then("torque/release-held");
+        try (Scheduler scheduler = connect("torque", replay, directory)) {
+            scheduler.submit(JOB.asArray(1, 2).withHold()).release();
+        }
+        assertThat(replay.lines())
+                .endsWith("qstat -t -f -1 37[].node1", "qstat -t -f -1 37[].node1", "qrls 37[].node1");
+    }
+
+    @Test
+    void thatWaitEndsWithTheCallersPatience(@TempDir Path directory) {
+        Replay replay = Replay.of("torque/version").then(0, "37[].node1\n", "");
+        IntStream.range(0, 100).forEach(i -> replay.then("torque/status-array-being-created"));
+        try (Scheduler scheduler = connect("torque", replay, directory)) {
+            assertThatThrownBy(scheduler.submit(JOB.asArray(1, 2))::hold)
+                    .hasMessageContaining("still creating the tasks of 37[].node1");
+        }
+    }
+}
