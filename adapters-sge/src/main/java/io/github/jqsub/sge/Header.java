@@ -117,8 +117,13 @@ final class Header {
         directives.add(Charge.directive(charges, total, layout));
         for (Charge charge : charges) {
             int parts = charge.parts(layout, total);
-            if (parts > 1) {
-                directives.note(charge.resource() + " counts per " + charge.per() + ": " + total + " over " + parts
+            List<Charge> alike = charges.stream()
+                    .filter(other -> other.per().equals(charge.per()))
+                    .toList();
+            if (parts > 1 && charge.equals(alike.get(0))) {
+                directives.note(String.join(" and ", Lists.transform(alike, Charge::resource))
+                        + (alike.size() > 1 ? " count per " : " counts per ") + charge.per() + ": " + total + " over "
+                        + parts
                         + " " + charge.per() + "s is " + total.dividedBy(parts) + " each.");
             }
         }

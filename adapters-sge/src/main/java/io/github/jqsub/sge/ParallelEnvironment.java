@@ -1,9 +1,11 @@
 package io.github.jqsub.sge;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.ImmutableList;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.site.Site;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -21,17 +23,25 @@ record ParallelEnvironment(String name, String rule) {
     private static final Pattern ITEM =
             Pattern.compile("([\\w.*?+-]+)=(\\$pe_slots|\\$fill_up|\\$round_robin|[1-9]\\d{0,8})");
 
+    /** Every plan reads its site's list several times. */
+    private static final Cache<String, List<ParallelEnvironment>> LISTS =
+            CacheBuilder.newBuilder().maximumSize(100).build();
+
     static List<ParallelEnvironment> of(Site site, Optional<QueueInfo> queue) {
         String list = queue.flatMap(info -> site.property(PROPERTY + "." + info.name()))
                 .or(() -> site.property(PROPERTY))
                 .orElse("");
-        List<ParallelEnvironment> environments = new ArrayList<>();
+        return LISTS.asMap().computeIfAbsent(list, text -> parseAll(site, text));
+    }
+
+    private static List<ParallelEnvironment> parseAll(Site site, String list) {
+        ImmutableList.Builder<ParallelEnvironment> environments = ImmutableList.builder();
         for (String item : Values.WORDS.split(list)) {
             environments.add(parse(item)
                     .orElseThrow(() -> new JobRejectedException("The property " + PROPERTY + " of " + site.name()
                             + " must list items such as smp=$pe_slots, mpi=$fill_up or mpi8=8, got \"" + item + "\"")));
         }
-        return environments;
+        return environments.build();
     }
 
     static Optional<ParallelEnvironment> parse(String item) {

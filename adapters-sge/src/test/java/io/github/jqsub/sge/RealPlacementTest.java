@@ -95,7 +95,8 @@ class RealPlacementTest extends RealGridEngine {
     void memoryPerJobIsNotDividedAndThePlanShowsWhatIs() {
         Scheduler hydra = connect(builder -> builder.withSite(GridEngine.hydra()));
         JobSpec spec = report(threads(4).withMemory(gib(12))).withHold();
-        assertThat(hydra.plan(spec).notes()).contains("h_vmem counts per slot: 12 GiB over 4 slots is 3 GiB each.");
+        assertThat(hydra.plan(spec).notes())
+                .contains("h_data and h_vmem count per slot: 12 GiB over 4 slots is 3 GiB each.");
         assertThat(shell("qstat -j $1", hydra.submit(spec).nativeId().orElseThrow()))
                 .contains("mres=12G", "h_data=3G", "h_vmem=3G");
     }

@@ -3,6 +3,7 @@ package io.github.jqsub.engine;
 import com.google.common.base.Ascii;
 import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.ResourceRequest;
@@ -89,9 +90,17 @@ final class JobPlan implements Plan {
     public String toString() {
         StringJoiner text = new StringJoiner("\n");
         text.add("Site:    " + request.site());
-        text.add("Request: " + resources());
+        ResourceRequest asked = request.spec().resources();
+        text.add("Request: " + asked);
+        if (!resources().toString().equals(asked.toString())) {
+            text.add("Becomes: " + resources());
+        }
         text.add("Queue:   " + queue().map(name -> name + ", because ").orElse("") + reason());
-        otherQueues().forEach((name, why) -> text.add("  not " + name + ": " + why));
+        ImmutableMap.copyOf(otherQueues())
+                .asMultimap()
+                .inverse()
+                .asMap()
+                .forEach((why, names) -> text.add("  not " + String.join(", ", names) + ": " + why));
         notes().forEach(note -> text.add("Note:    " + note));
         return text.add("").add(script()).toString();
     }

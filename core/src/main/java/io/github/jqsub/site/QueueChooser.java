@@ -2,6 +2,7 @@ package io.github.jqsub.site;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
@@ -30,6 +31,7 @@ final class QueueChooser {
             .thenComparingInt(queue -> queue.maxNodes().orElse(Integer.MAX_VALUE));
 
     private final String site;
+    private final List<QueueInfo> listed;
     private final List<QueueInfo> queues;
     private final boolean namesDefault;
     private final String origin;
@@ -37,6 +39,7 @@ final class QueueChooser {
 
     QueueChooser(String site, List<QueueInfo> queues, boolean namesDefault, String origin) {
         this.site = site;
+        this.listed = queues;
         this.queues = queues.stream().sorted(PREFERENCE).toList();
         this.namesDefault = namesDefault;
         this.origin = origin;
@@ -62,16 +65,20 @@ final class QueueChooser {
                         () -> others(queue, spec, interactive));
             }
         }
-        StringBuilder refusal =
-                new StringBuilder(named.map(name -> "Queue " + name).orElse("No queue") + " at " + site
-                        + (named.isPresent() ? " cannot" : " can") + " run " + spec.resources() + ":");
-        for (QueueInfo queue : candidates) {
-            refusal.append("\n  ")
-                    .append(queue.name().isEmpty() ? site : queue.name())
-                    .append(": ")
+        throw refusal(candidates, spec, interactive);
+    }
+
+    private JobRejectedException refusal(List<QueueInfo> candidates, JobSpec spec, boolean interactive) {
+        StringBuilder text = new StringBuilder(spec.queue()
+                        .map(name -> "Queue " + name + " at " + site + " cannot")
+                        .orElse("No queue at " + site + " can")
+                + " run " + spec.resources() + ":");
+        for (QueueInfo queue : Iterables.filter(listed, candidates::contains)) {
+            text.append("\n  ")
+                    .append(queue.name().isEmpty() ? "" : queue.name() + ": ")
                     .append(objection(queue, spec, interactive).orElseThrow().get());
         }
-        throw new JobRejectedException(refusal.toString());
+        return new JobRejectedException(text.toString());
     }
 
     /** A name may be a list, hold wildcards, and end in a host, host group or server after {@code @}. */
@@ -136,6 +143,9 @@ final class QueueChooser {
         if (spec.queue().isPresent()) {
             return "the job names it, and fits its limits";
         }
+        if (queue.name().isEmpty()) {
+            return "the scheduler's default applies, and the job fits the site's limits";
+        }
         return queue.isDefault()
                 ? "it is the default, and the job fits it"
                 : "it is the tightest queue that the job fits";
@@ -143,7 +153,7 @@ final class QueueChooser {
 
     private Map<String, String> others(QueueInfo chosen, JobSpec spec, boolean interactive) {
         Map<String, String> others = new LinkedHashMap<>();
-        for (QueueInfo queue : queues) {
+        for (QueueInfo queue : listed) {
             if (!queue.name().equals(chosen.name())) {
                 others.put(
                         queue.name(),

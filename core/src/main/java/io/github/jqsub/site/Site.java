@@ -242,8 +242,8 @@ public final class Site {
         long held = heldCpus(spec.resources());
         if (held > asked) {
             placement = placement.withNote(f.name + " hands out CPUs in units of " + f.unitCpus
-                    + unitMemory().map(memory -> " with " + memory).orElse("") + ": the job holds " + held / f.unitCpus
-                    + " of them, and " + (held - asked) + " of " + held + " CPUs stand idle.");
+                    + unitMemory().map(memory -> " with " + memory).orElse("") + ", so " + (held - asked) + " of "
+                    + held + " CPUs stand idle.");
         }
         for (SiteRules rules : f.rules) {
             placement = rules.apply(this, spec, placement);

@@ -16,19 +16,23 @@ import io.github.jqsub.text.TextFile;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a site from a properties file. Keys ignore letter case, hyphens and underscores; names in them do not. */
 final class SiteFile {
     private static final int MAX_BYTES = 1 << 20;
     private static final int MAX_KEYS = 2000;
+    private static final Pattern COMMENT = Pattern.compile("(?:^|\\s)#");
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
     private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
 
@@ -54,6 +58,7 @@ final class SiteFile {
                     .buildOrThrow();
 
     private final Path file;
+    private final Set<String> identities = new HashSet<>();
     private final Map<String, String> entries = new LinkedHashMap<>();
 
     private SiteFile(Path file) {
@@ -78,8 +83,9 @@ final class SiteFile {
 
             @Override
             public synchronized @Nullable Object put(Object key, Object value) {
-                checkArgument(entries.put((String) key, ((String) value).strip()) == null, "%s is given twice", key);
-                checkArgument(entries.size() <= MAX_KEYS, "a site may have at most %s keys", MAX_KEYS);
+                add(
+                        CharMatcher.whitespace().trimFrom((String) key),
+                        CharMatcher.whitespace().trimFrom((String) value));
                 return null;
             }
         };
@@ -88,6 +94,28 @@ final class SiteFile {
         } catch (IOException | IllegalArgumentException e) {
             throw new SchedulerException(file + ": " + e.getMessage(), e);
         }
+    }
+
+    private void add(String key, String value) {
+        String identity = identity(key);
+        checkArgument(identities.add(identity), "%s is given twice", key);
+        checkArgument(identities.size() <= MAX_KEYS, "a site may have at most %s keys", MAX_KEYS);
+        checkArgument(!value.startsWith("\"") && !value.startsWith("'"), "%s: write the value without quotes", key);
+        checkArgument(
+                identity.endsWith("directives") || !COMMENT.matcher(value).find(),
+                "%s: a comment needs a line of its own",
+                key);
+        entries.put(key, value);
+    }
+
+    /** Returns what all spellings of a key have in common. */
+    private static String identity(String key) {
+        List<String> parts = Lists.newArrayList(Splitter.on('.').split(key));
+        parts.set(0, SiteValues.plain(parts.get(0)));
+        if (parts.get(0).equals("queue")) {
+            parts.set(parts.size() - 1, SiteValues.plain(Iterables.getLast(parts)));
+        }
+        return String.join(".", parts);
     }
 
     private Site start(Function<String, Optional<Site>> builtIn) {

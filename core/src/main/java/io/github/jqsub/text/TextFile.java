@@ -42,8 +42,9 @@ public final class TextFile {
         }
     }
 
-    /** Returns the text without a byte-order mark, and with CRLF as LF. */
+    /** Returns the text without a byte-order mark, and with LF where its lines end in CRLF, or all in CR. */
     public static String clean(String text) {
-        return (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
+        return (text.startsWith("\uFEFF") ? text.substring(1) : text)
+                .replace(text.contains("\n") ? "\r\n" : "\r", "\n");
     }
 }

@@ -77,7 +77,7 @@ class SiteFileTest {
 
     @Test
     void adjustsABuiltInSiteWhereverTheBaseStands() throws IOException {
-        Site site = read("queue.short.maxWallTime = 90m\nBASE = Lab\n");
+        Site site = read("queue.short.maxWallTime = 90m\nBASE\u00a0=\u00a0Lab\n");
         assertThat(site.name()).isEqualTo("lab");
         assertThat(site.queues()).hasSameSizeAs(QueueChooserTest.SITE.queues());
         assertThat(site.queue("short").orElseThrow().maxWallTime()).hasValue(Duration.ofMinutes(90));
@@ -98,6 +98,10 @@ class SiteFileTest {
             base = lab; dialect = sge                    | lab runs slurm
             base = lab; colour = red                     | colour: unknown key
             base = lab; name = a; name = b               | name is given twice
+            base = lab; unitCpus = 2; unit_cpus = 4      | unit_cpus is given twice
+            base = lab; queue.long.maxCpus = 2; Queue.long.max-cpus = 4 | is given twice
+            base = lab; launcher = "srun -l"             | launcher: write the value without quotes
+            base = lab; queue.long.accounts = ml # ours  | a comment needs a line of its own
             base = lab; queue.lnog.maxCpus = 2           | no queue "lnog"
             base = lab; queue.long.maxCpu = 2            | maxCpus
             base = lab; queue.long.maxCpus = 1,000       | whole number

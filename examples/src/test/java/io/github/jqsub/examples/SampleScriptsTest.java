@@ -45,7 +45,8 @@ class SampleScriptsTest {
             throws IOException {
         String clean = Files.readString(SAMPLES.resolve(file)).replace("\r", "").replace("\uFEFF", "");
         Path fromWindows = Files.writeString(directory.resolve(file), "\uFEFF" + clean.replace("\n", " \r\n"));
-        for (Path path : List.of(SAMPLES.resolve(file), fromWindows)) {
+        Path withCr = Files.writeString(directory.resolve("cr-" + file), clean.replace('\n', '\r'));
+        for (Path path : List.of(SAMPLES.resolve(file), fromWindows, withCr)) {
             if (name.equals("ERROR")) {
                 assertThatThrownBy(() -> JobScripts.read(path))
                         .isInstanceOf(MalformedScriptException.class)

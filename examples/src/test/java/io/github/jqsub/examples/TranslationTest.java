@@ -6,11 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
 import io.github.jqsub.JobScripts;
+import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobScript;
+import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.testkit.OnRealScheduler;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -94,6 +101,52 @@ class TranslationTest {
         assertThat(script.text())
                 .contains("wall_clock_limit = 01:00:00", "\nmpiexec -n 4 ./b\n")
                 .doesNotContain("constraint");
+    }
+
+    private static final String PORTABLE = """
+            #!/bin/sh
+            #PBS -N tiles -j oe -o /dev/null
+            #PBS -l select=1:ncpus=2:mem=1gb,walltime=00:05:00
+            #PBS -J 0-3:3
+            cd "$PBS_O_WORKDIR"
+            echo $NCPUS >tile-$PBS_ARRAY_INDEX
+            """;
+
+    private void assertTiles() {
+        assertThat(directory.resolve("tile-0")).hasContent("2");
+        assertThat(directory.resolve("tile-3")).hasContent("2");
+    }
+
+    private void submitNatively(String dialect, String... command) {
+        Transport.local()
+                .run(Command.of(command)
+                        .in(directory.toString())
+                        .withInput(translate(PORTABLE, dialect).text())
+                        .withTimeout(Duration.ofMinutes(3)))
+                .checkedStdout();
+    }
+
+    @Test
+    void aScriptRunsAsItIsOnAnotherScheduler() {
+        try (Scheduler local =
+                Schedulers.localBuilder(2).withDirectory(directory).connect()) {
+            assertThat(local.submit(JobScripts.parse(PORTABLE).spec()).await()).matches(JobResult::succeeded);
+        }
+        assertTiles();
+    }
+
+    @Test
+    @OnRealScheduler("slurm")
+    void sbatchRunsATranslation() {
+        submitNatively("slurm", "sbatch", "--wait");
+        assertTiles();
+    }
+
+    @Test
+    @OnRealScheduler("sge")
+    void qsubRunsATranslation() {
+        submitNatively("leo3", "qsub", "-sync", "y");
+        assertTiles();
     }
 
     @Test
