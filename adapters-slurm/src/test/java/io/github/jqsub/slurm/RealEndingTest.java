@@ -40,6 +40,15 @@ class RealEndingTest extends RealSlurm {
     }
 
     @Test
+    void aProgramIsMissingEvenIfTheSearchForItMeetsARefusal() throws IOException {
+        // Running a directory is refused even to root, as a closed directory on the path is to others.
+        Files.createDirectory(directory.resolve("bin/absent"));
+        JobResult result = ends(submit(connect(), JobSpec.command("absent")), Outcome.FAILED);
+        assertThat(result.exitCode()).hasValue(127);
+        assertThat(result.explanation()).contains("absent: not found");
+    }
+
+    @Test
     void aJobThatLeavesNoRecordStillEnds() {
         assertThat(ends(submit(connect(), SUDDEN), Outcome.FAILED).signal()).hasValue(9);
     }
@@ -129,11 +138,14 @@ class RealEndingTest extends RealSlurm {
     }
 
     @Test
-    void someoneElsesJobIsReadFromTheAccounts() throws IOException {
+    void someoneElsesJobIsReadFromTheAccounts() throws Exception {
         assumeAccounting();
-        String id = sbatch("--wait --wrap='exit 0'");
+        String id = sbatch("--wrap='sleep 5'");
+        until(() -> shell("sacct -nPj \"$1\" -o state", id).equals("COMPLETED\nCOMPLETED"));
         standIn("squeue", FORGETFUL);
-        assertThat(ends(connect().attach(JobId.parse(id)), Outcome.SUCCEEDED).hosts())
+        JobResult result = ends(connect().attach(JobId.parse(id)), Outcome.SUCCEEDED);
+        assertThat(result.peakMemory()).as("from the row of its step").isPresent();
+        assertThat(result.hosts())
                 .singleElement()
                 .asString()
                 .matches("n\\d");

@@ -50,7 +50,8 @@ class RealStatusTest extends RealSlurm {
     }
 
     @Test
-    void aJobThatWasMovedIsStillSeenWhateverTheUsersFilters() throws InterruptedException {
+    void aJobThatWasMovedToAHiddenPartitionIsStillSeenWhateverTheUsersFilters() throws Exception {
+        standIn("squeue", "case $* in *--all*) ;; *) set -- \"$@\" --partition=short;; esac");
         environment.putAll(Map.of(
                 "SQUEUE_PARTITION",
                 "short",
@@ -69,7 +70,8 @@ class RealStatusTest extends RealSlurm {
         Scheduler slurm = connect();
         Job job = submit(slurm, HELD.withName(directory.getFileName().toString()));
         shell("scontrol update job=\"$1\" partition=long", job.nativeId().orElseThrow());
-        until(() -> job.status().reason().isPresent());
+        long before = calls("squeue");
+        until(() -> calls("squeue") >= before + 2);
         assertThat(job.status().reason()).contains("JobHeldUser");
         assertThat(slurm.list())
                 .filteredOn(

@@ -46,8 +46,11 @@ class RealSubmissionTest extends RealSlurm {
     }
 
     @Test
-    void aJobThatHasAlreadyLeftTheQueueIsFoundInTheAccounts() throws IOException {
+    void aJobThatLeftTheQueueBeforeMidnightIsFoundInTheAccounts() throws IOException {
         assumeAccounting();
+        // Today has only just begun: a search that starts today, as it does by default, finds nothing.
+        standIn("sacct", """
+                case $* in *--starttime=$(date +%F)*) exit;; *--starttime=* | *-nXPj*) ;; *) exit;; esac""");
         standIn("squeue", FORGETFUL);
         standIn(
                 "sbatch",

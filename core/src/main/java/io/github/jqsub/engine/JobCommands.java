@@ -171,20 +171,20 @@ final class JobCommands {
         spec.warningBefore()
                 .ifPresent(warning -> text.append(" jq_warn=")
                         .append(limit.orElseThrow().minus(warning).toSeconds()));
-        String run = run(scriptFile, limit, text);
+        String run = run("jq_exec", scriptFile, limit, text);
         return text.append("\njq_run() {\n").append(run).append("\n}\n").toString();
     }
 
     /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
     String forFarm(String scriptFile) {
         StringBuilder text = new StringBuilder("export OMP_NUM_THREADS=1\n").append(surroundings());
-        String run = run(scriptFile, spec.resources().wallTime(), text);
+        String run = run("exec", scriptFile, spec.resources().wallTime(), text);
         return text.append('\n').append(run).toString();
     }
 
     /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
-    private String run(String scriptFile, Optional<Duration> limit, StringBuilder text) {
-        Optional<String> command = commandLine(Shell.quote(scriptFile)).map(line -> "exec " + line);
+    private String run(String exec, String scriptFile, Optional<Duration> limit, StringBuilder text) {
+        Optional<String> command = commandLine(Shell.quote(scriptFile));
         boolean needsBash = command.isEmpty() || !spec.setup().isEmpty() || handsOverShell();
         if (needsBash) {
             StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
@@ -193,7 +193,9 @@ final class JobCommands {
                             .append(Shell.quote(line))
                             .append("; eval \"$jq_line\" || jq_failed; "));
             text.append(" jq_text=")
-                    .append(Shell.quote(bash + command.orElseGet(() -> ((Program.Bash) spec.program()).text())));
+                    .append(Shell.quote(bash
+                            + command.map(line -> "exec " + line)
+                                    .orElseGet(() -> ((Program.Bash) spec.program()).text())));
         }
         Map<String, String> allocation = new LinkedHashMap<>();
         ResourceRequest resources = spec.resources();
@@ -204,7 +206,7 @@ final class JobCommands {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
         allocation.putAll(variables());
-        return exports(allocation) + (needsBash ? "jq_bash" : command.orElseThrow());
+        return exports(allocation) + (needsBash ? "jq_bash" : exec + " " + command.orElseThrow());
     }
 
     /** Returns the commands that enter the job's directory and open the files that it names. */

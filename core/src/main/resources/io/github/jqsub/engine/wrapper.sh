@@ -121,6 +121,15 @@ jq_count_kills() {
 jq_count_kills
 jq_kills_before=$jq_kills
 
+# By itself, dash exits with 126 for a missing program if any directory on the path is closed to the user.
+jq_exec() {
+    if [ "${1##*/}" = "$1" ] && ! command -v -- "$1" >/dev/null; then
+        printf 'jqsub: %s: not found on the PATH of %s\n' "$1" "$jq_host" >&2
+        exit 127
+    fi
+    exec "$@"
+}
+
 # Runs jq_text in bash, which reads it from the file, so that it shows on no command line.
 jq_bash() {
     exec bash -c 'jq_task=$2; . "$1"; [ -z "$jq_warn" ] || trap : USR1
