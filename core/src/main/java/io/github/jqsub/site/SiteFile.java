@@ -113,7 +113,7 @@ final class SiteFile {
         List<String> parts = Lists.newArrayList(Splitter.on('.').split(key));
         parts.set(0, SiteValues.plain(parts.get(0)));
         if (parts.get(0).equals("queue")) {
-            parts.set(parts.size() - 1, SiteValues.plain(Iterables.getLast(parts)));
+            parts.set(parts.size() - 1, SiteValues.plain(parts.get(parts.size() - 1)));
         }
         return String.join(".", parts);
     }
