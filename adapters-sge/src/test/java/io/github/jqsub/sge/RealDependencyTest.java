@@ -2,7 +2,9 @@ package io.github.jqsub.sge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
@@ -38,6 +40,27 @@ class RealDependencyTest extends RealGridEngine {
         ends(children.get(0), Outcome.SUCCEEDED);
         ends(children.get(1), Outcome.DEPENDENCY_FAILED);
         assertThat(parents.get(2).result()).isEmpty();
+        assertThat(directory.resolve("bad.mark")).doesNotExist();
+    }
+
+    @Test
+    void withNoDriverTheChildOfOneMemberStaysHeldUntilItIsAttached() throws InterruptedException {
+        Scheduler first = connect();
+        List<Job> parents = first.submitAll(
+                        List.of(ECHO.withHold(), JobSpec.command("false").withHold()))
+                .jobs();
+        List<Job> children = first.submitAll(List.of(
+                        marks("good").afterSuccessOf(parents.get(0)),
+                        marks("bad").afterSuccessOf(parents.get(1))))
+                .jobs();
+        first.close();
+        String array = parents.get(0).nativeId().orElseThrow().replaceAll("\\..*", "");
+        shell("qrls $1", array);
+        until(() -> !isQueued(array));
+        assertThat(directory).isDirectoryNotContaining("glob:**.mark");
+        assertThat(connect().attachAll(Lists.transform(children, Job::id)).await())
+                .extracting(JobResult::outcome)
+                .containsExactly(Outcome.SUCCEEDED, Outcome.DEPENDENCY_FAILED);
         assertThat(directory.resolve("bad.mark")).doesNotExist();
     }
 

@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.common.collect.Maps;
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.JobContext;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
@@ -21,6 +23,7 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -111,6 +114,42 @@ class RealPlacementTest extends RealGridEngine {
                 .extracting(RealGridEngine::output)
                 .containsExactly(
                         "sThC.q openmp 2 3072", "sThC.q openmpi-fillup 2 3072", "sThC.q openmpi-2perhost 2 3072");
+    }
+
+    /** Prints the CPUs that it sees. */
+    public static final class Cpus {
+        private Cpus() {}
+
+        public static void main(String[] arguments) {
+            System.out.println(Runtime.getRuntime().availableProcessors() + " "
+                    + JobContext.current().cpus());
+        }
+    }
+
+    @Test
+    void aJvmStartsUnderTheQueuesLimitAndUnderItsOwn() {
+        List<JobSpec> specs = Stream.of(
+                        serial(), serial().withMemory(gib(1)), threads(8).withMemory(gib(2)))
+                .map(JobSpec.java(Cpus.class)::withResources)
+                .toList();
+        assertThat(connect().submitAll(specs).jobs())
+                .extracting(RealGridEngine::output)
+                .containsExactly("1 1", "1 1", "8 8");
+    }
+
+    @Test
+    @OnRealScheduler({"sge", "ssh"})
+    void qrshRunsOverSsh() throws IOException {
+        try (Scheduler remote = Schedulers.builder("sge+ssh://testbed")
+                .withSshCommand("ssh", "-F", SshConformanceTest.CONFIG)
+                .connect()) {
+            Process qrsh = new ProcessBuilder(remote.interactiveCommand(
+                            threads(2), "sh", "-c", "[ \"$0\" = 'a $b' ] && exit $((NSLOTS + 40))", "a $b"))
+                    .redirectErrorStream(true)
+                    .start();
+            String said = new String(qrsh.getInputStream().readAllBytes(), UTF_8);
+            assertThat(qrsh.onExit().join().exitValue()).as(said).isEqualTo(42);
+        }
     }
 
     @Test

@@ -13,7 +13,7 @@ import java.util.Set;
 /** The suite as an ordinary user, whose files this process does not touch. */
 @OnRealScheduler({"sge", "ssh"})
 class SshConformanceTest extends GridEngineConformanceTest {
-    private static final String CONFIG = "/var/lib/testbed/ssh/config";
+    static final String CONFIG = System.getenv().getOrDefault("JQSUB_SSH_CONFIG", "/var/lib/testbed/ssh/config");
 
     @Override
     protected Scheduler connect(Path directory) {
