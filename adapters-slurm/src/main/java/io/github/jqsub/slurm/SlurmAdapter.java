@@ -163,6 +163,11 @@ public final class SlurmAdapter implements SchedulerAdapter {
     }
 
     @Override
+    public String memoryKillWords() {
+        return States.OVER_MEMORY;
+    }
+
+    @Override
     public Optional<Outcome> outcomeInLog(String tail) {
         return States.inLog(tail);
     }

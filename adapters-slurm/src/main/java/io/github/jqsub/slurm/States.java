@@ -18,8 +18,10 @@ final class States {
                     + "|(?:Account|QOS)NotAllowed|(?:QOS|Assoc)Max\\w+Per(?:Job|Node)(?:Limit)?|QOSMin\\w+"
                     + "|JobHoldMaxRequeue|.*requeued.held");
 
-    private static final Pattern MEMORY_KILL =
-            Pattern.compile("error: (?:Exceeded job memory limit|Detected \\d+ oom.kill event)");
+    /** What the job's log says when Slurm, which polls memory, kills the script or one of its steps. */
+    static final String OVER_MEMORY = "error: Exceeded job memory limit";
+
+    private static final Pattern MEMORY_KILL = Pattern.compile(OVER_MEMORY + "|error: Detected \\d+ oom.kill event");
 
     /** Slurm puts numbers of its own above this, such as 125 for a lack of memory. */
     private static final int LAST_SIGNAL = 31;

@@ -145,10 +145,7 @@ class RealEndingTest extends RealSlurm {
         standIn("squeue", FORGETFUL);
         JobResult result = ends(connect().attach(JobId.parse(id)), Outcome.SUCCEEDED);
         assertThat(result.peakMemory()).as("from the row of its step").isPresent();
-        assertThat(result.hosts())
-                .singleElement()
-                .asString()
-                .matches("n\\d");
+        assertThat(result.hosts()).singleElement().asString().matches("n\\d");
     }
 
     @Test

@@ -8,8 +8,10 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.Signal;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RealParallelTest extends RealSlurm {
@@ -42,6 +44,19 @@ class RealParallelTest extends RealSlurm {
         ends(
                 submit(connect(), ranks(HUNGRY).withResources(TWO_RANKS.withMemory(Memory.mib(40)))),
                 Outcome.OUT_OF_MEMORY);
+    }
+
+    @Test
+    void aScriptThatGoesOnAfterAStepWasKilledForItsMemoryHasNotSucceeded() {
+        Scheduler slurm = connect();
+        JobSpec script = JobSpec.shell("[ $JQSUB_INDEX = 1 ] || srun bash -c \"$HUNGRY\"; true")
+                .withEnvironment("HUNGRY", HUNGRY)
+                .withResources(ResourceRequest.serial().withMemory(Memory.mib(40)));
+        List<Job> tasks = submit(slurm, script.asArray(1, 2)).tasks().jobs();
+        Job child = submit(slurm, JobSpec.command("true").afterSuccessOf(tasks.get(1)));
+        ends(tasks.get(0), Outcome.SUCCEEDED);
+        assertThat(ends(tasks.get(1), Outcome.OUT_OF_MEMORY).exitCode()).hasValue(0);
+        ends(child, Outcome.DEPENDENCY_FAILED);
     }
 
     @Test

@@ -46,8 +46,8 @@ abstract class RealSlurm {
 
     static final String NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1";
 
-    /** Shell text that takes some 60 MiB. */
-    static final String HUNGRY = "x=$(head -c 30000000 /dev/zero | tr '\\0' x); sleep 100; echo ${#x}";
+    /** Shell text that takes over 60 MB. */
+    static final String HUNGRY = "x=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 100; echo ${#x}";
 
     static final List<String> COMMANDS = List.of("sbatch", "squeue", "sacct", "scancel", "scontrol", "sinfo");
 

@@ -95,6 +95,7 @@ final class Wrapper {
                         .collect(joining())
                 + "\njq_task=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\""
                 + " jq_id=\"" + traits.idExpression() + "\""
+                + " jq_oom=" + Shell.quote(adapter.memoryKillWords())
                 + " jq_number=\"" + traits.cgroupExpression() + "\"\n"
                 + TEXT;
     }

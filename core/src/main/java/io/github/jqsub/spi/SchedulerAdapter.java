@@ -84,6 +84,14 @@ public interface SchedulerAdapter {
         return token + (task.isPresent() ? "." + task.getAsInt() : "") + ".log";
     }
 
+    /**
+     * Returns the words, if any, by which the scheduler tells in the default {@link #logFile} that it has killed a part of
+     * a job for its memory. The job is then out of memory, even if its program goes on and exits with 0.
+     */
+    default String memoryKillWords() {
+        return "";
+    }
+
     /** Returns the end that the scheduler imposed on a job, if only the last lines of its {@link #logFile} tell. */
     default Optional<Outcome> outcomeInLog(String tail) {
         return Optional.empty();

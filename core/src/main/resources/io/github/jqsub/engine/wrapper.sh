@@ -1,5 +1,5 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
-# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_attempt, jq_reserved, jq_task, jq_id, jq_number.
+# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_number.
 
 # A signal is only noted: the scheduler signals the program itself. Slurm sends CONT ahead of TERM.
 jq_notes=-
@@ -109,8 +109,12 @@ while [ -n "$jq_number" ] && [ -n "$jq_p" ]; do
     esac
     jq_p=${jq_p%/*}
 done
+# A scheduler that polices memory by itself says so in its log.
 jq_count_kills() {
-    jq_kills=0
+    jq_kills=0 jq_logged=0
+    for jq_p in "$jq_dir/$jq_token.log" "$jq_dir/$jq_token.$jq_task.log"; do
+        [ -z "$jq_oom" ] || [ ! -s "$jq_p" ] || jq_logged=$(grep -c -F -e "$jq_oom" "$jq_p")
+    done
     for jq_p in "$jq_group/memory.oom_control" "$jq_own/memory.oom_control" "${jq_own:-$jq_group}/memory.events"; do
         [ -r "$jq_p" ] || continue
         while read -r jq_s jq_line; do
@@ -119,7 +123,7 @@ jq_count_kills() {
     done 2>/dev/null
 }
 jq_count_kills
-jq_kills_before=$jq_kills
+jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
 # By itself, dash exits with 126 for a missing program if any directory on the path is closed to the user.
 jq_exec() {
@@ -191,7 +195,8 @@ if [ -n "$jq_warn" ]; then
     [ -z "$jq_timer" ] || kill "${jq_timer%;}" 2>/dev/null
 fi
 jq_count_kills
-if [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; then
+if [ $((jq_logged > jq_logged_before)) = 1 ] ||
+    { [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; }; then
     jq_notes=$jq_notes,OOM
 elif [ -n "$jq_java" ] && [ $jq_code != 0 ] && jq_java_oom "$jq_err" $jq_err_before; then
     jq_notes=$jq_notes,OOM
