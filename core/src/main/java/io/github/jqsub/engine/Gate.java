@@ -13,6 +13,9 @@ final class Gate {
     final Set<Run> needEnd;
     final List<Run> children = new ArrayList<>(1);
 
+    @Nullable
+    Needs needs;
+
     private int waitingFor;
     private @Nullable Run failed;
 

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import org.slf4j.LoggerFactory;
 
 /**
  * The jobs that the engine follows, and every change of their state. Its lock guards all jobs; callers hold it, and do
@@ -71,7 +72,13 @@ final class Ledger {
 
     synchronized void addListener(JobListener listener) {
         Executor inOrder = MoreExecutors.newSequentialExecutor(engine.timeline::callBack);
-        listeners.add((job, status) -> inOrder.execute(() -> listener.changed(job, status)));
+        listeners.add((job, status) -> inOrder.execute(() -> {
+            try {
+                listener.changed(job, status);
+            } catch (RuntimeException e) {
+                LoggerFactory.getLogger(Ledger.class).warn("A listener failed on {}", job.id(), e);
+            }
+        }));
     }
 
     boolean isClosed() {

@@ -31,7 +31,10 @@ record NativeParents(List<NativeId> afterSuccess, List<NativeId> afterEnd) {
             boolean isPlain = parent.isForeign()
                     ? !gate.needSuccess.contains(parent)
                     : parent.original().retry().isEmpty() && parent.doubted.isEmpty();
-            if (!isPlain || parent.allocation == null || ability == Traits.Waiting.NOTHING) {
+            if (!isPlain
+                    || byAllocation.size() > MAX_IDS
+                    || parent.allocation == null
+                    || ability == Traits.Waiting.NOTHING) {
                 return Optional.empty();
             }
             byAllocation

@@ -20,7 +20,7 @@ final class Shipment {
 
     private final Engine engine;
     private final Submission submission;
-    private final List<Run> needs;
+    private final Needs needs;
 
     /** Under the lock: takes the jobs, which share a pack. */
     Shipment(Engine engine, List<Run> runs) {
@@ -34,11 +34,7 @@ final class Shipment {
                 : first.gated
                         ? Optional.empty()
                         : NativeParents.of(gate, engine.adapter.traits().waiting());
-        needs = gate == null
-                ? List.of()
-                : gate.needSuccess.stream()
-                        .filter(parent -> !parent.hasEnded() && !parent.isForeign() && !first.bounced)
-                        .toList();
+        needs = Needs.of(first, allocation.token);
         ImmutableList<Allocation> doubted = Ledger.plus(first.doubted, allocation);
         for (Run run : runs) {
             run.gated = parents.isEmpty();

@@ -13,12 +13,9 @@ import java.util.OptionalInt;
 final class SimulatedWrapper {
     private final Engine engine;
     private final String token;
-    private final List<Run> needs;
+    private final Needs needs;
 
-    /** How many of the parents have been seen to succeed. */
-    private int met;
-
-    SimulatedWrapper(Engine engine, String token, List<Run> needs) {
+    SimulatedWrapper(Engine engine, String token, Needs needs) {
         this.engine = engine;
         this.token = token;
         this.needs = needs;
@@ -33,9 +30,9 @@ final class SimulatedWrapper {
     }
 
     /** Returns whether all parents succeeded; empty if a record does not say. */
-    private synchronized Optional<Boolean> parentsSucceeded() {
-        for (; met < needs.size(); met++) {
-            Optional<Boolean> succeeded = ExitRecord.showsSuccess(lastRecord(needs.get(met)));
+    private Optional<Boolean> parentsSucceeded() {
+        for (int met = needs.met; met < needs.parents.size(); needs.met = ++met) {
+            Optional<Boolean> succeeded = ExitRecord.showsSuccess(lastRecord(needs.parents.get(met)));
             if (!succeeded.orElse(false)) {
                 return succeeded;
             }

@@ -82,7 +82,7 @@ final class Waits {
         Deque<Run> open = new ArrayDeque<>(runs);
         while (!open.isEmpty()) {
             Run run = open.remove();
-            if (!run.hasEnded()) {
+            if (!run.hasEnded() && !run.cancelled) {
                 if (test.test(run)) {
                     return Optional.of(run);
                 }

@@ -44,7 +44,7 @@ final class Wrapper {
      *
      * @param needs the jobs whose records must show success
      */
-    static String write(Engine engine, Submission submission, List<Run> runs, List<Run> needs) {
+    static String write(Engine engine, Submission submission, List<Run> runs, Needs needs) {
         SchedulerAdapter adapter = engine.adapter;
         ClusterFiles files = engine.spool.files;
         Function<JavaPath, Jvm.Start> jvms = adapter.isSimulated() ? Jvm.Start::here : engine.javaFiles.stager();
@@ -72,21 +72,23 @@ final class Wrapper {
                     batch.directory + "/" + token + ".t" + first / perFile,
                     tasks(runs, first, Math.min(runs.size(), first + perFile), bodies));
         }
-        if (!needs.isEmpty()) {
+        if (!needs.parents.isEmpty() && !needs.written) {
             texts.put(
-                    batch.directory + "/" + token + ".needs",
-                    needs.stream()
+                    batch.directory + "/" + needs.name + ".needs",
+                    needs.parents.stream()
                             .map(run -> run.batch().token + "/" + run.index + "\n")
                             .collect(joining()));
         }
         files.write(texts);
+        needs.written = true;
         Traits traits = adapter.traits();
         return header(adapter, submission)
                 + (traits.prologue().isEmpty() ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory)
                 + " jq_token=" + token
                 + " jq_per=" + perFile
-                + " jq_needs=" + needs.size()
+                + " jq_needs=" + needs.parents.size()
+                + " jq_list=" + needs.name
                 + " jq_attempt=" + runs.get(0).attempt()
                 + " jq_reserved=,"
                 + traits.reservedExitCodes().stream()

@@ -1,5 +1,5 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
-# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_number.
+# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_number.
 
 # A signal is only noted: the scheduler signals the program itself. Slurm sends CONT ahead of TERM.
 jq_notes=-
@@ -53,7 +53,8 @@ jq_parent() {
     return 2
 }
 
-if [ $jq_needs -gt 0 ]; then
+# The first task to get through a long list spares the others.
+if [ $jq_needs -gt 0 ] && [ ! -e "$jq_dir/$jq_list.met" ]; then
     jq_code=0
     while read -r jq_p; do
         until jq_parent "${jq_dir%/*}/$jq_p"; do
@@ -68,11 +69,12 @@ if [ $jq_needs -gt 0 ]; then
             jq_waited=$((jq_waited + 1))
         done
         jq_code=$((jq_code + 1))
-    done <"$jq_dir/$jq_token.needs"
+    done <"$jq_dir/$jq_list.needs"
     if [ $jq_code != $jq_needs ]; then
         jq_tell ask
         exit 95
     fi
+    [ $jq_needs -lt 10 ] || true >"$jq_dir/$jq_list.met"
 fi
 
 jq_time=$(date +%s.%N)

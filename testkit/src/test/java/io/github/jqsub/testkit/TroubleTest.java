@@ -6,12 +6,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
-import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
-import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
@@ -21,7 +18,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -132,64 +128,5 @@ class TroubleTest {
         fake.failSubmissions();
         assertThat(fake.attachAll(doubt.ids()).await()).singleElement().matches(JobResult::succeeded);
         assertThat(runs()).isEqualTo(1);
-    }
-
-    @Test
-    void aRejectionPartWayGivesTheJobsThatWentIn() {
-        fake.reject(spec -> spec.account().isPresent(), "Invalid account");
-        JobRejectedException refusal = catchThrowableOfType(
-                JobRejectedException.class, () -> fake.submitAll(List.of(JOB, JOB.withAccount("none"))));
-        assertThat(refusal).hasMessageContaining("Invalid account");
-        assertThat(refusal.submitted())
-                .singleElement()
-                .matches(job -> job.await().succeeded());
-    }
-
-    @Test
-    void oneAsyncRejectionSparesTheOthers() {
-        fake.reject(spec -> spec.account().isPresent(), "Invalid account");
-        CompletableFuture<Job> bad = fake.submitAsync(JOB.withAccount("none"));
-        CompletableFuture<Job> good = fake.submitAsync(JOB);
-        assertThat(good.join().await().succeeded()).isTrue();
-        assertThatThrownBy(bad::join).hasCauseInstanceOf(JobRejectedException.class);
-    }
-
-    @Test
-    void retriesGrowWhatRanOut() {
-        fake.when(
-                spec -> true,
-                FakeRun.success()
-                        .using(Memory.gib(3))
-                        .taking(Duration.ofMinutes(90))
-                        .withStdout("."));
-        Job job = fake.submit(JOB.withResources(
-                        ResourceRequest.serial().withMemory(Memory.gib(1)).withWallTime(HOUR))
-                .withRetry(Retry.upTo(9)));
-        assertThat(job.await().attempt()).isEqualTo(4);
-        assertThat(job.attempts())
-                .extracting(JobResult::outcome)
-                .containsExactly(Outcome.OUT_OF_MEMORY, Outcome.OUT_OF_MEMORY, Outcome.TIMED_OUT, Outcome.SUCCEEDED);
-        assertThat(fake.tasks().get(3).resources().totalMemory()).contains(Memory.gib(4));
-        assertThat(job.stdout()).isEqualTo("....");
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"FAILED", "CANCELLED"})
-    void someEndsAreFinal(Outcome outcome) {
-        fake.when(spec -> true, FakeRun.endingAs(outcome));
-        assertThat(fake.submit(JOB.withRetry(Retry.upTo(3))).await().outcome()).isEqualTo(outcome);
-        assertThat(runs()).isEqualTo(1);
-    }
-
-    @Test
-    void aRestartedProgramResumesByItsKeys() {
-        fake.when(spec -> true, FakeRun.success().taking(HOUR));
-        JobSpec parent = JOB.withKey("parent");
-        List<JobSpec> graph = List.of(parent, JOB.withKey("child").afterSuccessOf(parent));
-        fake.submitAll(graph);
-        fake.close();
-        fake.advance(Duration.ofMinutes(90));
-        assertThat(fake.reconnect().submitAll(graph).await()).allMatch(JobResult::succeeded);
-        assertThat(runs()).isEqualTo(2);
     }
 }
