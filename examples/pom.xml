@@ -14,6 +14,7 @@
 
   <properties>
     <exec.skip>false</exec.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

@@ -48,6 +48,8 @@ public final class Engine implements Scheduler {
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
     private static final Duration CLOSING_CHECK = Duration.ofMillis(200);
 
+    private static final Duration KILLING = Duration.ofSeconds(20);
+
     final Settings settings;
     final SchedulerAdapter adapter;
     final Transport transport;
@@ -273,6 +275,10 @@ public final class Engine implements Scheduler {
         controls.apply(Action.CANCEL, ownJobs(run -> true));
         dispatcher.drain();
         controls.flush();
+        if (adapter.isEmbedded()) {
+            new Group(this, ownJobs(run -> true)).await(KILLING); // Nobody else would end their processes.
+        }
+        examiner.writeDown();
     }
 
     @Override

@@ -262,7 +262,7 @@ final class Farm {
         synchronized (ledger) {
             if (isLast) {
                 engine.controls.cancelLater(working.keySet().stream()
-                        .filter(worker -> !worker.hasStarted())
+                        .filter(worker -> log(worker).hosts.isEmpty())
                         .toList());
             }
             results.forEach((task, result) -> {

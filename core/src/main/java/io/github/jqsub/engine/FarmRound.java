@@ -13,7 +13,6 @@ import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -39,19 +38,18 @@ final class FarmRound {
      * Each round of dealing takes at most half of what is left, so blocks shrink and the lanes end together. The cards
      * are shuffled, since long tasks tend to follow a pattern. A block is in the order of its indices.
      */
-    static List<List<Run>> deal(List<Run> tasks, int lanes) {
-        List<List<Run>> blocks = new ArrayList<>();
+    static List<List<Integer>> deal(List<Integer> tasks, int lanes) {
+        List<List<Integer>> blocks = new ArrayList<>();
         Random random = new Random(0);
         for (int from = 0; from < tasks.size(); ) {
             int left = tasks.size() - from;
             int size = Ints.constrainToRange(left / 2 / lanes, 1, LARGEST_BLOCK);
-            List<Run> cards = new ArrayList<>(tasks.subList(from, from + (int) Math.min(left, (long) size * lanes)));
+            List<Integer> cards =
+                    new ArrayList<>(tasks.subList(from, from + (int) Math.min(left, (long) size * lanes)));
             if (size > 1) {
                 Collections.shuffle(cards, random);
             }
-            Lists.partition(cards, size)
-                    .forEach(block ->
-                            blocks.add(ImmutableList.sortedCopyOf(Comparator.comparingInt(run -> run.index), block)));
+            Lists.partition(cards, size).forEach(block -> blocks.add(ImmutableList.sortedCopyOf(block)));
             from += cards.size();
         }
         return blocks;
@@ -65,7 +63,8 @@ final class FarmRound {
                 tasks.stream().mapToInt(task -> plan.width(task.original())).summaryStatistics();
         int lanes = Math.max(1, plan.cpus().orElse(USUAL_NODE_CPUS) / widths.getMin());
         int workers = Math.min(plan.workers(), tasks.size());
-        List<List<Run>> blocks = deal(tasks, Ints.saturatedCast((long) lanes * workers));
+        List<List<Integer>> blocks =
+                deal(Lists.transform(tasks, task -> task.index), Ints.saturatedCast((long) lanes * workers));
 
         Map<String, String> texts = new LinkedHashMap<>();
         Set<String> folders = new LinkedHashSet<>();
@@ -74,7 +73,7 @@ final class FarmRound {
         for (int number = 0; number < blocks.size(); number++) {
             texts.put(
                     directory + "/b" + number,
-                    blocks.get(number).stream().map(line).collect(joining()));
+                    blocks.get(number).stream().map(batch::run).map(line).collect(joining()));
         }
         tasks.forEach(task -> folders.addAll(task.outputFolders()));
         ClusterFiles files = engine.spool.files;

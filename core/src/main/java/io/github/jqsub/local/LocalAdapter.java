@@ -12,6 +12,7 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
+import io.github.jqsub.api.Times;
 import io.github.jqsub.api.Verification;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
@@ -103,8 +104,8 @@ public final class LocalAdapter implements SchedulerAdapter {
             throw new JobRejectedException("The job needs " + limits.cpus() + " CPUs, but this machine has " + cpus);
         }
         directives.add("cpus=" + limits.cpus());
-        limits.wallTime().ifPresent(time -> directives.add("time=" + time));
-        limits.cpuTime().ifPresent(time -> directives.add("cpu-time=" + time));
+        limits.wallTime().ifPresent(time -> directives.add("time=" + Times.clock(time)));
+        limits.cpuTime().ifPresent(time -> directives.add("cpu-time=" + Times.clock(time)));
         limits.memory().ifPresent(memory -> directives.add("memory=" + memory));
         spec.startTime().ifPresent(time -> directives.add("start=" + time));
         if (limits.memory().isPresent() && !Limits.SEES_MEMORY) {

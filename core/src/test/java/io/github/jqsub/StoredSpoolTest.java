@@ -1,0 +1,86 @@
+package io.github.jqsub;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Maps;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.transport.Transport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Every release must open the sample of each format. The samples never change. */
+class StoredSpoolTest {
+    @TempDir
+    Path directory;
+
+    private Scheduler open() {
+        Transport.local()
+                .files()
+                .upload(
+                        Path.of("src/test/resources/spool-1"),
+                        directory.resolve(".jqsub").toString());
+        return Schedulers.builder("local").withDirectory(directory).connect();
+    }
+
+    @Test
+    void formatOneOpensWhole() {
+        try (Scheduler scheduler = open()) {
+            Map<String, Job> jobs = new LinkedHashMap<>();
+            scheduler
+                    .storedJobs()
+                    .forEach(stored -> jobs.put(stored.spec().name().orElseThrow(), scheduler.attach(stored.id())));
+
+            assertThat(Maps.transformValues(jobs, job -> job.await().outcome()))
+                    .containsExactlyInAnyOrderEntriesOf(Map.of(
+                            "greeting",
+                            Outcome.SUCCEEDED,
+                            "broken",
+                            Outcome.FAILED,
+                            "orphan",
+                            Outcome.DEPENDENCY_FAILED,
+                            "array",
+                            Outcome.SUCCEEDED,
+                            "slow",
+                            Outcome.TIMED_OUT,
+                            "held",
+                            Outcome.CANCELLED,
+                            "task",
+                            Outcome.SUCCEEDED,
+                            "farm",
+                            Outcome.SUCCEEDED));
+            assertThat(jobs.get("greeting").stdout()).isEqualTo("a\tb\nc\\");
+            assertThat(jobs.get("broken").await().exitCode()).hasValue(3);
+            assertThat(jobs.get("broken").stderr()).isEqualTo("why\n");
+            assertThat(jobs.get("array").stdout()).isEqualTo("2\n4\n");
+            assertThat(jobs.get("slow").attempts()).hasSize(2);
+            assertThat(jobs.get("task").stdout()).isEqualTo("farmed\n");
+
+            JobSpec greeting = JobSpec.command("printf", "%s", "a\tb\nc\\")
+                    .withName("greeting")
+                    .withKey("first")
+                    .withTag("for", "tests")
+                    .withoutInheritedEnvironment();
+            assertThat(scheduler.submit(greeting)).isEqualTo(jobs.get("greeting"));
+        }
+    }
+
+    @Test
+    void aLaterFormatIsRefusedAndLeftAlone() throws IOException {
+        try (Scheduler scheduler = open()) {
+            Files.writeString(directory.resolve(".jqsub/format"), "jqsub spool 2\n");
+            assertThatThrownBy(() -> scheduler.submit(JobSpec.command("true"))).hasMessageContaining("jqsub spool 2");
+            assertThatThrownBy(() -> scheduler.clearEnded(Duration.ZERO)).hasMessageContaining("later release");
+            assertThat(directory.resolve(".jqsub/keys/0")).isNotEmptyFile();
+        }
+    }
+}

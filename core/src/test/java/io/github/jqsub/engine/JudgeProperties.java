@@ -1,0 +1,89 @@
+package io.github.jqsub.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.spi.Observation;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+
+class JudgeProperties {
+    private static final Instant NOW = Instant.ofEpochSecond(1000);
+
+    @Provide
+    Arbitrary<Evidence> evidence() {
+        return Combinators.combine(
+                        Arbitraries.of("", "start t 1 0 h;\n"),
+                        Arbitraries.of(
+                                "",
+                                "0 -",
+                                "0 -,CONT,TERM",
+                                "0 -,OOM",
+                                "0 -,WARNED",
+                                "0 -,XCPU",
+                                "1 -",
+                                "137 -",
+                                "143 -,TERM"),
+                        Arbitraries.of(Outcome.class).injectNull(0.3),
+                        Arbitraries.of(0, 30, 600).injectNull(0.3),
+                        Arbitraries.of(true, false))
+                .as((start, end, told, goneFor, withoutHistory) -> {
+                    Evidence evidence = new Evidence();
+                    evidence.record = ExitRecord.parse(
+                            start + (start.isEmpty() || end.isEmpty() ? "" : "end " + end + " 5 0 0 0;\n"));
+                    evidence.goneSince = goneFor == null ? null : NOW.minusSeconds(goneFor);
+                    evidence.seen = told == null || goneFor == null
+                            ? null
+                            : Observation.of("1", "X").ended(told).build();
+                    evidence.withoutHistory = withoutHistory;
+                    return evidence;
+                });
+    }
+
+    private static Optional<Outcome> outcome(Evidence evidence, boolean cancelled) {
+        Verdict verdict = new Judge(
+                        evidence,
+                        NOW,
+                        Duration.ofSeconds(60),
+                        cancelled,
+                        false,
+                        true,
+                        false,
+                        Optional.empty(),
+                        Set.of("XCPU"))
+                .verdict();
+        return verdict instanceof Verdict.End end ? Optional.of(end.outcome()) : Optional.empty();
+    }
+
+    @Property(seed = "5", tries = 2000)
+    void successNeedsAnUndisturbedExitOfZeroOrTheSchedulersWord(
+            @ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
+        ExitRecord.Exit exit = evidence.record.exit();
+        boolean succeeded = outcome(evidence, cancelled).equals(Optional.of(Outcome.SUCCEEDED));
+        if (exit == null) {
+            assertThat(succeeded && !evidence.outcome().equals(Optional.of(Outcome.SUCCEEDED)))
+                    .isFalse();
+        } else if (exit.code() == 0 && exit.notes().isEmpty()) {
+            assertThat(succeeded).isTrue();
+        } else if (succeeded) {
+            assertThat(exit.code()).isZero();
+            assertThat(exit.notes()).doesNotContain("OOM", "WARNED", "XCPU");
+            assertThat(evidence.outcome().orElseThrow()).isIn(Outcome.SUCCEEDED, Outcome.FAILED);
+        }
+    }
+
+    @Property(seed = "6", tries = 2000)
+    void aJobInTheQueueWithNoExitHasNotEnded(@ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
+        evidence.goneSince = null;
+        evidence.record = new ExitRecord(evidence.record.start(), null, false, false);
+        assertThat(outcome(evidence, cancelled)).isEmpty();
+    }
+}
