@@ -21,7 +21,8 @@ public interface Scheduler extends AutoCloseable {
     /**
      * Submits jobs, packing those that need the same allocation into native arrays, and returns once the scheduler has
      * accepted all. While the scheduler is away or has no room, the call waits. A spec whose key is known gives the
-     * job that has it. If the call fails part-way, {@link SchedulerException#submitted} has the jobs that went in.
+     * job that has it, even while another call is still submitting that. If the call fails part-way,
+     * {@link SchedulerException#submitted} has the jobs that went in.
      *
      * @throws JobRejectedException if a job cannot run here; when jqsub can tell, before any is submitted
      * @throws SchedulerUnavailableException if the wait ran out, and the remaining jobs were not submitted

@@ -142,6 +142,9 @@ final class Delivery {
                     && isRoomSpokenFor()) {
                 return Optional.of(pause);
             }
+            if (isRoomScarce() && engine.dispatcher.room(isReturn) > 0 && hasParentOnItsWay(pack.get(0))) {
+                return Optional.of(Comparators.max(FIRST_PAUSE, pause));
+            }
             Optional<Duration> wait = engine.dispatcher.takeTurn(pack.size(), isReturn);
             if (wait.isPresent()) {
                 return wait;
@@ -159,6 +162,18 @@ final class Delivery {
             }
         }
         return Optional.empty();
+    }
+
+    private boolean isRoomScarce() {
+        return engine.settings.maxQueued() < Integer.MAX_VALUE || (waitingForRoom && troubleSince != null);
+    }
+
+    /** Returns whether another delivery has yet to submit a parent, which must not find its children in the last places. */
+    private static boolean hasParentOnItsWay(Run child) {
+        return child.parents != null
+                && child.parents.all().stream()
+                        .anyMatch(parent ->
+                                !parent.hasEnded() && parent.phase == Run.Phase.QUEUED && !parent.isReturning());
     }
 
     /** Returns the jobs that may leave the queue and come back, and that others wait for. */
@@ -296,12 +311,13 @@ final class Delivery {
         }
     }
 
-    /** Gives up the first pack, or for a blocked caller all. A job that may have arrived stays in the spool, to be attached. */
+    /** Gives up the first pack with the rest of its array, or for a blocked caller all. A job that may have arrived stays in the spool, to be attached. */
     void fail(SchedulerException cause) {
         List<Run> runs = new ArrayList<>();
         do {
             runs.addAll(requireNonNullElse(packs.poll(), List.of()));
-        } while (blocking && !packs.isEmpty());
+        } while (!packs.isEmpty()
+                && (blocking || isSameArray(runs.get(0), packs.element().get(0))));
         troubleSince = null;
         unanswered = 0;
         synchronized (ledger) {
@@ -322,6 +338,10 @@ final class Delivery {
             }
         }
         engine.journal.flushQuietly();
+    }
+
+    private static boolean isSameArray(Run one, Run other) {
+        return one.array != null && one.array.equals(other.array) && !one.isReturning();
     }
 
     /** Returns the jobs that a later call or program can go on with: retries, and the rest of a keyed array that is partly in. */

@@ -28,6 +28,7 @@ final class Campaign {
     enum Event {
         NONE,
         NEW_CALL,
+        ASYNC_CALL,
         PAUSE,
         CANCEL,
         CANCEL_TASK,
@@ -118,7 +119,7 @@ final class Campaign {
             if (node.before() != Event.NONE) {
                 persist(() -> happen(node.before(), node.chance()));
             }
-            specs.add(spec(node, specs.size()));
+            specs.add(spec(node, specs.size(), false));
         }
         persist(() -> base.advance(Duration.ofMinutes(5)));
         released = base.now();
@@ -131,7 +132,7 @@ final class Campaign {
         driver.fake.close();
     }
 
-    private JobSpec spec(Node node, int number) {
+    private JobSpec spec(Node node, int number, boolean parentsById) {
         JobSpec spec = JobSpec.command("work")
                 .withName(Integer.toString(number))
                 .withKey("key " + number)
@@ -141,7 +142,9 @@ final class Campaign {
         spec = isHeld(number) ? spec.withHold() : spec;
         for (int distance : node.parents()) {
             int parent = number - Math.abs(distance);
-            if (parent >= 0) {
+            if (parent >= 0 && parentsById) {
+                spec = distance > 0 ? spec.afterSuccessOf(jobs.get(parent)) : spec.afterEndOf(jobs.get(parent));
+            } else if (parent >= 0) {
                 spec = distance > 0 ? spec.afterSuccessOf(specs.get(parent)) : spec.afterEndOf(specs.get(parent));
             }
         }
@@ -183,6 +186,13 @@ final class Campaign {
         Driver current = driver;
         switch (event) {
             case NONE, NEW_CALL -> {}
+            case ASYNC_CALL -> {
+                // A full disk would fail this call after the next one has been given its job.
+                if (nodes.stream().noneMatch(node -> node.before() == Event.FULL_DISK)) {
+                    var unused = current.fake.submitAsync(spec(nodes.get(specs.size()), specs.size(), true));
+                }
+                base.advance(Duration.ofMillis(chance * 50L));
+            }
             case PAUSE -> base.advance(Duration.ofSeconds(1L << chance));
             case CANCEL, CANCEL_TASK -> cancel(chance, event == Event.CANCEL);
             case HOLD ->

@@ -22,6 +22,7 @@ final class Driver {
     private final FakeCluster cluster;
     private long writesLeft = Long.MAX_VALUE;
     private boolean fatal;
+    private boolean once;
     private boolean dead;
 
     Driver(FakeScheduler base) {
@@ -48,6 +49,11 @@ final class Driver {
         fatal = false;
     }
 
+    void failOneWriteAfter(int writes) {
+        fillDiskAfter(writes);
+        once = true;
+    }
+
     void recover() {
         writesLeft = Long.MAX_VALUE;
     }
@@ -64,6 +70,9 @@ final class Driver {
             if (writesLeft == -1 && Set.of("write", "append").contains(method.getName())) {
                 String text = (String) arguments[1];
                 method.invoke(cluster.files, arguments[0], text.substring(0, text.length() * 2 / 3));
+            }
+            if (once) {
+                recover();
             }
             if (fatal) {
                 kill();

@@ -63,6 +63,20 @@ class PatienceTest {
     }
 
     @Test
+    void aChildDoesNotOvertakeItsParentForTheLastPlace() {
+        FakeScheduler fake = fake(engine -> engine.withMaxQueued(1));
+        fake.cluster.time.at(
+                fake.now().plus(MINUTE), () -> assertThat(fake.list()).isEmpty());
+        fake.submit(JOB);
+        JobSpec parent = JOB.withKey("parent");
+        CompletableFuture<Job> accepted = fake.submitAsync(parent);
+        fake.advance(Duration.ofMillis(100));
+        assertThat(fake.submitAll(List.of(parent, JOB.afterSuccessOf(parent))).await())
+                .allMatch(JobResult::succeeded);
+        assertThat(accepted).isCompleted();
+    }
+
+    @Test
     void submitCommandsKeepTheirInterval() {
         FakeScheduler fake = fake(engine -> engine.withoutPacking().withSubmitInterval(MINUTE));
         Instant start = fake.now();

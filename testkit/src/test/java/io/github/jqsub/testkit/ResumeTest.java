@@ -221,6 +221,22 @@ class ResumeTest {
         assertThat(fake.submitCommands()).isEqualTo(1);
     }
 
+    @Test
+    void anArrayWhoseAsyncSubmissionFailedIsSubmittedWholeOrResumed() {
+        for (int writes = 0; writes < 14; writes++) {
+            JobSpec array = JOB.withKey("array " + writes).asArray(1, 5);
+            Driver driver = new Driver(fake);
+            driver.failOneWriteAfter(writes);
+            driver.fake.submitAsync(array).exceptionally(failure -> null).join();
+            driver.recover();
+            assertThat(driver.fake.submit(array).await().succeeded())
+                    .as("after write %s", writes)
+                    .isTrue();
+            driver.fake.close();
+        }
+        assertThat(runs()).isEqualTo(14 * 5);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aKillOrAFullDiskAtAnyWriteLosesAndDoublesNothing(boolean killed) {
