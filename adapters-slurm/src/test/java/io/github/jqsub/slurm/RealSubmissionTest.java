@@ -145,7 +145,10 @@ class RealSubmissionTest extends RealSlurm {
     @Test
     void aLaunchThatFailsGivesSlurmsReasonAndThePath() throws IOException {
         standIn("sbatch", "set -- \"$@\" --output=/nonexistent/log");
-        assertThat(ends(submit(connect(), COUNTED), Outcome.FAILED).explanation())
+        assertThat(ends(
+                                submit(connect(builder -> builder.withGracePeriod(Duration.ofSeconds(2))), COUNTED),
+                                Outcome.FAILED)
+                        .explanation())
                 .contains("JobLaunchFailure", directory.toString());
     }
 

@@ -149,7 +149,10 @@ record Judge(
             return Verdict.End.of(
                     Outcome.NODE_FAILED, "the scheduler interrupted it and started it again, but it is not rerunnable");
         }
-        boolean wrapperFinished = !killed && !seen.parked() && (outcome == Outcome.SUCCEEDED || (started && code > 0));
+        // Even the start of a record may be late, so only the wrapper's own word proves that there is none.
+        boolean wrapperFinished = !killed
+                && !seen.parked()
+                && (outcome == Outcome.SUCCEEDED || (code > 0 && code != Wrapper.SPOOL_UNSEEN));
         if (wrapperFinished && !embedded && !graceIsOver()) {
             return Verdict.Open.AWAIT_RECORD;
         }

@@ -14,6 +14,7 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
 
 class JudgeProperties {
     private static final Instant NOW = Instant.ofEpochSecond(1000);
@@ -78,6 +79,17 @@ class JudgeProperties {
             assertThat(exit.notes()).doesNotContain("OOM", "WARNED", "XCPU");
             assertThat(evidence.outcome().orElseThrow()).isIn(Outcome.SUCCEEDED, Outcome.FAILED);
         }
+    }
+
+    @Property(seed = "8")
+    void anOrdinaryExitCodeWaitsForARecordThatIsLate(@ForAll @IntRange(min = 1, max = 94) int code) {
+        Evidence evidence = new Evidence();
+        evidence.seen =
+                Observation.of("1", "X").ended(Outcome.FAILED).exitCode(code).build();
+        evidence.goneSince = NOW.minusSeconds(5);
+        assertThat(outcome(evidence, false)).isEmpty();
+        evidence.goneSince = NOW.minusSeconds(60);
+        assertThat(outcome(evidence, false)).contains(Outcome.FAILED);
     }
 
     @Property(seed = "6", tries = 2000)
