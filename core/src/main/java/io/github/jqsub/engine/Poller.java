@@ -1,5 +1,7 @@
 package io.github.jqsub.engine;
 
+import java.util.regex.Pattern;
+
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Comparators;
@@ -27,6 +29,7 @@ import org.slf4j.LoggerFactory;
 /** Asks the scheduler: about all jobs now and then, and sooner about those whose end is in doubt. */
 final class Poller {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
+    private static final Pattern TOKEN = Pattern.compile("jq[a-z2-7]{12}");
     private static final Duration FIRST_POLL = Duration.ofSeconds(2);
     private static final Duration FIRST_DOUBT = Duration.ofMillis(100);
     private static final Duration DOUBT_GAP = Duration.ofMillis(400);
@@ -254,8 +257,11 @@ final class Poller {
         if (asked.run.isForeign()) {
             return true;
         }
-        if (row.token().matches("jq[a-z2-7]{12}")) {
-            return row.token().equals(asked.allocation.token);
+        if (row.token().equals(asked.allocation.token)) {
+            return true;
+        }
+        if (TOKEN.matcher(row.token()).matches()) {
+            return false;
         }
         return !row.hasEnded()
                 || row.usage()

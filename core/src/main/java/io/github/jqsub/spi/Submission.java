@@ -1,5 +1,7 @@
 package io.github.jqsub.spi;
 
+import java.util.regex.Pattern;
+
 import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +31,8 @@ public record Submission(
         List<NativeId> afterSuccess,
         List<NativeId> afterEnd,
         Optional<Tracking> tracking) {
+    private static final Pattern NOT_IN_LABEL = Pattern.compile("[^A-Za-z0-9._+-]");
+
     /**
      * What ties a submission to the spool.
      *
@@ -47,7 +51,7 @@ public record Submission(
 
     /** Returns the name cut to a length, in ASCII letters, digits and {@code . _ + -}, starting with a letter. */
     public String label(int maxLength) {
-        String label = name.replaceAll("[^A-Za-z0-9._+-]", "_");
-        return Ascii.truncate(label.matches("[A-Za-z].*") ? label : "j" + label, maxLength, "");
+        String label = NOT_IN_LABEL.matcher(name).replaceAll("_");
+        return Ascii.truncate(!label.isEmpty() && Character.isLetter(label.charAt(0)) ? label : "j" + label, maxLength, "");
     }
 }
