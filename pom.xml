@@ -27,6 +27,7 @@
     <module>adapters-loadleveler</module>
     <module>qcdoc</module>
     <module>examples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -122,6 +123,10 @@
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
