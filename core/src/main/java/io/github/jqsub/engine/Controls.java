@@ -186,7 +186,9 @@ final class Controls {
         Instant deadline = engine.timeline.now().plus(engine.settings.patience());
         for (Duration wait = NOT_READY; ; wait = Comparators.min(wait.multipliedBy(2), NOT_READY.multipliedBy(20))) {
             try {
-                return send(action, targets);
+                Map<Run, String> refused = send(action, targets);
+                engine.examiner.writeDown();
+                return refused;
             } catch (JobsNotReadyException e) {
                 if (!engine.timeline.now().isBefore(deadline)) {
                     throw e;
@@ -225,6 +227,9 @@ final class Controls {
                     refused.put(run, words);
                 } else if (action == Action.CANCEL) {
                     engine.poller.doubt(run);
+                    if (run.cancelled && !run.doubted.isEmpty()) {
+                        engine.examiner.seal(run);
+                    }
                 } else if (isWaiting(run)) {
                     run.version++;
                     run.gated &= run.mustBeHeld();

@@ -334,6 +334,11 @@ final class Examiner {
         }
     }
 
+    /** Under the lock: has the current attempt's claim taken, unless a copy has it, so that none starts from now on. */
+    void seal(Run run) {
+        verdicts.put(run.recordFile(), ExitRecord.SEAL);
+    }
+
     /** Writes the journal, and the lines that other jobs wait for. */
     void writeDown() {
         engine.journal.flushQuietly();

@@ -271,14 +271,16 @@ final class Journal {
                 Splitter.on(',').omitEmptyStrings().splitToList(line.get(11)),
                 number(line.get(12)).map(Duration::ofMillis),
                 number(line.get(13)).map(Memory::mib));
+        // A driver that did not know of another's cancel only saw the job vanish.
+        boolean wasCancelled = run.cancelled && Outcome.valueOf(line.get(5)) == Outcome.LOST;
         JobResult result = new JobResult(
                 run.id(),
                 run.original().name(),
                 run.attempt(),
-                Outcome.valueOf(line.get(5)),
+                wasCancelled ? Outcome.CANCELLED : Outcome.valueOf(line.get(5)),
                 small(line.get(6)),
                 small(line.get(7)),
-                line.get(14),
+                wasCancelled ? Judge.cause(Outcome.CANCELLED) : line.get(14),
                 usage);
         if (line.get(4).equals("retry")) {
             Ledger.startOver(run, result);

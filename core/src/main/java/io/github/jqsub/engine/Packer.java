@@ -25,6 +25,7 @@ final class Packer {
         Map<List<@Nullable Object>, List<Run>> packs = new LinkedHashMap<>();
         Map<Gate, Integer> depths = new HashMap<>();
         Map<Run, Integer> levels = new HashMap<>();
+        Map<ArrayJob, Integer> throttled = new HashMap<>();
         for (Run run : runs) {
             Gate gate = run.parents;
             int level = gate == null
@@ -36,6 +37,9 @@ final class Packer {
                                             .mapToInt(parent -> levels.getOrDefault(parent, 0))
                                             .max()
                                             .orElse(0));
+            if (Throttle.limits(run)) { // Its pieces go in order, whichever of them have been chained before.
+                level = throttled.merge(requireNonNull(run.array), level, Math::max);
+            }
             if (level > 0) {
                 levels.put(run, level);
             }

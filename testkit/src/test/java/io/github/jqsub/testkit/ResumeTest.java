@@ -2,6 +2,7 @@ package io.github.jqsub.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
@@ -34,6 +35,8 @@ class ResumeTest {
     private static final JobSpec JOB = JobSpec.command("work");
     private static final JobSpec KEYED = JOB.withKey("k");
     private static final Duration HOUR = Duration.ofHours(1);
+
+    private static final Duration MINUTE = Duration.ofMinutes(1);
 
     private final FakeScheduler fake;
 
@@ -185,6 +188,45 @@ class ResumeTest {
         fake.advance(HOUR);
         assertThat(fake.submitCommands()).isEqualTo(2);
         assertThat(runs()).isEqualTo(1);
+    }
+
+    @Test
+    void aLateCopyDoesNotRunAfterItsProgramHasCancelledAndLeft() {
+        fake.when(spec -> true, FakeRun.success().afterWaiting(HOUR))
+                .failSubmissions(FakeScheduler.Mishap.REQUEST_DELAYED);
+        Job job = fake.submit(JOB);
+        job.cancel();
+        fake.close();
+        fake.advance(Duration.ofHours(2));
+        assertThat(runs()).isZero();
+        assertThat(fake.reconnect().attach(job.id()).await().outcome()).isEqualTo(Outcome.CANCELLED);
+    }
+
+    @Test
+    void oneDriversCancelStandsThoughAnotherOnlySawTheJobVanish() {
+        Job job = fake.submit(JOB.withHold());
+        try (FakeScheduler other = fake.reconnect()) {
+            other.attach(job.id()).cancel();
+        }
+        job.await();
+        assertThat(fake.reconnect().attach(job.id()).await().outcome()).isEqualTo(Outcome.CANCELLED);
+    }
+
+    @Test
+    void aThrottledArrayIsResumedInOrderUnderACap() {
+        FakeScheduler capped = fake.reconnect(engine -> engine.withMaxQueued(2));
+        for (int writes = 0; writes < 20; writes++) {
+            JobSpec array = JOB.withKey("array " + writes).asArray(1, 5).withThrottle(1);
+            Driver driver = new Driver(capped);
+            driver.failOneWriteAfter(writes);
+            var unused = catchThrowableOfType(SchedulerException.class, () -> driver.fake.submit(array));
+            driver.recover();
+            fake.cluster.time.at(
+                    fake.now().plus(MINUTE), () -> assertThat(fake.list()).isEmpty());
+            assertThat(driver.fake.submit(array).await().succeeded()).isTrue();
+            fake.advance(MINUTE);
+            driver.fake.close();
+        }
     }
 
     @Test
