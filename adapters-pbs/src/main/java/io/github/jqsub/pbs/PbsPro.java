@@ -25,6 +25,7 @@ import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -204,6 +205,12 @@ public final class PbsPro extends PbsAdapter {
 
     private static boolean keepsNoHistory(CommandResult result) {
         return result.stderr().contains("not configured to maintain job history");
+    }
+
+    /** The node signals a job's processes one by one, children first, and on a busy node may be preempted between them. */
+    @Override
+    public Duration signalLag() {
+        return Duration.ofMillis(500);
     }
 
     @Override

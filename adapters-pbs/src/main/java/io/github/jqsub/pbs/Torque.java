@@ -1,14 +1,18 @@
 package io.github.jqsub.pbs;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Outcome;
@@ -32,6 +36,7 @@ import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -273,13 +278,34 @@ public final class Torque extends PbsAdapter {
                         && (action != Action.CANCEL || id.task().isPresent()))
                 .map(NativeId::job)
                 .collect(toCollection(LinkedHashSet::new));
-        query(transport, arrays, true).stream()
-                .filter(Torque::isBeingCreated)
-                .findFirst()
-                .ifPresent(row -> {
-                    throw new JobsNotReadyException("Torque is still creating the tasks of " + row.job());
-                });
-        return super.control(transport, action, ids);
+        List<Observation> tasks = query(transport, arrays, true);
+        tasks.stream().filter(Torque::isBeingCreated).findFirst().ifPresent(row -> {
+            throw new JobsNotReadyException("Torque is still creating the tasks of " + row.job());
+        });
+        return action == Action.RELEASE ? release(transport, ids, tasks) : super.control(transport, action, ids);
+    }
+
+    /** Releasing a whole array stops at the first live task that is not held, so then the held ones are named. */
+    private Map<NativeId, String> release(Transport transport, List<NativeId> ids, List<Observation> tasks) {
+        ListMultimap<NativeId, Observation> live =
+                Multimaps.index(tasks.stream().filter(row -> !row.hasEnded()).toList(), row -> NativeId.of(row.job()));
+        Map<NativeId, NativeId> askedAs = new LinkedHashMap<>();
+        for (NativeId id : ids) {
+            List<Observation> held = live.get(id).stream()
+                    .filter(row -> row.state().equals(Optional.of(JobState.HELD)))
+                    .toList();
+            if (held.size() == live.get(id).size()) {
+                askedAs.put(id, id);
+            } else {
+                held.forEach(row -> row.tasks()
+                        .ifPresent(indices ->
+                                indices.stream().forEach(task -> askedAs.put(NativeId.of(id.job(), task), id))));
+            }
+        }
+        Map<NativeId, String> refusals = new LinkedHashMap<>();
+        super.control(transport, Action.RELEASE, List.copyOf(askedAs.keySet()))
+                .forEach((id, words) -> refusals.put(requireNonNull(askedAs.get(id)), words));
+        return refusals;
     }
 
     /** Torque has no history but its queue, in which a job that has ended stays for {@code keep_completed} seconds. */

@@ -225,6 +225,16 @@ class CommandsTest {
     }
 
     @Test
+    void torqueReleasesAPartlyHeldArrayTaskByTask() {
+        NativeId array = NativeId.of("0[].node1");
+        Replay replay =
+                Replay.of("torque/status-array-part-released").then(159, "", "qrls: Unauthorized Request 0[3].node1\n");
+        assertThat(TORQUE.control(replay, Action.RELEASE, List.of(array, PARENT)))
+                .containsOnlyKeys(array);
+        assertThat(replay.lines()).endsWith("qrls 0[2].node1 0[3].node1 7.node1");
+    }
+
+    @Test
     void verifyingSubmitsTheDirectivesHeldAndDeletesTheJob() {
         Replay replay = Replay.printing("7.node1\n").then("openpbs/cancel-running");
         Verification answer = PRO.verify(replay, submission(PRO, JOB.withAccount("climate")), "#!/bin/sh\n./solve\n");

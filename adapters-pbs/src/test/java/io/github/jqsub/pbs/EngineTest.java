@@ -4,10 +4,18 @@ import static io.github.jqsub.pbs.Fixtures.JOB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -80,6 +88,42 @@ class EngineTest {
                     .extracting(job -> job.nativeId().orElseThrow())
                     .containsExactly("1.s", "2.s", "3[1].s", "3[2].s");
         }
+    }
+
+    /** Runs a job's script here, for an OpenPBS without history. A {@code sleep} in it is hit by the node's TERM. */
+    private static Outcome runWithoutHistory(JobSpec spec, String log, Path directory) throws IOException {
+        Replay replay = Replay.of("openpbs/version")
+                .then(0, "1.s\n", "")
+                .then("openpbs/status-unknown-id")
+                .then("openpbs/status-x-history-off");
+        IntStream.range(0, 100).forEach(i -> replay.then("openpbs/status-unknown-id"));
+        try (Scheduler scheduler = Schedulers.builder("pbspro")
+                .withTransport(replay)
+                .withSite(Site.of("anywhere", "pbspro"))
+                .withDirectory(directory)
+                .connect()) {
+            Job job = scheduler.submit(spec);
+            Command qsub = replay.commands.get(1);
+            Files.writeString(Path.of(qsub.directory().orElseThrow(), Iterables.getLast(qsub.words())), log);
+            Transport.local()
+                    .run(Command.of("sh", "-c", "sleep() { kill -TERM $$; }\n" + qsub.input())
+                            .withVariable("PBS_JOBID", "1.s"));
+            return job.await().outcome();
+        }
+    }
+
+    @Test
+    void aSignalThatReachesTheWrapperLastIsNoSuccess(@TempDir Path directory) throws IOException {
+        assertThat(runWithoutHistory(JOB, "", directory)).isEqualTo(Outcome.CANCELLED);
+    }
+
+    @Test
+    void withoutHistoryTheLogTellsALimitFromADeletion(@TempDir Path directory) throws IOException {
+        assertThat(runWithoutHistory(
+                        JobSpec.command("/bin/sh", "-c", "kill -TERM $$"),
+                        "=>> PBS: job killed: mem 595768kb exceeded limit 102400kb\nTerminated\n",
+                        directory))
+                .isEqualTo(Outcome.OUT_OF_MEMORY);
     }
 
     @Test

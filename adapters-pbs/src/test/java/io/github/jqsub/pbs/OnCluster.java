@@ -29,7 +29,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -38,11 +40,11 @@ import org.junit.jupiter.api.Test;
 abstract class OnCluster {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final ResourceRequest SMALL = ResourceRequest.serial().withWallTime(Duration.ofMinutes(5));
-    private static final JobSpec JOB = JobSpec.command("true").withResources(SMALL);
+    static final JobSpec JOB = JobSpec.command("true").withResources(SMALL);
 
     private final String address;
     private final Path directory;
-    private final Scheduler scheduler;
+    final Scheduler scheduler;
 
     OnCluster(String address) throws IOException {
         this.address = address;
@@ -67,7 +69,7 @@ abstract class OnCluster {
         return Transport.local().run(command).checkedStdout();
     }
 
-    private List<ListedJob> waiting(String name) {
+    final List<ListedJob> waiting(String name) {
         return scheduler.list().stream()
                 .filter(job -> job.name().startsWith(name) && job.status().state() != JobState.ENDED)
                 .toList();
@@ -162,7 +164,12 @@ abstract class OnCluster {
             assertThat(job.await(Duration.ofMillis(200))).isEmpty();
         }
         run(Command.of("qdel", job.nativeId().orElseThrow()));
-        assertThat(end(job).outcome()).isEqualTo(Outcome.CANCELLED);
+        // The node may kill the wrapper before it has written its record.
+        boolean remembers = Pattern.compile("job_history_enable = True|keep_completed = [1-9]")
+                .matcher(run(Command.of("qstat", "-B", "-f")))
+                .find();
+        assertThat(end(job).outcome())
+                .isIn(remembers ? Set.of(Outcome.CANCELLED) : Set.of(Outcome.CANCELLED, Outcome.LOST));
     }
 
     @Test
@@ -203,6 +210,14 @@ abstract class OnCluster {
         assertThat(array.tasks().jobs())
                 .extracting(job -> end(job).outcome())
                 .containsExactly(Outcome.SUCCEEDED, Outcome.TIMED_OUT);
+    }
+
+    @Test
+    void aJobThatUsesUpItsCpuTimeHasTimedOut() {
+        JobSpec busy = JobSpec.shell("while :; do :; done");
+        assertThat(end(scheduler.submit(busy.withResources(SMALL.withCpuTime(Duration.ofSeconds(2)))))
+                        .outcome())
+                .isEqualTo(Outcome.TIMED_OUT);
     }
 
     @Test

@@ -15,6 +15,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ final class Replay implements Transport {
     private static final Pattern RECORDING =
             Pattern.compile("(?s).*?\\[exit (\\d+)]\n\\[stdout]\n(.*)\\[stderr]\n(.*)");
 
-    final List<Command> commands = new ArrayList<>();
+    final List<Command> commands = Collections.synchronizedList(new ArrayList<>());
     private final Deque<Function<Command, CommandResult>> answers = new ArrayDeque<>();
     private String user = "pbsuser";
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
@@ -160,6 +161,11 @@ final class Examiner {
                         run.doubted.isEmpty(),
                         engine.adapter.isEmbedded(),
                         wallTime,
+                        run.spec()
+                                .map(JobSpec::resources)
+                                .flatMap(request -> request.cpuTime()
+                                        .map(time -> time.multipliedBy(
+                                                request.totalCpus().orElse(1)))),
                         engine.adapter.traits().limitSignals())
                 .verdict();
         if (verdict instanceof Verdict.End end && end.outcome() == Outcome.LOST && mayHaveGoneWithParent(run)) {
@@ -293,7 +299,10 @@ final class Examiner {
         if (needsExplaining(ending)) {
             String log = ending.log.map(tails::get).orElse("");
             String error = ending.record.start() == null ? "" : tails.getOrDefault(run.outputFile(true), "");
-            if (end.outcome() == Outcome.FAILED || end.outcome() == Outcome.LOST) {
+            // A TERM that the caller did not ask for may have been sent for a limit.
+            if (end.outcome() == Outcome.FAILED
+                    || end.outcome() == Outcome.LOST
+                    || (end.outcome() == Outcome.CANCELLED && !run.cancelled)) {
                 end = engine.adapter.outcomeInLog(log).map(end::as).orElse(end);
             }
             if (ending.record.start() == null && end.outcome() == Outcome.FAILED) {

@@ -22,6 +22,7 @@ import java.util.Set;
  * @param sole whether no other copy of the attempt can exist
  * @param embedded whether the back end loses waiting jobs when its process ends
  * @param wallTime the job's limit, where known
+ * @param cpuTime its limit on the time of all its CPUs together, if it has one
  * @param limitSignals the signals with which the scheduler warns of a limit
  */
 record Judge(
@@ -33,6 +34,7 @@ record Judge(
         boolean sole,
         boolean embedded,
         Optional<Duration> wallTime,
+        Optional<Duration> cpuTime,
         Set<String> limitSignals) {
 
     /** 128 plus KILL, USR1, USR2, TERM and XCPU: the program may have had the scheduler's signal before the wrapper did. */
@@ -78,7 +80,7 @@ record Judge(
             return own.as(Outcome.CANCELLED);
         }
         Set<String> unasked = Sets.difference(notes, evidence.signalled);
-        if (!Collections.disjoint(unasked, limitSignals)) {
+        if (!Collections.disjoint(unasked, limitSignals) || ranOutOfCpuTime(exit)) {
             return own.as(Outcome.TIMED_OUT);
         }
         if (evidence.outcome().isPresent()) {
@@ -193,6 +195,14 @@ record Judge(
         return evidence.goneSince != null
                 && !now.isBefore(evidence.goneSince.plus(grace))
                 && (!evidence.historyFails || evidence.outcome().isPresent());
+    }
+
+    /** OpenPBS leaves this limit to the kernel, which kills without a word. */
+    private boolean ranOutOfCpuTime(ExitRecord.Exit exit) {
+        return exit.code() == 128 + 9
+                && cpuTime.flatMap(limit -> exit.cpuTime()
+                                .filter(used -> used.plusSeconds(1).compareTo(limit) >= 0))
+                        .isPresent();
     }
 
     private boolean ranOutOfTime(Instant end) {

@@ -1,7 +1,5 @@
 package io.github.jqsub.engine;
 
-import java.util.regex.Pattern;
-
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Comparators;
@@ -23,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

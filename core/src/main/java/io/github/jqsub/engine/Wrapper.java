@@ -97,6 +97,7 @@ final class Wrapper {
                         .collect(joining())
                 + "\njq_task=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\""
                 + " jq_id=\"" + traits.idExpression() + "\""
+                + " jq_lag=" + adapter.signalLag().toMillis() / 1000.0
                 + " jq_oom=" + Shell.quote(adapter.memoryKillWords())
                 + " jq_number=\"" + traits.cgroupExpression() + "\"\n"
                 + TEXT;

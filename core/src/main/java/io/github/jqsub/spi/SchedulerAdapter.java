@@ -12,6 +12,7 @@ import io.github.jqsub.api.Signal;
 import io.github.jqsub.api.Verification;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.transport.Transport;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -143,6 +144,14 @@ public interface SchedulerAdapter {
      * @throws JobsNotReadyException if it is too early, and nothing was done
      */
     Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids);
+
+    /**
+     * Returns how long after the program the wrapper may get the signal that ends a job. The wrapper waits that long
+     * before it records an end, or a program that answers the signal with exit 0 would pass for a success.
+     */
+    default Duration signalLag() {
+        return Duration.ZERO;
+    }
 
     /** Returns whether one task of an array can be held and released. If not, jobs that start out held are not packed. */
     default boolean holdsSingleTasks() {

@@ -1,12 +1,11 @@
 package io.github.jqsub.spi;
 
-import java.util.regex.Pattern;
-
 import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * One submit command's worth of jobs: a plain job if {@code size} is 1, otherwise an array of tasks 1 to {@code size}.
@@ -52,6 +51,7 @@ public record Submission(
     /** Returns the name cut to a length, in ASCII letters, digits and {@code . _ + -}, starting with a letter. */
     public String label(int maxLength) {
         String label = NOT_IN_LABEL.matcher(name).replaceAll("_");
-        return Ascii.truncate(!label.isEmpty() && Character.isLetter(label.charAt(0)) ? label : "j" + label, maxLength, "");
+        return Ascii.truncate(
+                !label.isEmpty() && Character.isLetter(label.charAt(0)) ? label : "j" + label, maxLength, "");
     }
 }

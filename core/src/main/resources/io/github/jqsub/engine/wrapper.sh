@@ -1,5 +1,6 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
-# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_number.
+# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
+# jq_number.
 
 # A signal is only noted: the scheduler signals the program itself. Slurm sends CONT ahead of TERM.
 jq_notes=-
@@ -196,6 +197,8 @@ if [ -n "$jq_warn" ]; then
     jq_notes=$jq_notes$jq_p
     [ -z "$jq_timer" ] || kill "${jq_timer%;}" 2>/dev/null
 fi
+# The signal that ended the program may still be on its way here.
+[ "$jq_lag" = 0.0 ] || sleep "$jq_lag"
 jq_count_kills
 if [ $((jq_logged > jq_logged_before)) = 1 ] ||
     { [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; }; then

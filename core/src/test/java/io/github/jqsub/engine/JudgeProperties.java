@@ -49,6 +49,16 @@ class JudgeProperties {
                 });
     }
 
+    @Property(seed = "5", tries = 20)
+    void aKillAtTheLimitOnCpuTimeIsATimeOut(@ForAll @IntRange(max = 12) int seconds) {
+        Evidence evidence = new Evidence();
+        evidence.record = ExitRecord.parse(
+                "start jqaaaaaaaaaaaa 1 1 host;\n0m0s 0m0s\n0m" + seconds + ".9s 0m0s\nend 137 - 20 0 0 0;\n");
+        evidence.goneSince = NOW;
+        evidence.seen = Observation.of("1", "F").ended(Outcome.FAILED).build();
+        assertThat(outcome(evidence, false)).hasValue(seconds >= 9 ? Outcome.TIMED_OUT : Outcome.FAILED);
+    }
+
     private static Optional<Outcome> outcome(Evidence evidence, boolean cancelled) {
         Verdict verdict = new Judge(
                         evidence,
@@ -59,6 +69,7 @@ class JudgeProperties {
                         true,
                         false,
                         Optional.empty(),
+                        Optional.of(Duration.ofSeconds(10)),
                         Set.of("XCPU"))
                 .verdict();
         return verdict instanceof Verdict.End end ? Optional.of(end.outcome()) : Optional.empty();
