@@ -360,6 +360,16 @@ public final class JobSpec {
         return after(parents, spec -> new Dependency(null, spec, true));
     }
 
+    /** As {@link #afterSuccessOf(JobSpec...)}, for a list. */
+    public JobSpec afterSuccessOf(List<JobSpec> parents) {
+        return afterSuccessOf(parents.toArray(JobSpec[]::new));
+    }
+
+    /** As {@link #afterSuccessOf(Job...)}, for all the jobs of a group. */
+    public JobSpec afterSuccessOf(JobGroup parents) {
+        return afterSuccessOf(parents.jobs().toArray(Job[]::new));
+    }
+
     /** Returns a copy that runs once these jobs have ended, however they did. */
     public JobSpec afterEndOf(Job... parents) {
         return after(parents, job -> new Dependency(job.id(), null, false));
@@ -373,6 +383,16 @@ public final class JobSpec {
     /** As {@link #afterEndOf(Job...)}, for these very objects in the same {@link Scheduler#submitAll}. */
     public JobSpec afterEndOf(JobSpec... parents) {
         return after(parents, spec -> new Dependency(null, spec, false));
+    }
+
+    /** As {@link #afterEndOf(JobSpec...)}, for a list. */
+    public JobSpec afterEndOf(List<JobSpec> parents) {
+        return afterEndOf(parents.toArray(JobSpec[]::new));
+    }
+
+    /** As {@link #afterEndOf(Job...)}, for all the jobs of a group. */
+    public JobSpec afterEndOf(JobGroup parents) {
+        return afterEndOf(parents.jobs().toArray(Job[]::new));
     }
 
     private <T> JobSpec after(T[] parents, Function<T, Dependency> dependency) {

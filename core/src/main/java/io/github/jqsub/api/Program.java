@@ -19,6 +19,11 @@ public sealed interface Program {
         public Exec {
             words = checked("command", words);
         }
+
+        @Override
+        public String toString() {
+            return String.join(" ", words);
+        }
     }
 
     /**
@@ -30,6 +35,11 @@ public sealed interface Program {
         /** Checks the text. */
         public Bash {
             Checks.nonEmpty("shell text", text);
+        }
+
+        @Override
+        public String toString() {
+            return text;
         }
     }
 
@@ -44,6 +54,11 @@ public sealed interface Program {
         public Script {
             interpreter = checked("interpreter", interpreter);
             Checks.nonEmpty("script text", text);
+        }
+
+        @Override
+        public String toString() {
+            return "a script for " + String.join(" ", interpreter);
         }
     }
 
@@ -80,6 +95,11 @@ public sealed interface Program {
                     arguments,
                     List.of(),
                     path);
+        }
+
+        @Override
+        public String toString() {
+            return "java " + String.join(" ", Lists.asList(main, arguments.toArray(String[]::new)));
         }
     }
 

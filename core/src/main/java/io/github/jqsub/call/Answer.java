@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param text the line
  */
 public record Answer(String text) {
+    /** What a JVM leaves that exits during its call, so that nobody waits for more. */
+    public static final Answer NONE = new Answer("");
+
     static Answer value(@Nullable Object value) throws IOException {
         return new Answer("V".concat(Serial.write(value)));
     }

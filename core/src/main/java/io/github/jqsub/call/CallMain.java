@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 
 /** The program of an executor's job. Its argument is the directory with the file {@code calls}. */
 public final class CallMain {
@@ -24,13 +25,28 @@ public final class CallMain {
         }
     }
 
-    private static int runOne(Calls calls, String directory) throws IOException {
+    private static int runOne(Calls calls, String directory) {
         String index = System.getenv().getOrDefault("JQSUB_INDEX", "0");
+        File file = new File(directory, index);
+        Runtime.getRuntime().addShutdownHook(new Thread() {
+            @Override
+            public void run() {
+                leave(Answer.NONE, file, false);
+            }
+        });
         Answer answer = calls.run(Integer.parseInt(index));
         Thread.interrupted();
-        try (OutputStream out = new java.io.FileOutputStream(new File(directory, index))) {
-            out.write(answer.text().concat("\n").getBytes(ISO_8859_1));
-        }
+        leave(answer, file, true);
         return answer.isValue() ? 0 : 1;
+    }
+
+    private static synchronized void leave(Answer answer, File file, boolean replaces) {
+        if (replaces || !file.exists()) {
+            try (OutputStream out = new java.io.FileOutputStream(file)) {
+                out.write(answer.text().concat("\n").getBytes(ISO_8859_1));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
     }
 }

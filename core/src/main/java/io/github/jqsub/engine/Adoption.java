@@ -197,7 +197,7 @@ final class Adoption {
                 .collect(toImmutableSet());
         for (Batch batch : batches) {
             if (!batch.dialect.equals(engine.adapter.dialect())) {
-                engine.examiner.readUnfollowed(Group.runs(batch.jobs));
+                engine.examiner.readUnfollowed(batch);
                 jobs.stream()
                         .filter(job ->
                                 !job.hasEnded() && job.runs().get(0).batch().equals(batch))

@@ -222,7 +222,7 @@ final class CallExecutor implements JobExecutor {
                     engine.spool.files.delete(List.of(directory));
                 }
             } finally {
-                if (answer.isPresent()) {
+                if (answer.isPresent() && !answer.get().equals(Answer.NONE)) {
                     answer.get().complete(future, loader);
                 } else {
                     future.completeExceptionally(

@@ -56,11 +56,15 @@ final class Examiner {
         writeDown();
     }
 
-    /** Ends those of the jobs that nobody follows whose records leave no doubt and call for no retry. */
-    void readUnfollowed(List<Run> runs) {
+    /** Ends those of a batch's jobs that nobody follows whose records leave no doubt and call for no retry. */
+    void readUnfollowed(Batch batch) {
+        if (batch.farm != null) {
+            batch.farm.readUnfollowed();
+            return;
+        }
         List<Run> unfollowed;
         synchronized (ledger) {
-            unfollowed = runs.stream()
+            unfollowed = Group.runs(batch.jobs).stream()
                     .filter(run -> !run.hasEnded() && !ledger.live.contains(run))
                     .toList();
         }

@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Follows the tasks of a batch that run inside workers. The workers come in rounds, each an array with a key, so that
  * two drivers cannot both start one. A round that leaves tasks unstarted is followed by another. The lock of the records
- * guards this, and is taken before the ledger's.
+ * guards this. It is taken after that of the keys, and before the ledger's.
  */
 final class Farm {
     private static final Logger LOG = LoggerFactory.getLogger(Farm.class);
@@ -95,24 +95,27 @@ final class Farm {
     void start() {
         Handle job;
         Delivery delivery;
-        synchronized (records()) {
-            synchronized (ledger) {
-                for (Run task : Group.runs(batch.jobs)) {
-                    if (!task.hasEnded() && ledger.live.add(task)) {
-                        task.phase = Run.Phase.SENT;
-                        open.add(task);
+        synchronized (engine.keys) {
+            synchronized (records()) {
+                synchronized (ledger) {
+                    for (Run task : Group.runs(batch.jobs)) {
+                        if (!task.hasEnded() && ledger.live.add(task)) {
+                            task.phase = Run.Phase.SENT;
+                            open.add(task);
+                        }
                     }
                 }
+                alarm.ringWithin(SHORTEST_TICK);
+                records().readAll();
+                publishCancellations(
+                        open.stream().filter(task -> task.cancelled).toList());
+                Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));
+                if (open.isEmpty()) {
+                    return;
+                }
+                job = known.orElseGet(this::newRound);
+                delivery = employ(job, true);
             }
-            alarm.ringWithin(SHORTEST_TICK);
-            records().readAll();
-            publishCancellations(open.stream().filter(task -> task.cancelled).toList());
-            Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));
-            if (open.isEmpty()) {
-                return;
-            }
-            job = known.orElseGet(this::newRound);
-            delivery = employ(job, true);
         }
         try {
             engine.dispatcher.deliver(delivery, List.of());
@@ -123,11 +126,32 @@ final class Farm {
         }
     }
 
-    private Optional<Handle> stored(int number) {
-        synchronized (engine.keys) {
-            engine.keys.refresh();
-            return engine.keys.find(key(batch, number)).flatMap(engine.store::find);
+    /** Ends the tasks whose ends are in the logs, unless they are being followed. */
+    void readUnfollowed() {
+        synchronized (records()) {
+            if (!open.isEmpty() || batch.jobs.stream().allMatch(Handle::hasEnded)) {
+                return;
+            }
+            records().readAll();
+            Map<Run, JobResult> results = new LinkedHashMap<>();
+            for (Run task : records().changed()) {
+                records()
+                        .trace(task)
+                        .filter(trace -> trace.code != null && !task.hasEnded())
+                        .ifPresent(trace -> results.put(task, result(task, trace.verdict())));
+            }
+            synchronized (ledger) {
+                if (!ledger.isClosed()) {
+                    results.forEach(ledger::end);
+                }
+            }
         }
+        engine.examiner.writeDown();
+    }
+
+    private Optional<Handle> stored(int number) {
+        engine.keys.refresh();
+        return engine.keys.find(key(batch, number)).flatMap(engine.store::find);
     }
 
     private List<Run> unstarted() {
@@ -180,7 +204,12 @@ final class Farm {
         }
     }
 
+    private boolean lacksWorkers() {
+        return working.isEmpty() && !open.isEmpty();
+    }
+
     private void update() {
+        boolean isStalled;
         synchronized (records()) {
             if (open.isEmpty()) {
                 return;
@@ -194,10 +223,18 @@ final class Farm {
             gone.forEach(worker -> records().read(log(worker)));
             takeChanges();
             gone.forEach(this::bury);
-            if (working.isEmpty() && !open.isEmpty()) {
-                goOn();
-            } else {
+            isStalled = lacksWorkers();
+            if (!isStalled) {
                 showWaiting();
+            }
+        }
+        if (isStalled) {
+            synchronized (engine.keys) {
+                synchronized (records()) {
+                    if (lacksWorkers()) {
+                        goOn();
+                    }
+                }
             }
         }
         engine.examiner.writeDown();

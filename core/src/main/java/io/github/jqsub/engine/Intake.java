@@ -169,7 +169,7 @@ final class Intake {
             Optional<Handle> known = spec.key()
                     .flatMap(key -> Optional.ofNullable(keyed.get(key)).or(() -> stored(key)));
             if (known.isPresent()) {
-                compare(known.get(), spec);
+                compare(known.get(), spec, keyed.containsKey(spec.key().orElseThrow()));
                 jobs[position] = known.get();
                 return;
             }
@@ -212,14 +212,17 @@ final class Intake {
         return job.filter(it -> !it.hasEnded() || !it.runs().stream().allMatch(run -> run.dropped));
     }
 
-    private void compare(Handle known, JobSpec given) {
+    private void compare(Handle known, JobSpec given, boolean isOfThisCall) {
         JobSpec stored = known.spec().orElseThrow();
         if (stored.equals(given)) {
             return;
         }
         List<String> differences = SpecCodec.differences(
                 SpecCodec.encode(stored, this::identity), SpecCodec.encode(given, this::identity));
-        if (!differences.isEmpty()) {
+        if (!differences.isEmpty() && isOfThisCall) {
+            throw new JobRejectedException("Two jobs of this call have the key \""
+                    + given.key().orElseThrow() + "\": " + String.join("; ", differences));
+        } else if (!differences.isEmpty()) {
             throw new JobRejectedException("The key \"" + given.key().orElseThrow() + "\" belongs to " + known.id()
                     + ", which is another job: " + String.join("; ", differences)
                     + ". Use a new key, or resubmit if that job has failed.");

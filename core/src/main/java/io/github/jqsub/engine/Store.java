@@ -9,7 +9,9 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.Lists;
 import com.google.common.collect.MapMaker;
 import com.google.common.collect.Sets;
+import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.StoredJob;
 import java.time.DateTimeException;
@@ -76,7 +78,7 @@ final class Store {
                 .flatMap(token -> batch(token).stream())
                 .sorted(comparing(batch -> batch.time))
                 .toList();
-        all.forEach(batch -> engine.examiner.readUnfollowed(Group.runs(batch.jobs)));
+        all.forEach(engine.examiner::readUnfollowed);
         return all;
     }
 
@@ -99,7 +101,7 @@ final class Store {
                         job.spec()
                                 .orElseThrow()
                                 .dependencies()
-                                .forEach(parent -> parent.id().ifPresent(id -> needed.add(id.token())));
+                                .forEach(parent -> idOf(parent).ifPresent(id -> needed.add(id.token())));
                     }
                     if (job.result()
                             .filter(result -> age.isZero()
@@ -133,6 +135,11 @@ final class Store {
                     callDirectories(all.stream().filter(batch -> needed.contains(batch.token))))));
             return cleared.stream().mapToInt(batch -> batch.jobs.size()).sum();
         }
+    }
+
+    /** A parent that was given as a spec is in its child's batch, unless its key was known. */
+    private Optional<JobId> idOf(Dependency parent) {
+        return parent.id().or(() -> parent.spec().flatMap(JobSpec::key).flatMap(engine.keys::find));
     }
 
     private Set<String> callDirectories(Stream<Batch> batches) {

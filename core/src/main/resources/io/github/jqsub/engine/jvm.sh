@@ -2,6 +2,8 @@
 java=$1 mib=$2
 shift 2
 [ -x "$java" ] || java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+# Under an ASCII locale, a JVM would turn the other characters of its arguments and paths into question marks.
+case $(locale charmap 2>/dev/null) in ANSI_X3.4-1968 | US-ASCII) export LC_ALL=C.UTF-8 ;; esac
 heap=$((mib * 4 / 5 - 64))
 # A limit on address space, such as h_vmem, also counts what the JVM only reserves.
 space=$(ulimit -v)

@@ -71,10 +71,13 @@ jq_t() {
         jq_code=c jq_out=- jq_err=-
         [ -n "${jq_cancelled[$1]}" ] || jq_run "$@"
         jq_note e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err
+    else
+        jq_mark $1 -1
     fi
     [ -z "$jq_mixed" ] || { printf -v jq_s "%${jq_width}s" ''; printf %s "${jq_s// /x}" >&6; }
 }
 
+# Tells the watcher of the block, the task, and its deadline: 0 for none, or -1 if this lane does not run it.
 jq_mark() {
     printf '%s %s %s\n' $jq_block $1 $2 1<>"$jq_local/$jq_lane"
 }
@@ -84,7 +87,7 @@ jq_run() {
         export JQSUB_JOB_ID=${jq_batch##*/}-$1
         [ $3 = 0 ] || export JQSUB_START=$((jq_epoch + SECONDS))
         eval "$5"
-    ) >"$jq_scratch.out" 2>"$jq_scratch.err" 5>&- 6>&- 7<&-
+    ) >"$jq_scratch.out" 2>"$jq_scratch.err" 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive"
     jq_code=$?
     if [ -e "$jq_local/killed.$1" ]; then
         read -r jq_s <"$jq_local/killed.$1"
@@ -98,6 +101,14 @@ jq_run() {
     fi
     [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }
     [ ! -s "$jq_scratch.err" ] || { jq_keep err; jq_err=$jq_s; }
+    read -r -t 0 -u 4 || jq_renew
+}
+
+# A task holds a pipe open. If that outlasts it, so does one of its processes, which must not write to the next task's files.
+jq_renew() {
+    rm -f "$jq_scratch.out" "$jq_scratch.err" "$jq_local/$jq_lane.alive"
+    mkfifo "$jq_local/$jq_lane.alive" || exit
+    exec 8<>"$jq_local/$jq_lane.alive" 4<"$jq_local/$jq_lane.alive" 8>&-
 }
 
 # Runs shell text from a file of the node, so that it shows on no command line.
@@ -109,6 +120,7 @@ jq_work() {
     jq_lane=$1 jq_scratch=$jq_farm/out/$jq_name.$1 jq_offset=0 jq_after=-1 jq_shared= jq_warned= jq_seen=' '
     trap jq_warned=1 CONT
     exec 7<"$jq_farm/cancel"
+    jq_renew
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
         jq_claim claims/b$jq_block || continue
         jq_offered=

@@ -159,6 +159,6 @@ class ValuesTest {
         assertThat(array)
                 .isNotEqualTo(plain)
                 .isEqualTo(plain.withEnvironment("TOKEN", "secret").asArray(0, 1999));
-        assertThat(array.toString()).contains("2000 tasks").doesNotContain("secret");
+        assertThat(array.toString()).isEqualTo("true (1 CPU, 2000 tasks)");
     }
 }

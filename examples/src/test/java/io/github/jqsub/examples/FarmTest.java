@@ -211,6 +211,53 @@ class FarmTest {
         }
 
         @Test
+        void aBackgroundProcessPrintsIntoNoOtherTask() {
+            List<Job> jobs = scheduler
+                    .farm(
+                            List.of(
+                                    JobSpec.shell("(until [ -e go ]; do sleep 0.1; done; echo stray; : >said) &"),
+                                    JobSpec.shell(": >go; until [ -e said ]; do sleep 0.1; done")),
+                            worker(1),
+                            1)
+                    .jobs();
+            assertThat(jobs.get(1).await().succeeded()).isTrue();
+            assertThat(jobs.get(1).stdout()).isEmpty();
+        }
+
+        @Test
+        void tasksThatEndedWithoutADriverAreListedAndCleared() throws IOException {
+            assertThat(scheduler.farm(marking(5, "[ $i != 3 ]"), worker(1), 1).await())
+                    .hasSize(5);
+            scheduler.close();
+            try (Stream<Path> files = Files.walk(directory)) {
+                for (Path journal : files.filter(file -> file.getParent().endsWith("drivers"))
+                        .toList()) {
+                    Files.write(
+                            journal,
+                            Files.readAllLines(journal).stream()
+                                    .filter(line -> !line.contains("\tend\t"))
+                                    .toList());
+                }
+            }
+            scheduler = connect();
+            assertThat(scheduler.storedJobs().subList(0, 5))
+                    .extracting(job -> job.result().orElseThrow().succeeded())
+                    .containsExactly(true, true, true, false, true);
+            assertThat(scheduler.clearEnded(Duration.ZERO)).isEqualTo(6);
+            assertThat(directory.resolve(".jqsub/jobs")).isEmptyDirectory();
+        }
+
+        @Test
+        void aJobCanWaitForAWholeFarm() {
+            JobGroup farm = scheduler.farm(marking(4, "sleep 0.2; [ $i != 3 ]"), worker(1), 1);
+            Job strict = scheduler.submit(JobSpec.command("true").afterSuccessOf(farm));
+            Job count = scheduler.submit(JobSpec.shell("wc -l <marks").afterEndOf(farm));
+            assertThat(strict.await().outcome()).isEqualTo(Outcome.DEPENDENCY_FAILED);
+            assertThat(count.await().succeeded()).isTrue();
+            assertThat(count.stdout().strip()).isEqualTo("4");
+        }
+
+        @Test
         void aJobCanWaitForTasks() {
             List<Job> tasks = scheduler
                     .farm(List.of(JobSpec.shell("sleep 0.5"), JobSpec.shell("sleep 0.5; false")), worker(2), 1)

@@ -158,6 +158,31 @@ class JavaJobsTest {
         }
 
         @Test
+        void argumentsArriveUnderAnAsciiLocale() {
+            Job job = scheduler.submit(JobSpec.java(Probe.class, "echo", "größe 日本")
+                    .withEnvironment("LC_ALL", "C")
+                    .withResources(SMALL));
+            assertThat(job.await().outcome()).isEqualTo(Outcome.SUCCEEDED);
+            assertThat(job.stdout()).startsWith("[echo, größe 日本]");
+        }
+
+        @Test
+        void aCallThatExitsFailsItsFuture() {
+            List<CompletableFuture<Integer>> exits = scheduler
+                    .executor(SMALL)
+                    .map(
+                            code -> {
+                                System.exit(code);
+                                return code;
+                            },
+                            List.of(0, 3));
+            assertThatThrownBy(exits.get(0)::join).hasMessageContaining("exited before its call had returned");
+            assertThatThrownBy(exits.get(1)::join)
+                    .hasCauseInstanceOf(JobFailedException.class)
+                    .hasMessageContaining("exit code 3");
+        }
+
+        @Test
         void aJvmCanCatchItsWarning() {
             Job job = scheduler.submit(
                     JobSpec.java(Probe.class, "warn").withResources(SMALL).withWarningBefore(Duration.ofSeconds(590)));

@@ -181,6 +181,27 @@ class ResumeTest {
     }
 
     @Test
+    void clearEndedKeepsAParentThatItsChildFoundByKey() {
+        fake.submit(KEYED).await();
+        Job child = fake.submitAll(List.of(KEYED, JOB.withHold().afterSuccessOf(List.of(KEYED))))
+                .jobs()
+                .get(1);
+        assertThat(fake.clearEnded(Duration.ZERO)).isZero();
+        fake.close();
+        Job again = fake.reconnect().attach(child.id());
+        again.release();
+        assertThat(again.await().succeeded()).isTrue();
+    }
+
+    @Test
+    void oneKeyForTwoJobsOfACallIsRefused() {
+        assertThatThrownBy(() ->
+                        fake.submitAll(List.of(KEYED, JobSpec.command("rest").withKey("k"))))
+                .hasMessageStartingWith("Two jobs of this call have the key \"k\"");
+        assertThat(fake.storedJobs()).isEmpty();
+    }
+
+    @Test
     void aLateCopyOfAClearedJobDoesNotRun() {
         fake.failSubmissions(FakeScheduler.Mishap.REQUEST_DELAYED).submit(JOB).await();
         assertThat(fake.clearEnded(Duration.ZERO)).isEqualTo(1);
