@@ -11,6 +11,7 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ class CapturesTest {
     }
 
     private static List<Observation> listing(String name) throws IOException {
-        return LoadLeveler.adapter().list(Replies.of(capture(name)), JobFilter.all());
+        return LoadLeveler.adapter().list(ScriptedTransport.printing(capture(name)), JobFilter.all());
     }
 
     @ParameterizedTest
@@ -80,7 +81,7 @@ class CapturesTest {
         Submission submission =
                 Rendered.at(Rendered.ANYWHERE, JobSpec.command("x")).submission("x", 1, OptionalInt.empty(), false);
         assertThat(LoadLeveler.adapter()
-                        .submit(Replies.of(capture("llsubmit/" + name)), submission, "")
+                        .submit(ScriptedTransport.printing(capture("llsubmit/" + name)), submission, "")
                         .job())
                 .isEqualTo(id);
     }

@@ -19,6 +19,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -43,36 +44,36 @@ class CommandsTest {
         return id + "!" + state + "!" + code + "!0!user10!small!03/25/2014 13:40!!!name\n";
     }
 
-    private static Accepted submit(Replies replies) {
+    private static Accepted submit(ScriptedTransport replies) {
         Rendered job = Rendered.at(Rendered.ANYWHERE, JobSpec.command("x"));
         return ADAPTER.submit(replies, job.submission("x", 1, OptionalInt.empty(), false), "script");
     }
 
-    private static List<Observation> query(Replies replies) {
+    private static List<Observation> query(ScriptedTransport replies) {
         return ADAPTER.query(replies, Set.of("fe.example.org.7"), false);
     }
 
     @Test
     void theIdIsFoundAmongAFiltersLines() {
-        Replies replies = Replies.of(
+        ScriptedTransport replies = ScriptedTransport.printing(
                 "budget 12.5 left\nllsubmit: The job \"fe.example.org.7\" with 3 job steps has been submitted.\n");
         assertThat(submit(replies)).isEqualTo(new Accepted("fe.example.org.7", "budget 12.5 left"));
-        assertThat(replies.commands.get(0).input()).isEqualTo("script");
-        assertThat(replies.commands.get(0).directory()).contains("/spool/a $(b)");
+        assertThat(replies.commands().get(0).input()).isEqualTo("script");
+        assertThat(replies.commands().get(0).directory()).contains("/spool/a $(b)");
     }
 
     @Test
     void onlyAClearAnswerCountsAsNotSubmitted() {
-        assertThatThrownBy(() -> submit(Replies.failing(255, "Wall_Clock_Limit too small" + NOT_SUBMITTED)))
+        assertThatThrownBy(() -> submit(ScriptedTransport.failing(255, "Wall_Clock_Limit too small" + NOT_SUBMITTED)))
                 .isExactlyInstanceOf(JobRejectedException.class)
                 .hasMessageContaining("too small");
-        assertThatThrownBy(() -> submit(Replies.failing(255, NO_CONTACT + NOT_SUBMITTED)))
+        assertThatThrownBy(() -> submit(ScriptedTransport.failing(255, NO_CONTACT + NOT_SUBMITTED)))
                 .isExactlyInstanceOf(SchedulerUnavailableException.class);
-        for (Replies inDoubt : List.of(
-                Replies.failing(1, NO_CONTACT),
-                Replies.failing(-1, ""),
-                Replies.failing(139, "crash"),
-                Replies.of("???"))) {
+        for (ScriptedTransport inDoubt : List.of(
+                ScriptedTransport.failing(1, NO_CONTACT),
+                ScriptedTransport.failing(-1, ""),
+                ScriptedTransport.failing(139, "crash"),
+                ScriptedTransport.printing("???"))) {
             assertThatThrownBy(() -> submit(inDoubt)).isExactlyInstanceOf(SchedulerException.class);
         }
     }
@@ -97,7 +98,8 @@ class CommandsTest {
         "TX,0,ENDED,FAILED"
     })
     void statesAreReadUnderTheLongSpellingOfTheId(String word, String code, JobState state, Outcome outcome) {
-        assertThat(query(Replies.of(row("fe.7.0", word, requireNonNullElse(code, "")) + row("other.7.0", "R", ""))))
+        assertThat(query(ScriptedTransport.printing(
+                        row("fe.7.0", word, requireNonNullElse(code, "")) + row("other.7.0", "R", ""))))
                 .singleElement()
                 .satisfies(seen -> {
                     assertThat(seen.job()).isEqualTo("fe.example.org.7");
@@ -108,13 +110,13 @@ class CommandsTest {
 
     @Test
     void anEmptyQueueIsToldFromAFailedQuery() {
-        assertThat(query(Replies.of(NO_JOBS))).isEmpty();
-        assertThat(query(Replies.failing(1, NO_JOBS))).isEmpty();
-        for (Replies failed : List.of(
-                Replies.failing(1, NO_CONTACT),
-                Replies.of("<html>"),
-                new Replies().then(0, NO_JOBS, "llq: " + NO_CONTACT),
-                new Replies().then(-1, row("fe.7.0", "R", ""), ""))) {
+        assertThat(query(ScriptedTransport.printing(NO_JOBS))).isEmpty();
+        assertThat(query(ScriptedTransport.failing(1, NO_JOBS))).isEmpty();
+        for (ScriptedTransport failed : List.of(
+                ScriptedTransport.failing(1, NO_CONTACT),
+                ScriptedTransport.printing("<html>"),
+                new ScriptedTransport().then(0, NO_JOBS, "llq: " + NO_CONTACT),
+                new ScriptedTransport().then(-1, row("fe.7.0", "R", ""), ""))) {
             assertThatThrownBy(() -> query(failed)).isInstanceOf(SchedulerUnavailableException.class);
         }
     }
@@ -129,11 +131,12 @@ class CommandsTest {
                     Completion Date: Tue Mar 25 %s CET 2014
                 Wall Clk Hard Limit: 01:00:00 (3600 seconds)
                 """.formatted(end);
-        assertThat(query(Replies.of("fe.7.0!RM!!0!u!c!!03/25/2014 13:47!n1!x").then(0, details, ""))
+        assertThat(query(ScriptedTransport.printing("fe.7.0!RM!!0!u!c!!03/25/2014 13:47!n1!x")
+                                .then(0, details, ""))
                         .get(0)
                         .outcome())
                 .contains(outcome);
-        assertThat(ADAPTER.history(Replies.of(details), Set.of("fe.7"), Instant.EPOCH)
+        assertThat(ADAPTER.history(ScriptedTransport.printing(details), Set.of("fe.7"), Instant.EPOCH)
                         .orElseThrow()
                         .get(0)
                         .outcome())
@@ -146,7 +149,8 @@ class CommandsTest {
         String details =
                 "===== Job Step fe.7.0 =====\nStatus: Remove Pending\nDispatch Time: Tue Mar 25 13:47:00 2014\nWall Clk Hard Limit: "
                         + limit;
-        assertThat(query(Replies.of("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x").then(0, details, ""))
+        assertThat(query(ScriptedTransport.printing("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x")
+                                .then(0, details, ""))
                         .get(0)
                         .outcome())
                 .contains(outcome);
@@ -154,30 +158,32 @@ class CommandsTest {
 
     @Test
     void aStepThatLeavesBetweenTwoCommandsIsNotCalledCancelled() {
-        Replies replies = Replies.of("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x")
+        ScriptedTransport replies = ScriptedTransport.printing("fe.7.0!RP!!0!u!c!!03/25/2014 13:47!n1!x")
                 .then(0, "llq: There is currently no job status to report.", "");
         assertThat(query(replies)).isEmpty();
     }
 
     @Test
     void unreadableAccountingMeansNoHistory() {
-        Replies replies = Replies.failing(1, "no history file").then(1, "", "no history file");
+        ScriptedTransport replies =
+                ScriptedTransport.failing(1, "no history file").then(1, "", "no history file");
         assertThat(ADAPTER.history(replies, Set.of("fe.7"), Instant.EPOCH)).isEmpty();
     }
 
     @Test
     void aSubmissionIsFoundByTheTokenInItsStepNames() {
         String listing = row("fe.6.0", "R", "") + "fe.7.4!I!!jq_jqabcdefghijkl_5!u!c!!!!x\n";
-        assertThat(ADAPTER.find(Replies.of(listing), "jqabcdefghijkl", Instant.EPOCH))
+        assertThat(ADAPTER.find(ScriptedTransport.printing(listing), "jqabcdefghijkl", Instant.EPOCH))
                 .contains("fe.7");
-        assertThat(ADAPTER.find(Replies.of(listing), "jqabcdefghijkm", Instant.EPOCH))
+        assertThat(ADAPTER.find(ScriptedTransport.printing(listing), "jqabcdefghijkm", Instant.EPOCH))
                 .isEmpty();
     }
 
     @Test
     void aFailedControlCommandIsBlamedOnlyOnStepsThatAreStillThere() {
         NativeId live = NativeId.of("fe.7", 2);
-        Replies replies = Replies.failing(1, "not permitted").then(0, row("fe.7.1", "R", ""), "");
+        ScriptedTransport replies =
+                ScriptedTransport.failing(1, "not permitted").then(0, row("fe.7.1", "R", ""), "");
         assertThat(ADAPTER.control(replies, Action.CANCEL, List.of(live, NativeId.of("fe.8"))))
                 .isEqualTo(Map.of(live, "not permitted"));
         assertThat(replies.lines().get(0)).isEqualTo("llcancel fe.7.1 fe.8");
@@ -190,9 +196,9 @@ class CommandsTest {
                 .collect(joining());
         Set<String> jobs =
                 IntStream.range(0, 100_000).mapToObj(n -> "fe.example.org." + n).collect(toSet());
-        Replies replies = Replies.of(listing);
+        ScriptedTransport replies = ScriptedTransport.printing(listing);
         assertThat(ADAPTER.query(replies, jobs, false)).hasSize(100_000);
-        assertThat(replies.commands).hasSize(1);
+        assertThat(replies.commands()).hasSize(1);
     }
 
     @Test
@@ -208,7 +214,8 @@ class CommandsTest {
                         Wall_clock_limit: 2+00:00:00, undefined
                                 Max_node: -1
                 """;
-        Site site = ADAPTER.discover(Replies.of(classes).then(0, "Total Machines   8 machines  0  jobs", ""));
+        Site site = ADAPTER.discover(
+                ScriptedTransport.printing(classes).then(0, "Total Machines   8 machines  0  jobs", ""));
         Function<ResourceRequest, Optional<String>> choice = request ->
                 site.place(JobSpec.command("x").withResources(request)).queueToName();
         assertThat(choice.apply(ResourceRequest.serial())).isEmpty();
@@ -219,7 +226,8 @@ class CommandsTest {
         assertThat(choice.apply(ResourceRequest.wholeNodes(3).withWallTime(Duration.ofHours(1))))
                 .contains("long");
         assertThatThrownBy(() -> choice.apply(ResourceRequest.wholeNodes(9))).isInstanceOf(JobRejectedException.class);
-        assertThatThrownBy(() -> ADAPTER.discover(Replies.of("???").then(0, "", "")))
+        assertThatThrownBy(
+                        () -> ADAPTER.discover(ScriptedTransport.printing("???").then(0, "", "")))
                 .hasMessageContaining("llclass");
     }
 }

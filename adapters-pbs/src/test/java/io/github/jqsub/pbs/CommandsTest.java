@@ -19,6 +19,7 @@ import io.github.jqsub.spi.JobsNotReadyException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import io.github.jqsub.transport.Command;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CommandsTest {
     private static final NativeId PARENT = NativeId.of("7.node1");
 
-    private static Accepted submit(SchedulerAdapter adapter, Replay replay, NativeId... parents) {
+    private static Accepted submit(SchedulerAdapter adapter, ScriptedTransport replay, NativeId... parents) {
         return adapter.submit(replay, submission(adapter, JOB, parents), "script");
     }
 
@@ -48,7 +49,7 @@ class CommandsTest {
         assertThatThrownBy(() -> TORQUE.identify(Replay.of("openpbs/version")))
                 .hasMessageContainingAll("that of pbspro", "23.06.06");
         for (SchedulerAdapter adapter : List.of(PRO, TORQUE)) {
-            assertThatThrownBy(() -> adapter.identify(new Replay().then(1, "", "SGE 8.1.9\nusage: qstat [options]\n")))
+            assertThatThrownBy(() -> adapter.identify(Replay.of().then(1, "", "SGE 8.1.9\nusage: qstat [options]\n")))
                     .hasMessageContainingAll("neither", "SGE 8.1.9");
         }
     }
@@ -62,16 +63,16 @@ class CommandsTest {
 
     @Test
     void submitsFromTheSpoolWithTheTokenInTheLogsName() {
-        Replay pro = Replay.of("openpbs/submit-array-throttled");
+        ScriptedTransport pro = Replay.of("openpbs/submit-array-throttled");
         assertThat(PRO.submit(pro, submission(PRO, JOB.asArray(1, 4)), "script").job())
                 .isEqualTo("21[].node1");
         assertThat(pro.lines()).containsExactly("qsub -f -j oe -o " + TOKEN + ".^array_index^.log");
-        Command qsub = pro.commands.get(0);
+        Command qsub = pro.commands().get(0);
         assertThat(qsub.input()).isEqualTo("script");
         assertThat(qsub.directory()).hasValue("/home/me/.jqsub");
         assertThat(qsub.hidden()).accepts("PBS_JOBID", "PBS_DPREFIX").rejects("PBS_CONF_FILE", "PBS_DEFAULT");
 
-        Replay torque = Replay.of("torque/submit-array-throttled");
+        ScriptedTransport torque = Replay.of("torque/submit-array-throttled");
         assertThat(TORQUE.submit(torque, submission(TORQUE, JOB.asArray(1, 4)), "script")
                         .job())
                 .isEqualTo("29[].node1");
@@ -82,14 +83,14 @@ class CommandsTest {
     @ParameterizedTest
     @ValueSource(strings = {"/a b", "/$HOME", "/it's", "/a\nb", "/a*"})
     void torqueGetsNoLogPathThatItWouldExpand(String spool) {
-        Replay replay = Replay.of("torque/submit-nodes-ppn");
+        ScriptedTransport replay = Replay.of("torque/submit-nodes-ppn");
         TORQUE.submit(replay, submission(TORQUE, JOB, spool, List.of(), List.of()), "script");
         assertThat(replay.lines()).containsExactly("qsub -j oe -o /dev/null -v JQSUB_SUBMISSION=" + TOKEN);
     }
 
     @Test
     void noiseAroundTheIdIsKeptAsAWarning() {
-        assertThat(submit(PRO, new Replay().then(0, "Welcome to cluster 3\n12.pbs\n", "low on quota\n")))
+        assertThat(submit(PRO, Replay.of().then(0, "Welcome to cluster 3\n12.pbs\n", "low on quota\n")))
                 .isEqualTo(new Accepted("12.pbs", "low on quota\nWelcome to cluster 3"));
     }
 
@@ -122,13 +123,13 @@ class CommandsTest {
 
     @Test
     void anUnclearAnswerLeavesTheSubmissionInDoubt() {
-        for (Replay replay : List.of(
-                new Replay().thenTimesOut("", "qsub: cannot connect to server a\n"),
+        for (ScriptedTransport replay : List.of(
+                Replay.of().then(ScriptedTransport.TIMES_OUT, "", "qsub: cannot connect to server a\n"),
                 Replay.printing("that job went in\n"),
                 Replay.printing("1.a\n2.a\n"),
-                new Replay().then(1, "1.a\n", "the site's wrapper failed\n"),
-                new Replay().then(139, "", ""),
-                new Replay().then(183, "", "qsub: Protocol error\n"))) {
+                Replay.of().then(1, "1.a\n", "the site's wrapper failed\n"),
+                Replay.of().then(139, "", ""),
+                Replay.of().then(183, "", "qsub: Protocol error\n"))) {
             assertThatThrownBy(() -> submit(PRO, replay)).isExactlyInstanceOf(SchedulerException.class);
         }
     }
@@ -154,12 +155,12 @@ class CommandsTest {
     @Test
     void whatTheSchedulerCannotWaitForIsLeftToTheEngine() {
         assertThatThrownBy(() ->
-                        PRO.submit(new Replay(), submission(PRO, JOB, "/spool", List.of(), List.of(PARENT)), "script"))
+                        PRO.submit(Replay.of(), submission(PRO, JOB, "/spool", List.of(), List.of(PARENT)), "script"))
                 .isInstanceOf(ParentGoneException.class);
         NativeId[] many = IntStream.range(0, 500)
                 .mapToObj(i -> NativeId.of(i + ".server"))
                 .toArray(NativeId[]::new);
-        assertThatThrownBy(() -> submit(TORQUE, new Replay(), many)).isInstanceOf(ParentGoneException.class);
+        assertThatThrownBy(() -> submit(TORQUE, Replay.of(), many)).isInstanceOf(ParentGoneException.class);
     }
 
     @ParameterizedTest
@@ -179,7 +180,7 @@ class CommandsTest {
         "torque/release-not-held, RELEASE"
     })
     void actingOnAJobThatIsGoneIsNoFailure(String recording, Action action) {
-        Replay replay = Replay.of(recording);
+        ScriptedTransport replay = Replay.of(recording);
         assertThat(adapterOf(recording).control(replay, action, List.of(PARENT)))
                 .isEmpty();
         assertThat(replay.lines())
@@ -193,7 +194,7 @@ class CommandsTest {
         assertThat(PRO.control(Replay.of("openpbs/hold-subjob-refused"), Action.HOLD, List.of(PARENT, task)))
                 .isEqualTo(Map.of(task, "qhold: Invalid request 23[1].node1"));
         assertThat(TORQUE.control(
-                        new Replay().then(159, "", "qdel: Unauthorized Request\n"),
+                        Replay.of().then(159, "", "qdel: Unauthorized Request\n"),
                         Action.CANCEL,
                         List.of(PARENT, NativeId.of("8[].node1"))))
                 .containsOnlyKeys(PARENT, NativeId.of("8[].node1"));
@@ -205,12 +206,13 @@ class CommandsTest {
     void pbsProDeletesOneIdOrRunOfTasksAtATime() {
         List<NativeId> ids = new ArrayList<>(List.of(PARENT));
         IntStream.of(5, 2, 3, 1).forEach(task -> ids.add(NativeId.of("8[].s", task)));
-        Replay pro = Replay.printing("")
+        ScriptedTransport pro = Replay.printing("")
                 .then(159, "", "qdel: Unauthorized Request  8[1-3].s\n")
                 .then(0, "", "");
         assertThat(PRO.control(pro, Action.CANCEL, ids)).containsOnlyKeys(ids.subList(2, 5));
         assertThat(pro.lines()).containsExactly("qdel 7.node1", "qdel 8[1-3].s", "qdel 8[5].s");
-        Replay torque = Replay.printing("Job Id: 8[1].s\n    job_state = Q\n").then(0, "", "");
+        ScriptedTransport torque =
+                Replay.printing("Job Id: 8[1].s\n    job_state = Q\n").then(0, "", "");
         TORQUE.control(torque, Action.CANCEL, ids);
         assertThat(torque.lines()).containsExactly("qstat -t -f -1 8[].s", "qdel 7.node1 8[5].s 8[2].s 8[3].s 8[1].s");
     }
@@ -218,7 +220,7 @@ class CommandsTest {
     @ParameterizedTest
     @EnumSource(Action.class)
     void torqueActsOnNoTaskOfAnArrayThatItIsStillCreating(Action action) {
-        Replay replay = Replay.of("torque/status-array-being-created");
+        ScriptedTransport replay = Replay.of("torque/status-array-being-created");
         assertThatThrownBy(() -> TORQUE.control(replay, action, List.of(NativeId.of("37[].node1", 400))))
                 .isInstanceOf(JobsNotReadyException.class);
         assertThat(replay.lines()).containsExactly("qstat -t -f -1 37[].node1");
@@ -227,7 +229,7 @@ class CommandsTest {
     @Test
     void torqueReleasesAPartlyHeldArrayTaskByTask() {
         NativeId array = NativeId.of("0[].node1");
-        Replay replay =
+        ScriptedTransport replay =
                 Replay.of("torque/status-array-part-released").then(159, "", "qrls: Unauthorized Request 0[3].node1\n");
         assertThat(TORQUE.control(replay, Action.RELEASE, List.of(array, PARENT)))
                 .containsOnlyKeys(array);
@@ -236,11 +238,13 @@ class CommandsTest {
 
     @Test
     void verifyingSubmitsTheDirectivesHeldAndDeletesTheJob() {
-        Replay replay = Replay.printing("7.node1\n").then("openpbs/cancel-running");
+        ScriptedTransport replay = Replay.printing("7.node1\n").then(Replay.of("openpbs/cancel-running"));
         Verification answer = PRO.verify(replay, submission(PRO, JOB.withAccount("climate")), "#!/bin/sh\n./solve\n");
         assertThat(answer.accepted()).isTrue();
         assertThat(replay.lines()).containsExactly("qsub -f -h -m n -j oe -o /dev/null", "qdel 7.node1");
-        assertThat(replay.commands.get(0).input()).contains("#PBS -A climate\n").doesNotContain("solve");
+        assertThat(replay.commands().get(0).input())
+                .contains("#PBS -A climate\n")
+                .doesNotContain("solve");
     }
 
     @ParameterizedTest
@@ -261,8 +265,8 @@ class CommandsTest {
     void verifyingFailsIfTheServerIsAwayAndNamesAJobThatItLeaves() {
         assertThatThrownBy(() -> PRO.verify(Replay.of("openpbs/server-down-submit"), submission(PRO, JOB), ""))
                 .isInstanceOf(SchedulerUnavailableException.class);
-        for (Replay replay : List.of(
-                Replay.printing("7.node1\n").then("openpbs/server-down-submit"),
+        for (ScriptedTransport replay : List.of(
+                Replay.printing("7.node1\n").then(Replay.of("openpbs/server-down-submit")),
                 Replay.printing("7.node1\n").then(159, "", "qdel: Unauthorized Request 7.node1\n"))) {
             assertThatThrownBy(() -> PRO.verify(replay, submission(PRO, JOB), ""))
                     .hasMessageContaining("trial job 7.node1");

@@ -169,7 +169,7 @@ class DirectivesTest {
 
     @Test
     void torqueBeforeThreeHasNoExclusiveFlagAndThePlanSaysSo() {
-        SchedulerAdapter old = TORQUE.connect(new Replay().then(0, "", "version: 2.5.12\n"));
+        SchedulerAdapter old = TORQUE.connect(Replay.of().then(0, "", "version: 2.5.12\n"));
         Directives directives = describe(old, anywhere(old), JOB.withResources(wholeNodes(1)));
         assertThat(directives.lines()).containsExactly("-l nodes=1", "-W x=NACCESSPOLICY:SINGLEJOB");
         assertThat(directives.notes()).singleElement().asString().contains("cpuset");

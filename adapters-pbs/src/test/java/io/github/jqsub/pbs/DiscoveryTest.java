@@ -121,7 +121,7 @@ class DiscoveryTest {
     void nodesMayBeHiddenButQueuesMayNot() {
         Site site = TORQUE.discover(Replay.of("torque/server-status")
                 .then(1, "", "pbsnodes: Unauthorized Request\n")
-                .then("torque/queues-full"));
+                .then(Replay.of("torque/queues-full")));
         assertThat(site.queues())
                 .isNotEmpty()
                 .allSatisfy(queue -> assertThat(queue.nodes()).isEmpty());

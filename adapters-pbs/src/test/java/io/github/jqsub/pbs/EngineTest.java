@@ -12,6 +12,7 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.testkit.ScriptedTransport;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
@@ -30,7 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Both dialects under the engine, on prepared answers. */
 class EngineTest {
-    private static Scheduler connect(String address, Replay replay, Path directory) {
+    private static Scheduler connect(String address, ScriptedTransport replay, Path directory) {
         return Schedulers.builder(address)
                 .withTransport(replay)
                 .withSite(Site.of("anywhere", address))
@@ -77,7 +78,7 @@ class EngineTest {
 
     @Test
     void heldJobsAreNotPackedOnPbsProAndOthersAre(@TempDir Path directory) {
-        Replay replay = Replay.of("openpbs/version")
+        ScriptedTransport replay = Replay.of("openpbs/version")
                 .then(0, "1.s\n", "")
                 .then(0, "2.s\n", "")
                 .then(0, "3[].s\n", "");
@@ -92,18 +93,18 @@ class EngineTest {
 
     /** Runs a job's script here, for an OpenPBS without history. A {@code sleep} in it is hit by the node's TERM. */
     private static Outcome runWithoutHistory(JobSpec spec, String log, Path directory) throws IOException {
-        Replay replay = Replay.of("openpbs/version")
+        ScriptedTransport replay = Replay.of("openpbs/version")
                 .then(0, "1.s\n", "")
-                .then("openpbs/status-unknown-id")
-                .then("openpbs/status-x-history-off");
-        IntStream.range(0, 100).forEach(i -> replay.then("openpbs/status-unknown-id"));
+                .then(Replay.of("openpbs/status-unknown-id"))
+                .then(Replay.of("openpbs/status-x-history-off"));
+        IntStream.range(0, 100).forEach(i -> replay.then(Replay.of("openpbs/status-unknown-id")));
         try (Scheduler scheduler = Schedulers.builder("pbspro")
                 .withTransport(replay)
                 .withSite(Site.of("anywhere", "pbspro"))
                 .withDirectory(directory)
                 .connect()) {
             Job job = scheduler.submit(spec);
-            Command qsub = replay.commands.get(1);
+            Command qsub = replay.commands().get(1);
             Files.writeString(Path.of(qsub.directory().orElseThrow(), Iterables.getLast(qsub.words())), log);
             Transport.local()
                     .run(Command.of("sh", "-c", "sleep() { kill -TERM $$; }\n" + qsub.input())
@@ -128,11 +129,11 @@ class EngineTest {
 
     @Test
     void aReleaseWaitsUntilTorqueHasCreatedTheArray(@TempDir Path directory) {
-        Replay replay = Replay.of("torque/version")
+        ScriptedTransport replay = Replay.of("torque/version")
                 .then(0, "37[].node1\n", "")
-                .then("torque/status-array-being-created")
+                .then(Replay.of("torque/status-array-being-created"))
                 .then(0, Replay.stdout("torque/status-array-held").replace("36[", "37["), "")
-                .then("torque/release-held");
+                .then(Replay.of("torque/release-held"));
         try (Scheduler scheduler = connect("torque", replay, directory)) {
             scheduler.submit(JOB.asArray(1, 2).withHold()).release();
         }
@@ -142,8 +143,8 @@ class EngineTest {
 
     @Test
     void thatWaitEndsWithTheCallersPatience(@TempDir Path directory) {
-        Replay replay = Replay.of("torque/version").then(0, "37[].node1\n", "");
-        IntStream.range(0, 100).forEach(i -> replay.then("torque/status-array-being-created"));
+        ScriptedTransport replay = Replay.of("torque/version").then(0, "37[].node1\n", "");
+        IntStream.range(0, 100).forEach(i -> replay.then(Replay.of("torque/status-array-being-created")));
         try (Scheduler scheduler = connect("torque", replay, directory)) {
             assertThatThrownBy(scheduler.submit(JOB.asArray(1, 2))::hold)
                     .hasMessageContaining("still creating the tasks of 37[].node1");

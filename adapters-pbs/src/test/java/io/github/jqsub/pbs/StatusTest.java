@@ -18,6 +18,7 @@ import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -96,13 +97,13 @@ class StatusTest {
 
     @Test
     void aNegativeStatusMeansWhatTheDialectSays() {
-        Replay rerun = Replay.printing(Replay.stdout("torque/finished-walltime-exceeded"));
+        ScriptedTransport rerun = Replay.printing(Replay.stdout("torque/finished-walltime-exceeded"));
         assertThat(PRO.list(rerun, JobFilter.all()).get(0).outcome()).hasValue(Outcome.FAILED);
     }
 
     @Test
     void aJobDeletedAtItsLimitTimedOut() {
-        Replay moab = Replay.printing(
+        ScriptedTransport moab = Replay.printing(
                 Replay.stdout("torque/finished-walltime-exceeded").replace("= -11", "= 271"));
         assertThat(TORQUE.list(moab, JobFilter.all()).get(0).outcome()).hasValue(Outcome.TIMED_OUT);
     }
@@ -143,10 +144,11 @@ class StatusTest {
 
     @Test
     void searchesPbsProsHistoryWhereThereIsOne() {
-        Replay finished = Replay.printing("").then("openpbs/status-array-held-one-subjob-deleted");
+        ScriptedTransport finished =
+                Replay.printing("").then(Replay.of("openpbs/status-array-held-one-subjob-deleted"));
         assertThat(PRO.find(finished, TOKEN, Instant.EPOCH)).hasValue("23[].node1");
         assertThat(finished.lines()).containsExactly("qstat -f -w -u pbsuser", "qstat -x -f -w -u pbsuser");
-        assertThat(PRO.find(Replay.printing("").then("openpbs/status-x-history-off"), TOKEN, Instant.EPOCH))
+        assertThat(PRO.find(Replay.printing("").then(Replay.of("openpbs/status-x-history-off")), TOKEN, Instant.EPOCH))
                 .isEmpty();
     }
 
@@ -220,11 +222,11 @@ class StatusTest {
     void aPartialAnswerFailsTheQuery() {
         String some = Replay.stdout("openpbs/finished-ok");
         String gone = "qstat: Unknown Job Id 9.node1\n";
-        for (Replay replay : List.of(
-                new Replay().thenTimesOut(some, gone),
-                new Replay().then(153, some, gone + "qstat: End of File 8.node1\n"),
-                new Replay().then(0, "", "qstat: Unauthorized Request\n"),
-                new Replay().then(139, some, ""))) {
+        for (ScriptedTransport replay : List.of(
+                Replay.of().then(ScriptedTransport.TIMES_OUT, some, gone),
+                Replay.of().then(153, some, gone + "qstat: End of File 8.node1\n"),
+                Replay.of().then(0, "", "qstat: Unauthorized Request\n"),
+                Replay.of().then(139, some, ""))) {
             assertThatThrownBy(() -> PRO.query(replay, Set.of("6.node1"), false))
                     .isInstanceOf(SchedulerUnavailableException.class);
         }
@@ -232,11 +234,11 @@ class StatusTest {
 
     @Test
     void asksForNothingWithoutIdsAndSplitsVeryMany() {
-        assertThat(TORQUE.query(new Replay(), Set.of(), false)).isEmpty();
-        Replay replay = Replay.printing("").then(0, "", "");
+        assertThat(TORQUE.query(Replay.of(), Set.of(), false)).isEmpty();
+        ScriptedTransport replay = Replay.printing("").then(0, "", "");
         TORQUE.query(
                 replay, IntStream.range(0, 10_000).mapToObj(i -> i + ".server").collect(toSet()), false);
-        assertThat(replay.commands).hasSize(2).allSatisfy(command -> {
+        assertThat(replay.commands()).hasSize(2).allSatisfy(command -> {
             assertThat(command.words()).startsWith("qstat", "-t", "-f", "-1");
             assertThat(command.hidden()).accepts("PBS_QSTAT_NO_COMPLETE");
         });
@@ -253,8 +255,9 @@ class StatusTest {
     @Test
     void anOlderReleaseIsListedInFullAndFilteredHere() {
         SchedulerAdapter old = PRO.connect(Replay.printing("pbs_version = 19.1.3\n"));
-        Replay replay = Replay.printing(Replay.stdout("openpbs/finished-ok").replace("pbsuser@", "other@")
-                + Replay.stdout("openpbs/finished-exit-3"));
+        ScriptedTransport replay =
+                Replay.printing(Replay.stdout("openpbs/finished-ok").replace("pbsuser@", "other@")
+                        + Replay.stdout("openpbs/finished-exit-3"));
         assertThat(old.list(replay, JobFilter.mine()))
                 .extracting(Observation::job)
                 .containsExactly("7.node1");

@@ -19,6 +19,7 @@ import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -32,12 +33,12 @@ class CommandsTest {
     private static final String DOWN =
             "error: unable to send message to qmaster using port 6444 on host \"localhost\": got send error";
 
-    private static Accepted submit(Answers answers) {
+    private static Accepted submit(ScriptedTransport answers) {
         return SGE.submit(answers, submission("a", 1, "/s", List.of()), "true\n");
     }
 
     private static Throwable failure(int code, String stdout, String stderr) {
-        return catchThrowable(() -> submit(new Answers().to("qsub", code, stdout, stderr)));
+        return catchThrowable(() -> submit(new ScriptedTransport().when("qsub", code, stdout, stderr)));
     }
 
     @ParameterizedTest
@@ -51,15 +52,15 @@ class CommandsTest {
                 "Fork 1\n  [-g c]  display cluster queue summary"
             })
     void eachForkIsKnownByItsAnswer(String banner) {
-        assertThat(SGE.identify(new Answers().to("qstat -help", banner + "\nusage: qstat [options]\n"))
+        assertThat(SGE.identify(new ScriptedTransport().when("qstat -help", banner + "\nusage: qstat [options]\n"))
                         .dialect())
                 .isEqualTo("sge");
     }
 
     @Test
     void anotherFamilysQstatIsQuoted() {
-        Answers pbs =
-                new Answers().to("qstat", 2, "", "qstat: invalid option -- 'h'\nusage: qstat [-f] [-J] [-p] [-t] [-x]");
+        ScriptedTransport pbs = new ScriptedTransport()
+                .when("qstat", 2, "", "qstat: invalid option -- 'h'\nusage: qstat [-f] [-J] [-p] [-t] [-x]");
         assertThatThrownBy(() -> SGE.identify(pbs))
                 .isInstanceOf(SchedulerException.class)
                 .hasMessageContainingAll("Grid Engine", "invalid option");
@@ -80,23 +81,23 @@ class CommandsTest {
                 "Your job-array 57.1-3:1 (\"a\") has been submitted\r\n"
             })
     void theIdIsAWholeLine(String stdout) {
-        Answers answers = new Answers().to("qsub", 0, stdout, "warning: 4 days of quota left");
+        ScriptedTransport answers = new ScriptedTransport().when("qsub", 0, stdout, "warning: 4 days of quota left");
         assertThat(submit(answers).job()).isEqualTo("57");
         assertThat(submit(answers).warning()).contains("quota");
-        assertThat(answers.commands.get(0).hidden()).accepts("JOB_ID").rejects("SGE_ROOT");
+        assertThat(answers.commands().get(0).hidden()).accepts("JOB_ID").rejects("SGE_ROOT");
     }
 
     @Test
     void aJobThatInheritsNothingGetsNothingFromADefaultFile() {
         Request request =
                 request(Site.of("test", "sge"), JobSpec.command("true").withoutInheritedEnvironment());
-        Answers answers = new Answers().to("qsub", "1");
+        ScriptedTransport answers = new ScriptedTransport().when("qsub", "1");
         SGE.submit(
                 answers,
                 new Submission(
                         request, List.of(), "a", 1, OptionalInt.empty(), false, List.of(), List.of(), Optional.empty()),
                 "true");
-        assertThat(answers.commands.get(0).hidden()).accepts("API_KEY").rejects("SGE_ROOT", "PATH");
+        assertThat(answers.commands().get(0).hidden()).accepts("API_KEY").rejects("SGE_ROOT", "PATH");
     }
 
     @Test
@@ -131,9 +132,9 @@ class CommandsTest {
 
     @Test
     void aJobThatFitsNoQueueIsToldWhy() {
-        Answers answers = new Answers()
-                .to("qsub -terse", 1, "", "Unable to run job: error: no suitable queues\nExiting.")
-                .to("qsub -w v", 1, "", "Job 8 does not request 'forced' resource \"himem\"");
+        ScriptedTransport answers = new ScriptedTransport()
+                .when("qsub -terse", 1, "", "Unable to run job: error: no suitable queues\nExiting.")
+                .when("qsub -w v", 1, "", "Job 8 does not request 'forced' resource \"himem\"");
         assertThatThrownBy(() -> submit(answers))
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContainingAll("no suitable queues", "himem");
@@ -141,14 +142,14 @@ class CommandsTest {
 
     @Test
     void anOutageIsNoVerdict() {
-        assertThatThrownBy(() ->
-                        SGE.verify(new Answers().to("qsub", 1, "", DOWN), submission("a", 1, "/s", List.of()), "true"))
+        assertThatThrownBy(() -> SGE.verify(
+                        new ScriptedTransport().when("qsub", 1, "", DOWN), submission("a", 1, "/s", List.of()), "true"))
                 .isInstanceOf(SchedulerUnavailableException.class);
     }
 
     @Test
     void oneQdelKeepsTheOrderAndReportsOnlyRefusals() {
-        Answers answers = new Answers().to("qdel", 1, """
+        ScriptedTransport answers = new ScriptedTransport().when("qdel", 1, """
                 tester has deleted job-array tasks 1,2 of job 9
                 job "9" task "7" does not exist
                 denied: job "3" does not exist
@@ -162,12 +163,12 @@ class CommandsTest {
 
     @Test
     void controlFailsInAnOutageAndTakesNoPattern() {
-        Answers answers = new Answers().to("qhold", 1, "", DOWN);
+        ScriptedTransport answers = new ScriptedTransport().when("qhold", 1, "", DOWN);
         assertThatThrownBy(() -> SGE.control(answers, Action.HOLD, List.of(NativeId.of("1"))))
                 .isInstanceOf(SchedulerUnavailableException.class);
         assertThatThrownBy(() -> SGE.control(answers, Action.CANCEL, List.of(NativeId.of("*"))))
                 .isInstanceOf(IllegalArgumentException.class);
-        assertThat(answers.commands).hasSize(1);
+        assertThat(answers.commands()).hasSize(1);
     }
 
     @Test

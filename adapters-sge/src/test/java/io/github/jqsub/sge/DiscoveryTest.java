@@ -18,17 +18,18 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class DiscoveryTest {
-    private final Answers answers = Answers.cluster();
+    private final ScriptedTransport answers = Answers.cluster();
 
     @Test
     void threeCommandsGiveLimitsNodesGroupsAndCapacity() {
         Site site = SGE.discover(answers);
-        assertThat(answers.commands).hasSize(3);
+        assertThat(answers.commands()).hasSize(3);
         assertThat(site.queues()).hasSize(9);
         QueueInfo queue = site.queue("sThC.q").orElseThrow();
         assertThat(queue.isDefault()).isTrue();
@@ -66,14 +67,14 @@ class DiscoveryTest {
         String instances = recorded("qstat-f.xml")
                 .replace("<name>sThC.q@localhost</name>", "<name>sThC.q@localhost</name><state>d</state>")
                 .replace("mThC.q@", "other.q@");
-        Site site = SGE.discover(answers.to("qstat", instances));
+        Site site = SGE.discover(answers.when("qstat", instances));
         assertThat(site.place(job(serial())).queueName()).contains("lThC.q");
         assertRefused(site, job(serial()).withQueue("mThC.q"), "you may not use it");
     }
 
     @Test
     void resourcesAndSettingsForSomeHostsAreRead() {
-        answers.to("qconf -sc", """
+        answers.when("qconf -sc", """
                         h_vmem     h_vmem  MEMORY  <=    YES  JOB  0  0
                         gpu        gpu     INT     <=    YES  JOB  0  0
                         exclusive  excl    BOOL    EXCL  YES  YES  0  1000
@@ -83,8 +84,8 @@ class DiscoveryTest {
                         h_rt       1:00:00,[@big=48:00:00],[n1=2:00:00]
                         h_vmem     4G,[@big=INFINITY]
                         """)
-                .to("qconf -se n1", "hostname n1\ncomplex_values slots=8,gpu=2\n")
-                .to(
+                .when("qconf -se n1", "hostname n1\ncomplex_values slots=8,gpu=2\n")
+                .when(
                         "qstat",
                         Answers.listing(
                                 "<Queue-List><name>all.q@n1</name><slots_total>8</slots_total><resource name='gpu'>0</resource></Queue-List>"));
@@ -113,8 +114,8 @@ class DiscoveryTest {
 
     @Test
     void anArrayLimitOfZeroIsNone() {
-        assertThat(SGE.arrayLimit(answers.to("-sconf", "#global:\nmax_jobs 0\nmax_aj_tasks 500\n")))
+        assertThat(SGE.arrayLimit(answers.when("-sconf", "#global:\nmax_jobs 0\nmax_aj_tasks 500\n")))
                 .isEqualTo(500);
-        assertThat(SGE.arrayLimit(answers.to("-sconf", "max_aj_tasks 0\n"))).isEqualTo(Indices.MAX_SIZE);
+        assertThat(SGE.arrayLimit(answers.when("-sconf", "max_aj_tasks 0\n"))).isEqualTo(Indices.MAX_SIZE);
     }
 }

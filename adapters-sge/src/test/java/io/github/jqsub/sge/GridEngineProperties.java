@@ -16,6 +16,7 @@ import io.github.jqsub.api.Times;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.util.List;
 import net.jqwik.api.ForAll;
@@ -56,7 +57,7 @@ class GridEngineProperties {
             @ForAll @Chars({'<', '>', '&', ';', 'a', '\u0001', '"', ']', '\uFFFE', '$', '\\'}) @StringLength(max = 40)
                     String name) {
         String rows = Answers.row(1, "r", "<JB_name>" + name + "</JB_name>") + Answers.row(2, "qw", "");
-        assertThat(SGE.list(new Answers().to("qstat", Answers.listing(rows)), JobFilter.all()))
+        assertThat(SGE.list(new ScriptedTransport().when("qstat", Answers.listing(rows)), JobFilter.all()))
                 .extracting(Observation::job)
                 .containsExactly("1", "2");
     }

@@ -9,6 +9,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.Observation;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +24,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Reads other versions' output from the directory that {@code JQSUB_CORPUS} names. */
 @EnabledIfEnvironmentVariable(named = "JQSUB_CORPUS", matches = ".+")
 class OtherSitesTest {
-    private static Answers answering(String file) throws IOException {
-        return new Answers().to("", Files.readString(Path.of(System.getenv("JQSUB_CORPUS"), "outputs", "sge", file)));
+    private static ScriptedTransport answering(String file) throws IOException {
+        return new ScriptedTransport()
+                .when("", Files.readString(Path.of(System.getenv("JQSUB_CORPUS"), "outputs", "sge", file)));
     }
 
     @ParameterizedTest
@@ -48,7 +50,7 @@ class OtherSitesTest {
                 "univa-qstat-array.txt"
             })
     void otherAnswersAreNotTakenForAnEmptyQueue(String file) throws IOException {
-        Answers answers = answering(file);
+        ScriptedTransport answers = answering(file);
         assertThatThrownBy(() -> SGE.list(answers, JobFilter.all())).isInstanceOf(SchedulerException.class);
     }
 

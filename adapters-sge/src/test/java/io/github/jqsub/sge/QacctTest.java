@@ -11,6 +11,7 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.Observation;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -22,8 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class QacctTest {
     private static final Instant SINCE = Instant.parse("2027-01-01T23:00:00Z");
 
-    private final Answers answers =
-            new Answers().to("qacct", recorded("qacct.txt")).to("qconf -sq", "qname sThC.q\nh_rt 0:0:3\nh_vmem 200M\n");
+    private final ScriptedTransport answers = new ScriptedTransport()
+            .when("qacct", recorded("qacct.txt"))
+            .when("qconf -sq", "qname sThC.q\nh_rt 0:0:3\nh_vmem 200M\n");
 
     private List<Observation> history(String... jobs) {
         return SGE.history(answers, Set.of(jobs), SINCE).orElseThrow();
@@ -50,7 +52,7 @@ class QacctTest {
 
     @Test
     void aQueuesOwnLimitsExplainAKillToo() {
-        answers.to("qacct", recorded("qacct.txt").replaceAll("category .*", "category NONE"));
+        answers.when("qacct", recorded("qacct.txt").replaceAll("category .*", "category NONE"));
         assertThat(history("12", "13"))
                 .extracting(row -> row.outcome().orElseThrow())
                 .containsExactly(Outcome.OUT_OF_MEMORY, Outcome.TIMED_OUT);
@@ -66,7 +68,7 @@ class QacctTest {
         "22 : execd doesn't know this job,NONE,NODE_FAILED"
     })
     void univaSaysMore(String failed, String deletedBy, Outcome outcome) {
-        answers.to(
+        answers.when(
                 "qacct",
                 "qname a\njobnumber 1\nfailed " + failed + "\ndeleted_by " + deletedBy
                         + "\nexit_status 137\ncategory NONE\n");
@@ -93,16 +95,16 @@ class QacctTest {
 
     @Test
     void aLaggingAccountingHasNoRowYet() {
-        answers.to("qacct -j", 1, "", "error: job id 1 not found")
-                .to("qacct -o", "OWNER      WALLCLOCK         UTIME\n=====\n");
+        answers.when("qacct -j", 1, "", "error: job id 1 not found")
+                .when("qacct -o", "OWNER      WALLCLOCK         UTIME\n=====\n");
         assertThat(history("1", "2", "3", "4")).isEmpty();
-        assertThat(answers.commands).hasSize(1);
+        assertThat(answers.commands()).hasSize(1);
         assertThat(history("1")).isEmpty();
     }
 
     @Test
     void aMissingFileMayYetBeWritten() {
-        answers.to(
+        answers.when(
                 "qacct",
                 1,
                 "no jobs running since startup",
@@ -112,10 +114,11 @@ class QacctTest {
 
     @Test
     void anAbsentAccountingIsNoHistoryAndABrokenOneAFailedQuery() {
-        assertThat(SGE.history(new Answers(), Set.of("1"), SINCE)).isEmpty();
-        answers.to("qacct", 1, "", "/opt/sge/default/common/accounting: Permission denied");
+        assertThat(SGE.history(new ScriptedTransport().without("qacct"), Set.of("1"), SINCE))
+                .isEmpty();
+        answers.when("qacct", 1, "", "/opt/sge/default/common/accounting: Permission denied");
         assertThat(SGE.history(answers, Set.of("1", "2"), SINCE)).isEmpty();
-        answers.to("qacct", -1, recorded("qacct.txt"), "");
+        answers.when("qacct", -1, recorded("qacct.txt"), "");
         assertThatThrownBy(() -> history("12")).isInstanceOf(SchedulerException.class);
     }
 }

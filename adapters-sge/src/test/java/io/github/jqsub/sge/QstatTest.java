@@ -12,6 +12,7 @@ import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.Observation;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,10 +26,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class QstatTest {
-    private final Answers answers = new Answers()
-            .to("-s prs", recorded("qstat.xml"))
-            .to("-s huho", recorded("qstat-held.xml"))
-            .to("qstat -j", recorded("qstat-j.txt"));
+    private final ScriptedTransport answers = new ScriptedTransport()
+            .when("-s prs", recorded("qstat.xml"))
+            .when("-s huho", recorded("qstat-held.xml"))
+            .when("qstat -j", recorded("qstat-j.txt"));
 
     private static String summary(Observation row) {
         return row.job() + row.tasks().map(tasks -> "." + tasks).orElse("") + " "
@@ -74,7 +75,7 @@ class QstatTest {
     void oddRowsEndNothingAndSpoilNothing() {
         String rows = row(1, "Z", "") + row(2, "Eqw", "<tasks>1-x</tasks>") + "<job_list><state>r</state></job_list>"
                 + row(3, "dr", "<JAT_start_time>soon</JAT_start_time>");
-        assertThat(SGE.list(answers.to("-s prs", "Welcome!\n" + listing(rows) + "Bye"), JobFilter.all()))
+        assertThat(SGE.list(answers.when("-s prs", "Welcome!\n" + listing(rows) + "Bye"), JobFilter.all()))
                 .extracting(QstatTest::summary)
                 .containsExactly("1 ?", "2 ?", "3 RUNNING");
     }
@@ -89,7 +90,7 @@ class QstatTest {
                 "<Data><Job/></Data>"
             })
     void anAnswerThatIsNotWholeIsAFailedQuery(String stdout) {
-        assertThatThrownBy(() -> SGE.query(answers.to("qstat", stdout), Set.of("1"), false))
+        assertThatThrownBy(() -> SGE.query(answers.when("qstat", stdout), Set.of("1"), false))
                 .isInstanceOf(SchedulerException.class);
     }
 
@@ -98,7 +99,7 @@ class QstatTest {
         Path file = Files.writeString(directory.resolve("private"), "content");
         String xml = "<!DOCTYPE job_info [<!ENTITY e SYSTEM '" + file.toUri() + "'>]><job_info>"
                 + row(1, "r", "<JB_name>&e;</JB_name>") + "</job_info>";
-        assertThat(SGE.list(answers.to("qstat", xml), JobFilter.all()))
+        assertThat(SGE.list(answers.when("qstat", xml), JobFilter.all()))
                 .extracting(Observation::name)
                 .containsExactly("&e;");
     }
@@ -108,14 +109,14 @@ class QstatTest {
         String rows = IntStream.rangeClosed(1, 100_000)
                 .mapToObj(job -> row(job, "qw", "<JB_name>a&amp;&amp;b</JB_name>"))
                 .collect(joining());
-        assertThat(SGE.list(answers.to("qstat", listing(rows)), JobFilter.all()))
+        assertThat(SGE.list(answers.when("qstat", listing(rows)), JobFilter.all()))
                 .hasSize(100_000);
     }
 
     @Test
     void aTokenIsSoughtInTheQueueAndThenInTheAccounting() {
-        answers.to("qacct", 1, "", "error: job name *.z1234567890123 not found")
-                .to("qacct -j *.y1234567890123", recorded("qacct.txt"));
+        answers.when("qacct", 1, "", "error: job name *.z1234567890123 not found")
+                .when("qacct -j *.y1234567890123", recorded("qacct.txt"));
         assertThat(SGE.find(answers, "b1234567890123", Instant.EPOCH)).contains("30");
         assertThat(SGE.find(answers, "y1234567890123", Instant.EPOCH)).contains("13");
         assertThat(SGE.find(answers, "z1234567890123", Instant.EPOCH)).isEmpty();

@@ -9,6 +9,7 @@ import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -20,45 +21,48 @@ class ControlTest {
 
     @Test
     void oneCommandNamesAllJobs() {
-        Answers answers = Answers.printing("", "");
+        ScriptedTransport answers = ScriptedTransport.printing("", "");
         assertThat(slurm.control(answers, Action.CANCEL, IDS)).isEmpty();
         assertThat(slurm.control(answers, Action.HOLD, IDS)).isEmpty();
-        assertThat(answers.words(0)).containsExactly("scancel", "5", "3_[1-2,8]", "4_1");
-        assertThat(answers.words(1)).containsExactly("scontrol", "uhold", "5,3_[1-2,8],4_1");
-        assertThat(answers.commands.get(0).hidden()).accepts("SCANCEL_STATE", "SCANCEL_INTERACTIVE");
+        assertThat(answers.commands().get(0).words()).containsExactly("scancel", "5", "3_[1-2,8]", "4_1");
+        assertThat(answers.commands().get(1).words()).containsExactly("scontrol", "uhold", "5,3_[1-2,8],4_1");
+        assertThat(answers.commands().get(0).hidden()).accepts("SCANCEL_STATE", "SCANCEL_INTERACTIVE");
     }
 
     @Test
     void jobsThatHaveEndedAreNoFailure() {
-        assertThat(slurm.control(Answers.failing(1, """
+        assertThat(slurm.control(ScriptedTransport.failing(1, """
                 Invalid job id specified for job 5
                 3_1-2: Job has already finished
                 3_8: No error
                 slurm_suspend error: No error
-                """), Action.RELEASE, IDS)).isEmpty();
+                """), Action.RELEASE, IDS))
+                .isEmpty();
     }
 
     @Test
     void eachJobThatWasRefusedIsReported() {
-        assertThat(slurm.control(Answers.failing(210, """
+        assertThat(slurm.control(ScriptedTransport.failing(210, """
                 scancel: error: Kill job error on job id 5: Access/permission denied
                 scancel: error: Kill job error on job id 3_[1-2]: Access/permission denied
                 """), Action.CANCEL, IDS))
                 .containsOnlyKeys(IDS.subList(0, 3))
                 .containsValue("Access/permission denied");
         assertThat(slurm.control(
-                        Answers.failing(1, "Invalid user id for job 4\n3_8: Invalid user id\n"), Action.HOLD, IDS))
+                        ScriptedTransport.failing(1, "Invalid user id for job 4\n3_8: Invalid user id\n"),
+                        Action.HOLD,
+                        IDS))
                 .containsOnlyKeys(IDS.subList(3, 5));
     }
 
     @Test
     void aCommandThatFailsOutrightIsAnOutage() {
-        for (Answers answers : List.of(
-                Answers.failing(
+        for (ScriptedTransport answers : List.of(
+                ScriptedTransport.failing(
                         8,
                         "scancel: error: Kill job error on job id 5: Unable to contact slurm controller (connect failure)"),
-                Answers.failing(1, "slurm_load_jobs error: Socket timed out on send/recv operation"),
-                Answers.failing(-1, ""))) {
+                ScriptedTransport.failing(1, "slurm_load_jobs error: Socket timed out on send/recv operation"),
+                ScriptedTransport.failing(-1, ""))) {
             assertThatThrownBy(() -> slurm.control(answers, Action.CANCEL, IDS))
                     .isInstanceOf(SchedulerUnavailableException.class);
         }
@@ -66,10 +70,11 @@ class ControlTest {
 
     @Test
     void aSignalThatWasRefusedIsAnError() {
-        Answers answers = Answers.failing(210, "scancel: error: Kill job error on job id 5: Access/permission denied");
+        ScriptedTransport answers =
+                ScriptedTransport.failing(210, "scancel: error: Kill job error on job id 5: Access/permission denied");
         assertThatThrownBy(() -> slurm.signal(answers, Signal.USR1, IDS))
                 .hasMessageContaining("USR1 to 5 (Access/permission denied)");
-        assertThat(answers.words(0)).contains("--full", "--signal=USR1");
+        assertThat(answers.commands().get(0).words()).contains("--full", "--signal=USR1");
     }
 
     @Test
@@ -77,12 +82,12 @@ class ControlTest {
         List<NativeId> odd = IntStream.range(0, 50_000)
                 .mapToObj(n -> NativeId.of("3", 2 * n + 1))
                 .toList();
-        Answers answers = Answers.printing("", "", "", "", "");
+        ScriptedTransport answers = ScriptedTransport.printing("", "", "", "", "");
         slurm.control(answers, Action.HOLD, odd);
-        assertThat(answers.commands)
+        assertThat(answers.commands())
                 .allSatisfy(
                         command -> assertThat(command.words().get(2).length()).isLessThan(128 << 10));
-        assertThat(answers.commands.stream()
+        assertThat(answers.commands().stream()
                         .mapToInt(command -> Splitter.on(',')
                                 .splitToList(command.words().get(2))
                                 .size())

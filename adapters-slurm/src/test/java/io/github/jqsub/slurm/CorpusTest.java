@@ -14,6 +14,7 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ class CorpusTest {
 
     @Test
     void thePartitionsOfAProductionCluster() throws IOException {
-        Site site = Slurm.adapter().discover(Answers.printing(read("scontrol-partitions.txt"), ""));
+        Site site = Slurm.adapter().discover(ScriptedTransport.printing(read("scontrol-partitions.txt"), ""));
         assertThat(site.queues()).hasSize(15);
         assertThat(site.queue("batch").orElseThrow().access()).isEqualTo(QueueInfo.Access.CLOSED);
         assertThat(site.queue("quick").orElseThrow().access()).isEqualTo(QueueInfo.Access.ON_REQUEST);
@@ -41,7 +42,7 @@ class CorpusTest {
 
     @Test
     void aSubmitLimitIsAFullQueue() throws IOException {
-        Answers sbatch = Answers.failing(1, read("sbatch-submit-limit.stderr"));
+        ScriptedTransport sbatch = ScriptedTransport.failing(1, read("sbatch-submit-limit.stderr"));
         assertThatThrownBy(() -> Slurm.adapter().submit(sbatch, Submissions.of(JobSpec.command("true")), ""))
                 .isInstanceOf(QueueFullException.class);
     }
@@ -73,7 +74,8 @@ class CorpusTest {
                         .map(name -> line.get(heading.indexOf(name)).replace("\u001e", ""))
                         .collect(joining("|")))
                 .toArray(String[]::new);
-        List<Observation> jobs = Slurm.adapter().list(Answers.printing(Answers.squeue(rows)), JobFilter.all());
+        List<Observation> jobs =
+                Slurm.adapter().list(ScriptedTransport.printing(Answers.squeue(rows)), JobFilter.all());
         assertThat(jobs).hasSize(4);
         assertThat(jobs.get(3).job()).isEqualTo("6783828");
         assertThat(jobs.get(3).usage().hosts()).containsExactly("c0902");

@@ -13,6 +13,7 @@ import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -104,9 +105,9 @@ class HeaderTest {
                     .isEqualTo(
                             "--nodes=1 --ntasks=1 --cpus-per-task=2 --mem=1500M --time=01:30:00 --account=p7"
                                     + " --mail-user=ada@example.org --mail-type=BEGIN,FAIL --begin=2030-01-02T04:04:05 --requeue");
-            Answers sbatch = Answers.printing("1");
+            ScriptedTransport sbatch = ScriptedTransport.printing("1");
             Slurm.adapter().submit(sbatch, Submissions.of(spec), "");
-            assertThat(sbatch.commands.get(0).hidden()).accepts("SBATCH_TIMELIMIT");
+            assertThat(sbatch.commands().get(0).hidden()).accepts("SBATCH_TIMELIMIT");
         } finally {
             Locale.setDefault(before);
         }

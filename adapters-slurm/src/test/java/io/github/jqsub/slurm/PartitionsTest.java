@@ -11,6 +11,7 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -37,7 +38,7 @@ class PartitionsTest {
             gpu|2|32|1|0/64/0/64|gpu:a100:4(S:0,1),gpu:2,shard:8,gpumem:no_consume:40G
             """;
 
-    private final Answers answers = Answers.printing(LIMITS, NODES);
+    private final ScriptedTransport answers = ScriptedTransport.printing(LIMITS, NODES);
 
     private static JobSpec hours(int hours) {
         return JobSpec.command("true").withResources(ResourceRequest.serial().withWallTime(Duration.ofHours(hours)));
@@ -72,7 +73,7 @@ class PartitionsTest {
 
     @Test
     void thePartitionInTheEnvironmentIsTheDefault() {
-        answers.environment.put("SBATCH_PARTITION", "long");
+        answers.withVariable("SBATCH_PARTITION", "long");
         Placement placement = Slurm.adapter().discover(answers).place(hours(1));
         assertThat(placement.queueName()).contains("long");
         assertThat(placement.queueToName()).isEmpty();
@@ -80,7 +81,7 @@ class PartitionsTest {
 
     @Test
     void anAnswerWithoutPartitionsIsAFailure() {
-        assertThatThrownBy(() -> Slurm.adapter().discover(Answers.printing("Try again later\n")))
+        assertThatThrownBy(() -> Slurm.adapter().discover(ScriptedTransport.printing("Try again later\n")))
                 .isInstanceOf(SchedulerException.class)
                 .hasMessageContaining("Try again later");
     }

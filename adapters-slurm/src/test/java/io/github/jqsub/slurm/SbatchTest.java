@@ -15,6 +15,7 @@ import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -28,7 +29,7 @@ class SbatchTest {
     private static final String FAILED = "sbatch: error: Batch job submission failed: ";
     private final SchedulerAdapter slurm = Slurm.adapter();
 
-    private Accepted submit(Answers answers) {
+    private Accepted submit(ScriptedTransport answers) {
         return slurm.submit(
                 answers, Submissions.of(JOB, "/spool", List.of(NativeId.of("5")), List.of()), "#!/bin/sh\n");
     }
@@ -41,12 +42,12 @@ class SbatchTest {
         "Submitted batch job 27 on cluster east,27;east"
     })
     void readsTerseAndWordyAnswers(String answer, String id) {
-        assertThat(submit(Answers.printing(answer + "\r\n"))).isEqualTo(new Accepted(id, ""));
+        assertThat(submit(ScriptedTransport.printing(answer + "\r\n"))).isEqualTo(new Accepted(id, ""));
     }
 
     @Test
     void noiseAroundTheIdIsKeptAsAWarning() {
-        assertThat(submit(new Answers().then(0, "Welcome to cluster 3\n27\n", "sbatch: Warning: 4 nodes\n")))
+        assertThat(submit(new ScriptedTransport().then(0, "Welcome to cluster 3\n27\n", "sbatch: Warning: 4 nodes\n")))
                 .isEqualTo(new Accepted("27", "sbatch: Warning: 4 nodes\nWelcome to cluster 3"));
     }
 
@@ -86,18 +87,18 @@ class SbatchTest {
     @ParameterizedTest
     @MethodSource("failures")
     void tellsFailuresApart(int exitCode, String stdout, String stderr, Class<?> kind) {
-        assertThatThrownBy(() -> submit(new Answers().then(exitCode, stdout, stderr)))
+        assertThatThrownBy(() -> submit(new ScriptedTransport().then(exitCode, stdout, stderr)))
                 .isExactlyInstanceOf(kind)
                 .hasMessageContaining(stderr);
     }
 
     @Test
     void clearsOnlyTheVariablesThatWouldOverrideTheJob() {
-        Answers sbatch = Answers.printing("1");
+        ScriptedTransport sbatch = ScriptedTransport.printing("1");
         JobSpec spec = JOB.withResources(ResourceRequest.serial().withMemory(Memory.gib(1)))
                 .withNativeOption("slurm", "-q high -M east");
         slurm.submit(sbatch, Submissions.of(spec), "");
-        assertThat(sbatch.commands.get(0).hidden())
+        assertThat(sbatch.commands().get(0).hidden())
                 .accepts("SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_NODE", "SBATCH_QOS", "SLURM_CLUSTERS", "SBATCH_JOB_NAME")
                 .accepts("SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_REQUEUE", "DISPLAY")
                 .rejects("SBATCH_PARTITION", "SBATCH_ACCOUNT", "SBATCH_TIMELIMIT", "SLURM_CONF", "PATH");
@@ -105,34 +106,35 @@ class SbatchTest {
 
     @Test
     void verifyingTellsARefusalFromAnOutage() {
-        assertThat(slurm.verify(Answers.failing(1, "allocation failure: no\n"), Submissions.of(JOB), ""))
+        assertThat(slurm.verify(ScriptedTransport.failing(1, "allocation failure: no\n"), Submissions.of(JOB), ""))
                 .isEqualTo(new Verification(false, "allocation failure: no"));
-        Answers down = Answers.failing(1, "allocation failure: Unable to contact slurm controller (connect failure)");
+        ScriptedTransport down = ScriptedTransport.failing(
+                1, "allocation failure: Unable to contact slurm controller (connect failure)");
         assertThatThrownBy(() -> slurm.verify(down, Submissions.of(JOB), ""))
                 .isInstanceOf(SchedulerUnavailableException.class);
     }
 
     @Test
     void connectingRunsNoCommandAndNamesAMissingOne() {
-        Answers none = new Answers();
+        ScriptedTransport none = new ScriptedTransport();
         assertThat(slurm.connect(none)).isSameAs(slurm);
-        none.missing.add("squeue");
+        none.without("squeue");
         assertThatThrownBy(() -> slurm.connect(none)).hasMessageContaining("squeue is not on the PATH");
     }
 
     @Test
     void identifyingNeedsAConfiguredCluster() {
-        assertThat(slurm.identify(new Answers().then(1, "Slurmctld(primary) at head is DOWN\n", "")))
+        assertThat(slurm.identify(new ScriptedTransport().then(1, "Slurmctld(primary) at head is DOWN\n", "")))
                 .isSameAs(slurm);
-        assertThatThrownBy(
-                        () -> slurm.identify(Answers.failing(1, "fatal: Could not establish a configuration source")))
+        assertThatThrownBy(() -> slurm.identify(
+                        ScriptedTransport.failing(1, "fatal: Could not establish a configuration source")))
                 .hasMessageContaining("configuration source");
     }
 
     @ParameterizedTest
     @CsvSource({"1001,bf_continue,1000", "50000,max_array_tasks=200,200", "0,(null),1"})
     void readsTheArrayLimit(String size, String parameters, int limit) {
-        assertThat(slurm.arrayLimit(Answers.printing(
+        assertThat(slurm.arrayLimit(ScriptedTransport.printing(
                         "MaxArraySize            = " + size + "\nSchedulerParameters     = " + parameters)))
                 .isEqualTo(limit);
     }

@@ -19,6 +19,7 @@ import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.testkit.ScriptedTransport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -48,7 +49,7 @@ class StatusTest {
     }
 
     private List<Observation> query(String answer) {
-        return slurm.query(Answers.printing(answer), Set.of("7"), false);
+        return slurm.query(ScriptedTransport.printing(answer), Set.of("7"), false);
     }
 
     private Observation one(String row) {
@@ -160,22 +161,24 @@ class StatusTest {
                     .isInstanceOf(SchedulerException.class)
                     .hasMessageContaining("not a whole list");
         }
-        Answers down =
-                Answers.failing(1, "slurm_load_jobs error: Unable to contact slurm controller (connect failure)");
+        ScriptedTransport down = ScriptedTransport.failing(
+                1, "slurm_load_jobs error: Unable to contact slurm controller (connect failure)");
         assertThatThrownBy(() -> slurm.query(down, Set.of("7"), true))
                 .isInstanceOf(SchedulerUnavailableException.class);
         assertThat(slurm.query(
-                        Answers.failing(1, "slurm_load_jobs error: Invalid job id specified"), Set.of("7"), true))
+                        ScriptedTransport.failing(1, "slurm_load_jobs error: Invalid job id specified"),
+                        Set.of("7"),
+                        true))
                 .isEmpty();
     }
 
     @Test
     void aHundredThousandJobsTakeOneCommand() {
-        Answers answers = Answers.printing(squeue(IntStream.rangeClosed(1, 100_000)
+        ScriptedTransport answers = ScriptedTransport.printing(squeue(IntStream.rangeClosed(1, 100_000)
                 .mapToObj(id -> row(Integer.toString(id), "RUNNING", "None", 0))
                 .toArray(String[]::new)));
         assertThat(slurm.query(answers, Set.of("1", "2"), false)).hasSize(100_000);
-        assertThat(answers.words(0))
+        assertThat(answers.commands().get(0).words())
                 .contains("--me", "--all", "--states=all")
                 .noneMatch(word -> word.contains("--clusters"));
     }
@@ -185,9 +188,9 @@ class StatusTest {
         Set<String> jobs = IntStream.range(10_000_000, 10_030_000)
                 .mapToObj(Integer::toString)
                 .collect(toSet());
-        Answers answers = Answers.printing(sacct(), sacct(), sacct());
+        ScriptedTransport answers = ScriptedTransport.printing(sacct(), sacct(), sacct());
         assertThat(slurm.history(answers, jobs, SUBMITTED)).contains(List.of());
-        List<String> lists = Lists.transform(answers.commands, command -> Iterables.getLast(command.words()));
+        List<String> lists = Lists.transform(answers.commands(), command -> Iterables.getLast(command.words()));
         assertThat(lists).allSatisfy(list -> assertThat(list.length()).isLessThan(128 << 10));
         assertThat(new HashSet<>(
                         Splitter.on(',').splitToList(String.join(",", lists).replace("--jobs=", ""))))
@@ -196,17 +199,17 @@ class StatusTest {
 
     @Test
     void aJobOfAnotherClusterIsAskedForThere() {
-        Answers answers = Answers.printing(squeue(row("7_1", "RUNNING", "None", 0)));
+        ScriptedTransport answers = ScriptedTransport.printing(squeue(row("7_1", "RUNNING", "None", 0)));
         assertThat(slurm.query(answers, Set.of("7;east"), false))
                 .extracting(Observation::job)
                 .containsExactly("7;east");
-        assertThat(answers.words(0)).contains("--clusters=east");
+        assertThat(answers.commands().get(0).words()).contains("--clusters=east");
     }
 
     @Test
     void historyTakesTheStateFromTheJobAndTheMemoryFromItsSteps() {
         List<Observation> rows = slurm.history(
-                        Answers.printing(
+                        ScriptedTransport.printing(
                                 sacct(
                                         "7_1|TIMEOUT|0:0|1800000000|1800000001|1800000090|n1|ada|short|01:02.500|||job",
                                         "7_1.batch|CANCELLED|0:15|1800000001|1800000001|1800000091|n1|||00:01.000|2048K||batch",
@@ -226,31 +229,33 @@ class StatusTest {
 
     @Test
     void anOlderJobOfTheSameNumberIsNotThisOne() {
-        Answers answers =
-                Answers.printing(sacct("7|COMPLETED|0:0|1700000000|1700000001|1700000002|n1|bob|short|00:00:00|||old"));
+        ScriptedTransport answers = ScriptedTransport.printing(
+                sacct("7|COMPLETED|0:0|1700000000|1700000001|1700000002|n1|bob|short|00:00:00|||old"));
         assertThat(slurm.history(answers, Set.of("7"), SUBMITTED)).contains(List.of());
     }
 
     @Test
     void noAccountingIsNotAnOutage() {
-        assertThat(slurm.history(Answers.failing(1, "Slurm accounting storage is disabled\n"), Set.of("7"), SUBMITTED))
+        assertThat(slurm.history(
+                        ScriptedTransport.failing(1, "Slurm accounting storage is disabled\n"), Set.of("7"), SUBMITTED))
                 .isEmpty();
-        Answers without = new Answers();
-        without.missing.add("sacct");
+        ScriptedTransport without = new ScriptedTransport();
+        without.without("sacct");
         assertThat(slurm.history(without, Set.of("7"), SUBMITTED)).isEmpty();
-        Answers down = Answers.failing(1, "sacct: error: Problem talking to the database: Connection refused");
+        ScriptedTransport down =
+                ScriptedTransport.failing(1, "sacct: error: Problem talking to the database: Connection refused");
         assertThatThrownBy(() -> slurm.history(down, Set.of("7"), SUBMITTED))
                 .isInstanceOf(SchedulerUnavailableException.class);
     }
 
     @Test
     void theTokenSearchSkipsARefusedJobAndLooksBackPastMidnight() {
-        Answers answers = Answers.printing(
+        ScriptedTransport answers = ScriptedTransport.printing(
                 squeue("6|FAILED|BadConstraints|1|1800000000|1800000000|1800000000||ada|short|" + MARK + "|job"),
                 sacct("7_3|COMPLETED|0:0|1800000000|1800000001|1800000002|n1|ada|short|00:00:00||" + MARK + "|job"));
         assertThat(slurm.find(answers, Submissions.TOKEN, Instant.parse("2027-01-15T00:00:05Z")))
                 .contains("7");
-        assertThat(answers.words(1)).contains("--starttime=2027-01-14");
+        assertThat(answers.commands().get(1).words()).contains("--starttime=2027-01-14");
     }
 
     @ParameterizedTest

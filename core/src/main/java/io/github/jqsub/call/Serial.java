@@ -9,11 +9,11 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** Turns objects into one line of text and back. */
-public final class Serial {
+final class Serial {
     private Serial() {}
 
     /** Returns the serialized form, in Base64. */
-    public static String write(@Nullable Object value) throws IOException {
+    static String write(@Nullable Object value) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
         try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
             out.writeObject(value);
@@ -22,8 +22,7 @@ public final class Serial {
     }
 
     /** Reads what {@link #write} wrote, with the classes of a loader. */
-    public static @Nullable Object read(String text, @Nullable ClassLoader loader)
-            throws IOException, ClassNotFoundException {
+    static @Nullable Object read(String text, @Nullable ClassLoader loader) throws IOException, ClassNotFoundException {
         try (ObjectInputStream in = new ObjectInputStream(
                 new ByteArrayInputStream(Base64.getDecoder().decode(text))) {
             @Override
