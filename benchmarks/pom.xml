@@ -13,6 +13,7 @@
   <description>The programs behind docs/performance.md. Not published.</description>
 
   <properties>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
