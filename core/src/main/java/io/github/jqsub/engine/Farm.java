@@ -113,7 +113,7 @@ final class Farm {
                 if (open.isEmpty()) {
                     return;
                 }
-                job = known.orElseGet(this::newRound);
+                job = known.orElseGet(this::firstRound);
                 delivery = employ(job, true);
             }
         }
@@ -156,6 +156,20 @@ final class Farm {
 
     private List<Run> unstarted() {
         return open.stream().filter(task -> records().trace(task).isEmpty()).toList();
+    }
+
+    /** The caller hears of a failure, so its tasks must not run later, and their keys come free. */
+    private Handle firstRound() {
+        try {
+            return newRound();
+        } catch (RuntimeException e) {
+            synchronized (ledger) {
+                open.forEach(task -> ledger.drop(task, String.valueOf(e.getMessage())));
+            }
+            open.clear();
+            engine.journal.flushQuietly();
+            throw e;
+        }
     }
 
     private Handle newRound() {

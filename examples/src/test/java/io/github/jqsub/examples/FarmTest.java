@@ -258,6 +258,17 @@ class FarmTest {
         }
 
         @Test
+        void aFarmThatCouldNotStartIsOverAndFreesItsKeys() throws IOException {
+            Files.createFile(directory.resolve("logs"));
+            JobSpec task = JobSpec.command("echo", "ran").withKey("k");
+            assertThatThrownBy(() -> scheduler.farm(List.of(task.withStdout(Path.of("logs", "a", "b"))), worker(1), 1))
+                    .hasMessageContaining("Cannot make the directory");
+            Job again = scheduler.farm(List.of(task), worker(1), 1).jobs().get(0);
+            assertThat(again.await().succeeded()).isTrue();
+            assertThat(again.stdout()).isEqualTo("ran\n");
+        }
+
+        @Test
         void aJobCanWaitForTasks() {
             List<Job> tasks = scheduler
                     .farm(List.of(JobSpec.shell("sleep 0.5"), JobSpec.shell("sleep 0.5; false")), worker(2), 1)
