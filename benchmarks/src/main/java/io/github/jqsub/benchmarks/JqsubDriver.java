@@ -37,7 +37,7 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
     private void run(String work) throws Exception {
         switch (work) {
             case "queue" -> {
-                cancel(scheduler.submitAll(Jobs.list(2, Jobs::held)));
+                Jobs.expect(cancel(scheduler.submitAll(Jobs.list(2, Jobs::held))).await(), 2, Outcome.CANCELLED);
                 JobGroup group;
                 if (style.equals("async")) {
                     List<Job> jobs = Laps.timed(
