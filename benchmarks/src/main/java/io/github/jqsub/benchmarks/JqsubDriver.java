@@ -37,7 +37,8 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
     private void run(String work) throws Exception {
         switch (work) {
             case "queue" -> {
-                Jobs.expect(cancel(scheduler.submitAll(Jobs.list(2, Jobs::held))).await(), 2, Outcome.CANCELLED);
+                Jobs.expect(
+                        cancel(scheduler.submitAll(Jobs.list(2, Jobs::held))).await(), 2, Outcome.CANCELLED);
                 JobGroup group;
                 if (style.equals("async")) {
                     List<Job> jobs = Laps.timed(
@@ -87,12 +88,18 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
                                         .await()),
                         count,
                         Outcome.SUCCEEDED);
-            case "map" -> {
+            case "map", "calls" -> {
                 JobExecutor executor = style.equals("farm")
                         ? scheduler.executor(ResourceRequest.serial()).inFarm(WORKER, 1)
                         : scheduler.executor(Jobs.SMALL);
                 List<Integer> arguments = IntStream.range(0, count).boxed().toList();
-                List<Integer> values = Laps.timed(work, () -> Jobs.join(executor.map(i -> -i, arguments)));
+                List<Integer> values = Laps.timed(
+                        work,
+                        () -> Jobs.join(
+                                work.equals("map")
+                                        ? executor.map(i -> -i, arguments)
+                                        : executor.submitAll(Lists.transform(
+                                                arguments, i -> (JobExecutor.Call<Integer>) () -> -i))));
                 checkState(values.equals(Lists.transform(arguments, i -> -i)), "The values are wrong");
             }
             default -> throw new IllegalArgumentException("There is no work " + work);

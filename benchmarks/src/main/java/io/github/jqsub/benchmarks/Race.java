@@ -122,7 +122,8 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
                         farm,
                         Runner.of(Peer.BARE, "xargs -P", "xargs"),
                         Runner.of(Peer.PARALLEL, "GNU parallel", "parallel").runs(2)),
-                onSlurm("calls", "map", 100_000, "Farm %,d trivial callables, Slurm", farm),
+                onSlurm("calls", "calls", 100_000, "Farm %,d trivial callables, Slurm", farm.runs(3)),
+                onSlurm("farm-map", "map", 100_000, "Farm a function over %,d numbers, Slurm", farm.runs(3)),
                 onSlurm(
                         "map",
                         "map",

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -76,8 +77,8 @@ final class Batch {
         return (Run) slots.get(index);
     }
 
-    /** Returns the text of the file {@code specs}. */
-    String encode(Function<Dependency, JobId> parents) {
+    /** Gives the text of the file {@code specs}, in pieces. */
+    void encode(Function<Dependency, JobId> parents, Consumer<String> pieces) {
         StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time, jobDirectory));
         JavaPath path = null;
         if (farm != null) {
@@ -92,8 +93,12 @@ final class Batch {
             List<String> fields = SpecCodec.encode(
                     job.spec().orElseThrow(), parent -> parents.apply(parent).toString());
             Lines.write(text, Iterables.concat(List.of("job", job.id().index()), fields));
+            if (text.length() >= Writes.PIECE) {
+                pieces.accept(text.toString());
+                text.setLength(0);
+            }
         }
-        return Lines.write(text, List.of("end")).toString();
+        pieces.accept(Lines.write(text, List.of("end")).toString());
     }
 
     /** A Java path is long and seldom changes, so it stands once, ahead of the specs that have it. */

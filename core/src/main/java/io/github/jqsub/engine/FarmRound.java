@@ -14,7 +14,6 @@ import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IntSummaryStatistics;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +65,10 @@ final class FarmRound {
         List<List<Integer>> blocks =
                 deal(Lists.transform(tasks, task -> task.index), Ints.saturatedCast((long) lanes * workers));
 
-        Map<String, String> texts = new LinkedHashMap<>();
+        ClusterFiles files = engine.spool.files;
+        files.makeDirectories(
+                List.of(directory + "/claims", directory + "/offers", farm + "/logs", farm + "/out"), true);
+        Writes texts = new Writes(files);
         Set<String> folders = new LinkedHashSet<>();
         Function<Run, String> line =
                 plan.runsCalls() ? task -> task.index + "\n" : lines(engine, plan, directory, texts);
@@ -76,12 +78,9 @@ final class FarmRound {
                     blocks.get(number).stream().map(batch::run).map(line).collect(joining()));
         }
         tasks.forEach(task -> folders.addAll(task.outputFolders()));
-        ClusterFiles files = engine.spool.files;
-        files.makeDirectories(
-                List.of(directory + "/claims", directory + "/offers", farm + "/logs", farm + "/out"), true);
         files.makeDirectories(List.copyOf(folders), false);
         files.append(farm + "/cancel", "");
-        files.write(texts);
+        texts.flush();
         return plan.worker()
                 .withKey(Farm.key(batch, round))
                 .asArray(1, workers)
@@ -101,8 +100,7 @@ final class FarmRound {
     }
 
     /** Returns what gives a task's line in a block, and adds the task's script to the texts if it has one. */
-    private static Function<Run, String> lines(
-            Engine engine, FarmPlan plan, String directory, Map<String, String> texts) {
+    private static Function<Run, String> lines(Engine engine, FarmPlan plan, String directory, Writes texts) {
         Placed placed = engine.sites.plannerFor(plan.worker(), false).place(plan.worker());
         Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.stager();
         return task -> {

@@ -190,9 +190,14 @@ final class Intake {
         if (farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
             files.put(batch.directory + "/env", engine.environment.script());
         }
-        files.put(
-                spool.specs(batch.token), batch.encode(parent -> parent(parent).id()));
-        spool.files.write(files);
+        String specsFile = spool.specs(batch.token);
+        batch.encode(parent -> parent(parent).id(), piece -> {
+            if (files.putIfAbsent(specsFile, piece) == null) {
+                spool.files.write(files);
+            } else {
+                spool.files.append(specsFile, piece);
+            }
+        });
         if (!keyed.isEmpty() && !engine.keys.commit(batch)) {
             spool.files.delete(List.of(batch.directory));
             return false;

@@ -9,10 +9,12 @@ import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -50,17 +52,24 @@ final class Wrapper {
         Function<JavaPath, Jvm.Start> jvms = adapter.isSimulated() ? Jvm.Start::here : engine.javaFiles.stager();
         Batch batch = runs.get(0).batch();
         String token = submission.tracking().orElseThrow().token();
-        Map<Integer, String> bodies = new HashMap<>();
+        Function<Run, JobCommands> commands = run -> new JobCommands(adapter, run.request(), jvms);
+        Function<Run, String> scriptFile = run -> batch.directory + "/" + token + ".s" + run.specIndex();
+        // The bodies are measured first. Those that memory cannot keep are made again.
+        Map<Integer, String> kept = new HashMap<>();
+        Function<Run, String> bodies = run -> Objects.requireNonNullElseGet(
+                kept.get(run.specIndex()), () -> commands.apply(run).forWrapper(scriptFile.apply(run)));
+        Set<Integer> measured = new HashSet<>();
         Set<String> folders = new LinkedHashSet<>();
-        Map<String, String> texts = new LinkedHashMap<>();
+        Writes texts = new Writes(files);
         long bytes = 0;
         for (Run run : runs) {
-            if (!bodies.containsKey(run.specIndex())) {
-                JobCommands commands = new JobCommands(adapter, run.request(), jvms);
-                String scriptFile = batch.directory + "/" + token + ".s" + run.specIndex();
-                commands.scriptText().ifPresent(text -> texts.put(scriptFile, text));
-                String body = commands.forWrapper(scriptFile);
-                bodies.put(run.specIndex(), body);
+            if (measured.add(run.specIndex())) {
+                JobCommands own = commands.apply(run);
+                own.scriptText().ifPresent(text -> texts.put(scriptFile.apply(run), text));
+                String body = own.forWrapper(scriptFile.apply(run));
+                if (bytes < Writes.PIECE) {
+                    kept.put(run.specIndex(), body);
+                }
                 bytes += body.length();
             }
             folders.addAll(run.outputFolders());
@@ -79,7 +88,7 @@ final class Wrapper {
                             .map(run -> run.batch().token + "/" + run.index + "\n")
                             .collect(joining()));
         }
-        files.write(texts);
+        texts.flush();
         needs.written = true;
         Traits traits = adapter.traits();
         return header(adapter, submission)
@@ -103,9 +112,9 @@ final class Wrapper {
                 + TEXT;
     }
 
-    private static String tasks(List<Run> runs, int from, int to, Map<Integer, String> bodies) {
+    private static String tasks(List<Run> runs, int from, int to, Function<Run, String> bodies) {
         StringBuilder text = new StringBuilder("case $jq_task in\n");
-        Set<Integer> used = new LinkedHashSet<>();
+        Map<Integer, Run> used = new LinkedHashMap<>();
         for (int i = from; i < to; i++) {
             Run run = runs.get(i);
             text.append(i + 1)
@@ -116,11 +125,11 @@ final class Wrapper {
             run.arrayIndex()
                     .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
             text.append(";;\n");
-            used.add(run.specIndex());
+            used.putIfAbsent(run.specIndex(), run);
         }
         text.append("esac\ncase $jq_spec in\n");
-        used.forEach(
-                spec -> text.append(spec).append(") ").append(bodies.get(spec)).append(";;\n"));
+        used.forEach((spec, run) ->
+                text.append(spec).append(") ").append(bodies.apply(run)).append(";;\n"));
         return text.append("esac\n").toString();
     }
 }
