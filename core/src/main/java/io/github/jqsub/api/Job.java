@@ -67,7 +67,8 @@ public interface Job {
      * Asks the scheduler to end the job; {@link #await} tells when it has. Harmless when repeated or after the end,
      * and a job that ended by itself keeps its true outcome.
      *
-     * @throws SchedulerException if the scheduler could not be told
+     * @throws SchedulerException if the scheduler would not, or is away; it is then told once it is back, if this
+     *     connection is still open
      */
     void cancel();
 

@@ -14,6 +14,7 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.JobsNotReadyException;
@@ -194,6 +195,11 @@ final class Controls {
                     throw e;
                 }
                 engine.timeline.sleep(wait);
+            } catch (SchedulerUnavailableException e) {
+                synchronized (ledger) { // The wish is in the journal, so it must come true.
+                    targets.forEach(target -> later(action, target.run, target.allocation, target.task));
+                }
+                throw e;
             }
         }
     }

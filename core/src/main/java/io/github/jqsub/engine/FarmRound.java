@@ -95,6 +95,8 @@ final class FarmRound {
                         plan.cpus().isPresent() ? Integer.toString(plan.cpus().getAsInt()) : "",
                         "JQSUB_FARM_NARROWEST",
                         Integer.toString(widths.getMin()),
+                        "JQSUB_FARM_LAG",
+                        engine.adapter.signalLag().isZero() ? "" : "1",
                         "JQSUB_FARM_MIXED",
                         widths.getMin() == widths.getMax() ? "" : "1"));
     }

@@ -2,7 +2,7 @@
 # A lane that finds no block left says that it is hungry. Then all offer the rest of their blocks, to be claimed one by one.
 jq_round=$JQSUB_FARM jq_farm=${JQSUB_FARM%/*} jq_blocks=$JQSUB_FARM_BLOCKS jq_name=$JQSUB_FARM_ROUND.$JQSUB_INDEX
 jq_cpus=${JQSUB_FARM_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
-jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_log=$jq_farm/logs/$jq_name
+jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_lag=$JQSUB_FARM_LAG jq_log=$jq_farm/logs/$jq_name
 unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_FARM ${!JQSUB_FARM_*}
 jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_part=
 [ $jq_lanes -gt 0 ] || jq_lanes=1
@@ -83,12 +83,15 @@ jq_mark() {
 }
 
 jq_run() {
+    jq_began=$SECONDS
     (
         export JQSUB_JOB_ID=${jq_batch##*/}-$1
         [ $3 = 0 ] || export JQSUB_START=$((jq_epoch + SECONDS))
         eval "$5"
     ) >"$jq_scratch.out" 2>"$jq_scratch.err" 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive"
     jq_code=$?
+    # Where the task gets the scheduler's signal first, one that ran long enough to answer it may have done so with exit 0.
+    [[ -z $jq_lag || $((SECONDS - jq_began)) -lt 3 ]] || jq_warned=1
     if [ -e "$jq_local/killed.$1" ]; then
         read -r jq_s <"$jq_local/killed.$1"
         jq_code=$jq_s$jq_code
@@ -96,7 +99,8 @@ jq_run() {
         # If the scheduler is ending the worker, this lane dies meanwhile, and the task gets the worker's outcome.
         sleep 1
         jq_warned=
-    elif [[ $jq_code != 0 && $4 = 1 ]] && jq_java_oom "$jq_scratch.err" 0; then
+    fi
+    if [[ $jq_code = [1-9]* && $4 = 1 ]] && jq_java_oom "$jq_scratch.err" 0; then
         jq_code=m$jq_code
     fi
     [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }

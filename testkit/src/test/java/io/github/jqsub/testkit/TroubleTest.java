@@ -63,6 +63,14 @@ class TroubleTest {
     }
 
     @Test
+    void aCancelDuringAnOutageArrivesAfterIt() {
+        Job job = fake.submit(JobSpec.command("x").withHold());
+        fake.outage(Duration.ofMinutes(10));
+        assertThatThrownBy(job::cancel).isInstanceOf(SchedulerUnavailableException.class);
+        assertThat(job.await().outcome()).isEqualTo(Outcome.CANCELLED);
+    }
+
+    @Test
     void aCancelThatFailedCanBeRepeated() {
         fake.when(spec -> true, FakeRun.success().taking(Duration.ofDays(9)));
         Job job = fake.submit(JOB);
