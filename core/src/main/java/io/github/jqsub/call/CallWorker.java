@@ -40,6 +40,8 @@ final class CallWorker {
     private final Map<Integer, Thread> running = new HashMap<>();
     private final Set<String> seenOffers = new HashSet<>();
     private final BitSet cancelled = new BitSet();
+    private final StringBuilder unwritten = new StringBuilder();
+    private final File cancellations = farm.resolve("cancel").toFile();
     private long cancelOffset;
     private int block = -1;
 
@@ -73,9 +75,8 @@ final class CallWorker {
     private void runTasks() {
         try {
             for (int idle = 0; idle < IDLE_LOOKS && !Files.exists(farm.resolve("done")); idle++) {
-                for (int task = next(); task >= 0; task = next()) {
+                for (int task = next(); task >= 0; task = run(task)) {
                     idle = 0;
-                    run(task);
                 }
                 Thread.sleep(100L << idle);
             }
@@ -85,7 +86,8 @@ final class CallWorker {
         }
     }
 
-    private void run(int task) throws IOException {
+    /** Runs a task, and returns the next one. Its end and the next start take one write. */
+    private int run(int task) throws IOException {
         String end;
         try {
             Answer answer = calls.run(task - 1);
@@ -96,7 +98,10 @@ final class CallWorker {
         synchronized (this) {
             running.remove(task);
             Thread.interrupted();
-            write("e 0 " + task + (cancelled.get(task) ? " c " + now() + " - -" : end));
+            note("e 0 " + task + (cancelled.get(task) ? " c " + now() + " - -" : end));
+            int next = next();
+            flush();
+            return next;
         }
     }
 
@@ -105,8 +110,20 @@ final class CallWorker {
         return millis / 1000 + "." + Long.toString(1000 + millis % 1000).substring(1);
     }
 
+    private void note(String line) {
+        unwritten.append(line).append(";\n");
+    }
+
+    private void flush() throws IOException {
+        if (!unwritten.isEmpty()) {
+            log.write(unwritten.toString().getBytes(ISO_8859_1));
+            unwritten.setLength(0);
+        }
+    }
+
     private void write(String line) throws IOException {
-        log.write(line.concat(";\n").getBytes(ISO_8859_1));
+        note(line);
+        flush();
     }
 
     /** Takes a task and notes its start; or returns -1 if there is none for now. */
@@ -157,9 +174,8 @@ final class CallWorker {
     }
 
     private void readCancellations() throws IOException {
-        File file = farm.resolve("cancel").toFile();
-        if (file.length() > cancelOffset) {
-            try (InputStream in = new java.io.FileInputStream(file)) {
+        if (cancellations.length() > cancelOffset) {
+            try (InputStream in = new java.io.FileInputStream(cancellations)) {
                 in.skipNBytes(cancelOffset);
                 String text = new String(in.readAllBytes(), ISO_8859_1);
                 String whole = text.substring(0, text.lastIndexOf('\n') + 1);
@@ -174,7 +190,7 @@ final class CallWorker {
     private synchronized void watch() throws IOException {
         // On a network file system, closing a file sends what was written, and opening one shows what others wrote.
         new java.io.FileOutputStream(logFile, true).close();
-        new java.io.FileInputStream(farm.resolve("cancel").toFile()).close();
+        new java.io.FileInputStream(cancellations).close();
         readCancellations();
         running.forEach((task, thread) -> {
             if (cancelled.get(task)) {

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JobExecutor;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,8 @@ public final class Calls {
     private static final int MAX_LENGTH = 1 << 30;
 
     private static final int DIGITS = 10;
+    private static final int PAGE = 1 << 14;
+    private static final int KEPT_PAGES = 64;
 
     private final Source source;
     private final @Nullable ClassLoader loader;
@@ -35,10 +39,29 @@ public final class Calls {
         this.loader = loader;
     }
 
+    /** Opens a file. Small calls are read a page at a time, of offsets and of parts. */
     static Calls open(java.io.RandomAccessFile file) {
         Source source = new Source() {
+            private final Map<Integer, String> pages = new HashMap<>();
+
             @Override
             public synchronized String read(int from, int to) throws IOException {
+                int start = from - from % PAGE;
+                if (to > start + PAGE) {
+                    return stretch(from, to);
+                }
+                String page = pages.get(start);
+                if (page == null) {
+                    if (pages.size() == KEPT_PAGES) {
+                        pages.clear();
+                    }
+                    page = stretch(start, (int) Math.min(start + PAGE, file.length()));
+                    pages.put(start, page);
+                }
+                return page.substring(from - start, to - start);
+            }
+
+            private String stretch(int from, int to) throws IOException {
                 byte[] bytes = new byte[to - from];
                 file.seek(from);
                 file.readFully(bytes);

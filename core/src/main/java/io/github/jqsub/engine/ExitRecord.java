@@ -7,6 +7,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Ints;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Usage;
 import java.math.BigDecimal;
@@ -33,7 +34,6 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
     static final String SEAL = "sealed;\n";
 
     private static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
-    private static final Pattern TIME = Pattern.compile("(\\d{1,12})(?:[.,](\\d{3}))?.*");
     private static final Pattern CPU = Pattern.compile("(\\d+)m ?([\\d.,]+)s +(\\d+)m ?([\\d.,]+)s");
 
     /** Who holds the claim, since when and where. */
@@ -97,10 +97,13 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
 
     /** Reads seconds since 1970 as a shell prints them, to the millisecond. */
     static Instant time(String text) {
-        Matcher time = TIME.matcher(text);
-        checkArgument(time.matches(), "not a time: %s", text);
-        return Instant.ofEpochSecond(Long.parseLong(time.group(1)))
-                .plusMillis(time.group(2) == null ? 0 : Integer.parseInt(time.group(2)));
+        int point = Math.max(text.indexOf('.'), text.indexOf(','));
+        long seconds = Long.parseLong(text, 0, point < 0 ? text.length() : point, 10);
+        checkArgument(seconds >= 0 && seconds < Integer.MAX_VALUE * 100L, "not a time: %s", text);
+        // A "date" that knows no fractions prints a letter.
+        Integer millis =
+                point < 0 || text.length() < point + 4 ? null : Ints.tryParse(text.substring(point + 1, point + 4));
+        return Instant.ofEpochMilli(seconds * 1000 + requireNonNullElse(millis, 0));
     }
 
     private static Optional<Duration> cpuTime(String line) {

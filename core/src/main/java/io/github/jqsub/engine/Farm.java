@@ -41,6 +41,7 @@ import org.slf4j.LoggerFactory;
 final class Farm {
     private static final Logger LOG = LoggerFactory.getLogger(Farm.class);
     private static final Duration SHORTEST_TICK = Duration.ofMillis(20);
+    private static final Duration BUSY_TICK = Duration.ofMillis(60);
     private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
     private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
 
@@ -60,7 +61,7 @@ final class Farm {
 
     private @Nullable Handle workers;
     private int round;
-    private Instant lastEvent = Instant.EPOCH;
+    private volatile Instant lastEvent = Instant.EPOCH;
     private JobStatus waiting = JobStatus.of(JobState.PENDING);
 
     Farm(Engine engine, Batch batch, FarmPlan plan) {
@@ -199,14 +200,18 @@ final class Farm {
         Instant begin = engine.timeline.now();
         Duration pause = LONGEST_TICK;
         try {
+            Instant before = lastEvent;
             update();
             Instant now = engine.timeline.now();
-            pause = Comparators.min(
-                    LONGEST_TICK,
-                    Collections.max(List.of(
-                            SHORTEST_TICK,
-                            Duration.between(lastEvent, now).dividedBy(200),
-                            Duration.between(begin, now).multipliedBy(2))));
+            // Only the time that it takes to find nothing says how slow the file system is.
+            pause = lastEvent.isAfter(before)
+                    ? BUSY_TICK
+                    : Comparators.min(
+                            LONGEST_TICK,
+                            Collections.max(List.of(
+                                    SHORTEST_TICK,
+                                    Duration.between(lastEvent, now).dividedBy(200),
+                                    Duration.between(begin, now).multipliedBy(4))));
         } catch (SchedulerException e) {
             LOG.warn("Cannot follow the farm for now: {}", e.getMessage());
         } finally {

@@ -116,7 +116,7 @@ final class FarmRound {
                     : "export JQSUB_INDEX=" + task.arrayIndex().orElseThrow() + "; ";
             return "jq_t " + task.index + " " + plan.width(spec) + " "
                     + spec.resources().wallTime().map(Times::seconds).orElse(0L)
-                    + (spec.program() instanceof Program.Java ? " 1 " : " 0 ")
+                    + (spec.program() instanceof Program.Java ? " j" : " -") + (commands.needsBash() ? "b " : " ")
                     + Shell.quote(index + commands.forFarm(script)) + "\n";
         };
     }

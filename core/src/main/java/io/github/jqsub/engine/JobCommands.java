@@ -185,7 +185,7 @@ final class JobCommands {
     /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
     private String run(String exec, String scriptFile, Optional<Duration> limit, StringBuilder text) {
         Optional<String> command = commandLine(Shell.quote(scriptFile));
-        boolean needsBash = command.isEmpty() || !spec.setup().isEmpty() || handsOverShell();
+        boolean needsBash = needsBash();
         if (needsBash) {
             StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
             spec.setup()
@@ -224,6 +224,10 @@ final class JobCommands {
                 .ifPresent(
                         file -> text.append("exec 2>").append(word(file, true)).append(" || exit\n"));
         return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
+    }
+
+    boolean needsBash() {
+        return (!isCommand() && scriptText().isEmpty()) || !spec.setup().isEmpty() || handsOverShell();
     }
 
     private boolean isShell() {

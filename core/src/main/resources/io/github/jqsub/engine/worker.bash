@@ -5,7 +5,10 @@ jq_cpus=${JQSUB_FARM_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPRO
 jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_lag=$JQSUB_FARM_LAG jq_log=$jq_farm/logs/$jq_name
 unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_FARM ${!JQSUB_FARM_*}
 jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_part=
+jq_token=${jq_batch##*/}
 [ $jq_lanes -gt 0 ] || jq_lanes=1
+# Bytes are quicker than characters. The variable is not exported, so tasks keep their locale.
+[ -n "${LC_ALL+set}" ] || LC_ALL=C
 jq_local=$(mktemp -d) || exit
 trap 'rm -rf "$jq_local"' EXIT
 printf "h - 0 %s;\n" "$JQSUB_HOST" >>"$jq_log"
@@ -56,7 +59,7 @@ jq_share() {
     jq_offered=1
 }
 
-# A line of a block: the task, its CPUs, its seconds or 0, whether it is a JVM, and its commands.
+# A line of a block: the task, its CPUs, its seconds or 0, j for a JVM and b if it needs bash, and its commands.
 jq_t() {
     jq_task=$1 jq_width=$(($2 < jq_cpus ? $2 : jq_cpus))
     [[ $1 -gt $jq_after && -z ${jq_cancelled[$1]} ]] || return 0
@@ -84,12 +87,15 @@ jq_mark() {
 
 jq_run() {
     jq_began=$SECONDS
-    (
-        export JQSUB_JOB_ID=${jq_batch##*/}-$1
-        [ $3 = 0 ] || export JQSUB_START=$((jq_epoch + SECONDS))
-        eval "$5"
-    ) >"$jq_scratch.out" 2>"$jq_scratch.err" 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive"
-    jq_code=$?
+    jq_s="export JQSUB_JOB_ID=$jq_token-$1"
+    [ $3 = 0 ] || jq_s="$jq_s JQSUB_START=$((jq_epoch + SECONDS))"
+    if [[ $4 = *b* || ${#5} -gt 4000 ]]; then
+        (eval "$jq_s; $5") >"$jq_scratch.out" 2>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
+        jq_code=$?
+    else
+        printf '(%s; %s\n) </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$jq_s" "$5" >&3
+        read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
+    fi
     # Where the task gets the scheduler's signal first, one that ran long enough to answer it may have done so with exit 0.
     [[ -z $jq_lag || $((SECONDS - jq_began)) -lt 3 ]] || jq_warned=1
     if [ -e "$jq_local/killed.$1" ]; then
@@ -100,12 +106,22 @@ jq_run() {
         sleep 1
         jq_warned=
     fi
-    if [[ $jq_code = [1-9]* && $4 = 1 ]] && jq_java_oom "$jq_scratch.err" 0; then
+    if [[ $jq_code = [1-9]* && $4 = *j* ]] && jq_java_oom "$jq_scratch.err" 0; then
         jq_code=m$jq_code
     fi
     [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }
     [ ! -s "$jq_scratch.err" ] || { jq_keep err; jq_err=$jq_s; }
     read -r -t 0 -u 4 || jq_renew
+}
+
+# A fork of this large shell costs twice that of a bare one, so a bare one starts the tasks that need no bash.
+jq_start_spawner() {
+    rm -f "$jq_local/$jq_lane.todo" "$jq_local/$jq_lane.codes"
+    mkfifo "$jq_local/$jq_lane.todo" "$jq_local/$jq_lane.codes" || exit
+    exec 3<>"$jq_local/$jq_lane.todo"
+    /bin/sh -s "$jq_scratch" "$jq_local/$jq_lane" <"$jq_local/$jq_lane.todo" >"$jq_local/$jq_lane.codes" 3>&- 4<&- 5>&- 6>&- 7<&- 9<&- &
+    echo $! >"$jq_local/$jq_lane.spawner"
+    exec 9<"$jq_local/$jq_lane.codes"
 }
 
 # A task holds a pipe open. If that outlasts it, so does one of its processes, which must not write to the next task's files.
@@ -125,6 +141,7 @@ jq_work() {
     trap jq_warned=1 CONT
     exec 7<"$jq_farm/cancel"
     jq_renew
+    jq_start_spawner
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
         jq_claim claims/b$jq_block || continue
         jq_offered=
@@ -148,13 +165,14 @@ jq_work() {
 
 jq_descendants() {
     for jq_p in $(pgrep -P $1 2>/dev/null || cat /proc/$1/task/*/children 2>/dev/null); do
-        echo $jq_p
+        [ $jq_p = "$jq_spawner" ] || echo $jq_p
         jq_descendants $jq_p
     done
 }
 
 # Ends the task that a lane is running, if it still is: first by TERM, and three seconds later by KILL.
 jq_stop() {
+    read -r jq_spawner <"$jq_local/$1.spawner"
     jq_p=$(jq_descendants ${jq_pids[$1]})
     read -r jq_s jq_now jq_s <"$jq_local/$1"
     [[ $jq_now = "$2" && -n $jq_p && -z ${jq_stopped[$2]} ]] || return 0
