@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JobExecutor;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +79,15 @@ public final class Calls {
      * @throws IllegalArgumentException if a part cannot be serialized, or all are too large
      */
     public static String write(@Nullable Object function, List<?> items) {
+        if (function != null) {
+            return write(function, items, "The argument");
+        }
+        List<@Nullable Object> captured = new ArrayList<>();
+        Optional<LambdaShape> shape = items.size() > 1 ? LambdaShape.split(items, captured) : Optional.empty();
+        return write(shape.orElse(null), shape.isPresent() ? captured : items, "The callable");
+    }
+
+    private static String write(@Nullable Object function, List<?> items, String noun) {
         int tableLength = (items.size() + 2) * DIGITS;
         StringBuilder text = new StringBuilder("0".repeat(tableLength));
         for (int part = 0; part <= items.size(); part++) {
@@ -86,11 +97,8 @@ public final class Calls {
                         part > 0 ? Serial.write(items.get(part - 1)) : function == null ? "" : Serial.write(function));
             } catch (IOException e) {
                 throw new IllegalArgumentException(
-                        (part == 0
-                                        ? "The function"
-                                        : (function == null ? "The callable" : "The argument") + " at position "
-                                                + (part - 1))
-                                + " cannot be serialized: " + e,
+                        (part == 0 ? "The function" : noun + " at position " + (part - 1)) + " cannot be serialized: "
+                                + e,
                         e);
             }
             if (text.length() > MAX_LENGTH) {

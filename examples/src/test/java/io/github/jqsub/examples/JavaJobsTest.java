@@ -1,6 +1,7 @@
 package io.github.jqsub.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,9 +25,13 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -144,6 +149,11 @@ class JavaJobsTest {
                     n -> List.of((long) square(n), ProcessHandle.current().pid()),
                     IntStream.range(3, 503).boxed().toList());
             assertThatThrownBy(values.get(0)::join).hasCauseInstanceOf(ArithmeticException.class);
+            assertThat(farm.submitAll(IntStream.of(5, 6)
+                            .<JobExecutor.Call<Integer>>mapToObj(n -> () -> square(n))
+                            .toList()))
+                    .extracting(CompletableFuture::join)
+                    .containsExactly(25, 36);
             long pid = values.get(1).join().get(1);
             assertThat(pid).isNotEqualTo(ProcessHandle.current().pid());
             IntStream.range(4, 503)
@@ -289,6 +299,31 @@ class JavaJobsTest {
     class OverSsh extends Checks {
         OverSsh() {
             super("slurm+ssh://testbed");
+        }
+    }
+
+    @Test
+    void callablesKeepWhatTheyCaptured() {
+        Function<String, JobExecutor.Call<String>> one = text -> () -> text + "!";
+        BiFunction<String, int[], JobExecutor.Call<String>> two = (text, counter) -> () -> text + ++counter[0];
+        JobExecutor.Call<String> none = () -> "none";
+        Function<Object[], JobExecutor.Call<String>> array = parts -> () -> Arrays.toString(parts);
+        int[] shared = {0};
+        try (FakeScheduler fake = FakeScheduler.create()) {
+            Map.of(
+                            List.of(one.apply("a"), one.apply(null)), "a! null!",
+                            List.of(two.apply("a", shared), two.apply("b", shared)), "a1 b1",
+                            List.of(none, none), "none none",
+                            List.of(array.apply(new Object[] {1, 2}), array.apply(new Object[0])), "[1, 2] []",
+                            List.of(one.apply("a"), none), "a! none")
+                    .forEach((calls, values) -> assertThat(
+                                    fake.executor(ResourceRequest.serial()).submitAll(calls).stream()
+                                            .map(CompletableFuture::join)
+                                            .collect(joining(" ")))
+                            .isEqualTo(values));
+            assertThatThrownBy(() -> fake.executor(ResourceRequest.serial())
+                            .submitAll(List.of(array.apply(new Object[0]), array.apply(new Object[] {fake}))))
+                    .hasMessageContaining("The callable at position 1");
         }
     }
 
