@@ -2,6 +2,7 @@ package io.github.jqsub.engine;
 
 import com.google.common.collect.Lists;
 import com.google.common.io.ByteSource;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.SchedulerException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -52,6 +53,9 @@ final class Outputs {
                 while (count < 0 && !complete) {
                     current.close();
                     complete = run.await(FOLLOW_PAUSE).isPresent();
+                    if (run.state() == JobState.RUNNING && !run.hasStarted()) {
+                        run.engine.examiner.examine(List.of(run)); // The scheduler's word came ahead of the record.
+                    }
                     // Until the job starts, a file of the caller's may hold an earlier job's output.
                     current = complete || run.hasStarted() ? run.open(false, offset) : InputStream.nullInputStream();
                     count = current.read(buffer, from, length);

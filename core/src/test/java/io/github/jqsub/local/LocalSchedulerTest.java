@@ -107,6 +107,17 @@ class LocalSchedulerTest {
     }
 
     @Test
+    void outputCanBeFollowedHoweverSoonTheStartIsTold() throws IOException {
+        try (Scheduler scheduler = connect(1)) {
+            for (int i = 0; i < 10; i++) {
+                Job job = scheduler.submit(JobSpec.shell("echo $$; exec sleep 600"));
+                assertThat(printedProcesses(job, 1)).hasSize(1);
+                job.cancel();
+            }
+        }
+    }
+
+    @Test
     void closingWaitsForJobsAndCancelsHeldOnes() {
         JobSpec parent = JobSpec.shell("sleep 0.3");
         JobSpec held = JobSpec.command("true").withHold();
