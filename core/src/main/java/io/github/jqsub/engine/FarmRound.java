@@ -114,10 +114,13 @@ final class FarmRound {
             String index = task.array == null
                     ? ""
                     : "export JQSUB_INDEX=" + task.arrayIndex().orElseThrow() + "; ";
+            String kind = (spec.program() instanceof Program.Java ? " j" : " -") + (commands.needsBash() ? "b " : " ");
             return "jq_t " + task.index + " " + plan.width(spec) + " "
                     + spec.resources().wallTime().map(Times::seconds).orElse(0L)
-                    + (spec.program() instanceof Program.Java ? " j" : " -") + (commands.needsBash() ? "b " : " ")
-                    + Shell.quote(index + commands.forFarm(script)) + "\n";
+                    + commands.asSimpleCommand()
+                            .map(command -> " s " + Shell.quote(command))
+                            .orElseGet(() -> kind + Shell.quote(index + commands.forFarm(script)))
+                    + "\n";
         };
     }
 }

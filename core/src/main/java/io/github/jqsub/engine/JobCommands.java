@@ -182,6 +182,29 @@ final class JobCommands {
         return text.append('\n').append(run).toString();
     }
 
+    /** Returns the job as a command that leaves a shell's variables and streams as they were, if it is just a program's path and words. */
+    Optional<String> asSimpleCommand() {
+        if (!(spec.program() instanceof Program.Exec exec && exec.words().get(0).contains("/"))
+                || needsBash()
+                || isSupervised()
+                || !prefix().isEmpty()
+                || spec.array().isPresent()
+                || spec.resources().wallTime().isPresent()
+                || spec.stdin().isPresent()
+                || spec.stdout().isPresent()
+                || spec.stderr().isPresent()
+                || spec.joinsOutput()) {
+            return Optional.empty();
+        }
+        StringBuilder text = new StringBuilder("cd ")
+                .append(Shell.quote(request.directory()))
+                .append(" && OMP_NUM_THREADS=1 ");
+        allVariables(Optional.empty())
+                .forEach((name, value) ->
+                        text.append(name).append('=').append(Shell.quote(value)).append(' '));
+        return Optional.of(text.append(Shell.join(exec.words())).toString());
+    }
+
     /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
     private String run(String exec, String scriptFile, Optional<Duration> limit, StringBuilder text) {
         Optional<String> command = commandLine(Shell.quote(scriptFile));
@@ -197,6 +220,11 @@ final class JobCommands {
                             + command.map(line -> "exec " + line)
                                     .orElseGet(() -> ((Program.Bash) spec.program()).text())));
         }
+        return exports(allVariables(limit)) + (needsBash ? "jq_bash" : exec + " " + command.orElseThrow());
+    }
+
+    /** Returns the variables that tell the job of its allocation, and then its own. */
+    private Map<String, String> allVariables(Optional<Duration> limit) {
         Map<String, String> allocation = new LinkedHashMap<>();
         ResourceRequest resources = spec.resources();
         resources.totalCpus().ifPresent(cpus -> allocation.put("JQSUB_CPUS", Integer.toString(cpus)));
@@ -206,7 +234,7 @@ final class JobCommands {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
         allocation.putAll(variables());
-        return exports(allocation) + (needsBash ? "jq_bash" : exec + " " + command.orElseThrow());
+        return allocation;
     }
 
     /** Returns the commands that enter the job's directory and open the files that it names. */

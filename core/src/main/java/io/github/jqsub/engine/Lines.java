@@ -14,18 +14,15 @@ final class Lines {
     /** Appends one line. */
     static StringBuilder write(StringBuilder text, Iterable<?> fields) {
         for (Object each : fields) {
-            String field = each.toString();
-            for (int i = 0; i < field.length(); i++) {
-                char c = field.charAt(i);
-                switch (c) {
-                    case '\\' -> text.append("\\\\");
-                    case '\t' -> text.append("\\t");
-                    case '\n' -> text.append("\\n");
-                    case '\r' -> text.append("\\r");
-                    default -> text.append(c);
-                }
-            }
-            text.append('\t');
+            text.append(
+                            each instanceof Number
+                                    ? each
+                                    : each.toString()
+                                            .replace("\\", "\\\\")
+                                            .replace("\t", "\\t")
+                                            .replace("\n", "\\n")
+                                            .replace("\r", "\\r"))
+                    .append('\t');
         }
         return text.append(";\n");
     }

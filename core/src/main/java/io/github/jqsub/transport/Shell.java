@@ -1,17 +1,12 @@
 package io.github.jqsub.transport;
 
-import com.google.common.base.CharMatcher;
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.collect.Lists;
 import java.util.List;
 
 /** Quotes text for a POSIX shell. Every script that jqsub writes quotes through this class. */
 public final class Shell {
-    private static final CharMatcher PLAIN = CharMatcher.inRange('a', 'z')
-            .or(CharMatcher.inRange('A', 'Z'))
-            .or(CharMatcher.inRange('0', '9'))
-            .or(CharMatcher.anyOf("_-./:,+@"))
-            .precomputed();
-
     private Shell() {}
 
     /**
@@ -19,21 +14,22 @@ public final class Shell {
      * lines starts with a quote, since submit commands read directives even inside quotes.
      */
     public static String quote(String text) {
-        if (!text.isEmpty() && PLAIN.matchesAllOf(text)) {
+        if (!text.isEmpty() && isPlain(text)) {
             return text;
         }
-        StringBuilder word = new StringBuilder(text.length() + 8).append('\'');
+        checkArgument(text.indexOf('\0') < 0, "A shell word cannot hold a NUL character");
+        return "'" + text.replace("'", "'\\''").replace("\n", "\n''").replace("\r", "'\"$(printf '\\r')\"'") + "'";
+    }
+
+    private static boolean isPlain(String text) {
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
-            switch (c) {
-                case '\'' -> word.append("'\\''");
-                case '\n' -> word.append("\n''");
-                case '\r' -> word.append("'\"$(printf '\\r')\"'");
-                case '\0' -> throw new IllegalArgumentException("A shell word cannot hold a NUL character");
-                default -> word.append(c);
+            // From + to : come , - . / and the digits.
+            if (!((c >= 'a' && c <= 'z') || (c >= '+' && c <= ':') || (c >= '@' && c <= 'Z') || c == '_')) {
+                return false;
             }
         }
-        return word.append('\'').toString();
+        return true;
     }
 
     /** Returns the words, each quoted, with blanks between. */

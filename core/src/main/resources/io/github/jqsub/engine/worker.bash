@@ -59,7 +59,8 @@ jq_share() {
     jq_offered=1
 }
 
-# A line of a block: the task, its CPUs, its seconds or 0, j for a JVM and b if it needs bash, and its commands.
+# A line of a block: the task, its CPUs, its seconds or 0, letters for its kind, and its commands.
+# The kinds: j is a JVM, b needs bash, and s is a simple command, which needs no shell of its own.
 jq_t() {
     jq_task=$1 jq_width=$(($2 < jq_cpus ? $2 : jq_cpus))
     [[ $1 -gt $jq_after && -z ${jq_cancelled[$1]} ]] || return 0
@@ -93,7 +94,8 @@ jq_run() {
         (eval "$jq_s; $5") >"$jq_scratch.out" 2>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
         jq_code=$?
     else
-        printf '(%s; %s\n) </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$jq_s" "$5" >&3
+        [ $4 = s ] && jq_s="{ $jq_s; $5; }" || jq_s="($jq_s; $5)"
+        printf '%s </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$jq_s" >&3
         read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
     fi
     # Where the task gets the scheduler's signal first, one that ran long enough to answer it may have done so with exit 0.

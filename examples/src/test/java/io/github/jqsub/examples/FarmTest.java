@@ -172,6 +172,42 @@ class FarmTest {
         }
 
         @Test
+        void plainCommandsLeaveNothingBehindAndCanBeCancelled() {
+            JobSpec show =
+                    JobSpec.command("/bin/sh", "-c", "printf %s \"$V $OMP_NUM_THREADS ${JQSUB_JOB_ID#*-} $PWD\"");
+            JobSpec first = show.withEnvironment("V", "a 'b'\n")
+                    .withEnvironment("OMP_NUM_THREADS", "5")
+                    .withDirectory(Path.of("/"));
+            List<Job> jobs = scheduler
+                    .farm(
+                            List.of(
+                                    first,
+                                    show,
+                                    show.withDirectory(Path.of("missing")),
+                                    JobSpec.command("/no/such"),
+                                    JobSpec.command("/bin/sh", "-c", "echo up; sleep 600"),
+                                    show),
+                            worker(1),
+                            1)
+                    .jobs();
+            until(() -> jobs.get(4).stdout().equals("up\n"));
+            jobs.get(4).cancel();
+            assertThat(jobs)
+                    .extracting(job -> job.await().outcome())
+                    .containsExactly(
+                            Outcome.SUCCEEDED,
+                            Outcome.SUCCEEDED,
+                            Outcome.FAILED,
+                            Outcome.FAILED,
+                            Outcome.CANCELLED,
+                            Outcome.SUCCEEDED);
+            assertThat(jobs)
+                    .extracting(Job::stdout)
+                    .containsExactly("a 'b'\n 5 0 /", " 1 1 " + directory, "", "", "up\n", " 1 5 " + directory);
+            assertThat(jobs.get(3).await().exitCode()).hasValue(127);
+        }
+
+        @Test
         void aTaskKeepsItsOwnWallTime() {
             JobSpec stubborn = JobSpec.shell("trap '' TERM; sleep 600")
                     .withResources(ResourceRequest.serial().withWallTime(Duration.ofSeconds(1)));
