@@ -14,6 +14,7 @@ import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -50,10 +51,14 @@ final class Sbatch {
             Set.of("CPU_FREQ", "CPU_FREQ_REQ"),
             Set.of("BB", "BURST_BUFFER"));
 
+    /** On a full cluster, sbatch tries for two minutes before it says so. Killing it sooner would leave the job in doubt. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(150);
+
     private Sbatch() {}
 
     static Accepted submit(Transport transport, Submission submission, String script) {
-        Command command = command(submission, script).withArguments("--parsable");
+        Command command =
+                command(submission, script).withArguments("--parsable").withTimeout(TIMEOUT);
         if (submission.tracking().isPresent()) {
             Submission.Tracking tracking = submission.tracking().get();
             // A directive cannot carry every path, and an argument can.

@@ -16,6 +16,7 @@ import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.testkit.ScriptedTransport;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -43,6 +44,13 @@ class SbatchTest {
     })
     void readsTerseAndWordyAnswers(String answer, String id) {
         assertThat(submit(ScriptedTransport.printing(answer + "\r\n"))).isEqualTo(new Accepted(id, ""));
+    }
+
+    @Test
+    void sbatchGetsToFinishItsOwnRetriesOnAFullCluster() {
+        ScriptedTransport answers = ScriptedTransport.printing("27");
+        submit(answers);
+        assertThat(answers.commands().get(0).timeout()).isGreaterThan(Duration.ofMinutes(2));
     }
 
     @Test
