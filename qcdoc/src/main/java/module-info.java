@@ -5,7 +5,6 @@ import org.jspecify.annotations.NullMarked;
 module io.github.jqsub.qcdoc {
     requires transitive io.github.jqsub;
     requires io.github.jqsub.pbs;
-    requires jdk.unsupported;
     requires org.slf4j;
 
     exports io.github.jqsub.qcdoc;

@@ -98,8 +98,8 @@ public record JavaPath(List<String> classPath, List<String> modulePath) {
             for (String name : Splitter.on(' ').omitEmptyStrings().split(Strings.nullToEmpty(more))) {
                 add(entry.toUri().resolve(name).toURL(), entries);
             }
-        } catch (IOException | IllegalArgumentException notForTheJvmEither) {
-            entries.add(entry.toAbsolutePath().normalize());
+        } catch (IOException | IllegalArgumentException e) {
+            // The entry stays on the path, and names no further jars.
         }
     }
 

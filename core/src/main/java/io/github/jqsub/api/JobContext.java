@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /**
@@ -31,9 +32,9 @@ public final class JobContext {
 
     private final Map<String, String> variables;
     private final int visibleCpus;
-    private final long visibleMib;
+    private final LongSupplier visibleMib;
 
-    JobContext(Map<String, String> variables, int visibleCpus, long visibleMib) {
+    JobContext(Map<String, String> variables, int visibleCpus, LongSupplier visibleMib) {
         this.variables = variables;
         this.visibleCpus = visibleCpus;
         this.visibleMib = visibleMib;
@@ -46,11 +47,16 @@ public final class JobContext {
 
     /** Returns the context that this process would have with these environment variables. */
     public static JobContext of(Map<String, String> variables) {
+        return new JobContext(
+                Map.copyOf(variables), Runtime.getRuntime().availableProcessors(), JobContext::machineMib);
+    }
+
+    /** Only {@link #memory} asks, since this loads the JDK's management classes. */
+    private static long machineMib() {
         long bytes = ((com.sun.management.OperatingSystemMXBean)
                         java.lang.management.ManagementFactory.getOperatingSystemMXBean())
                 .getTotalMemorySize();
-        return new JobContext(
-                Map.copyOf(variables), Runtime.getRuntime().availableProcessors(), Math.max(1, bytes >> 20));
+        return Math.max(1, bytes >> 20);
     }
 
     private Optional<String> first(String... names) {
@@ -219,7 +225,7 @@ public final class JobContext {
                         .map(each -> each * grantedCpus().orElse(1L)));
         return Memory.mib(Stream.concat(asked.stream(), granted.stream())
                 .filter(mib -> mib > 0)
-                .reduce(visibleMib, Math::min));
+                .reduce(visibleMib.getAsLong(), Math::min));
     }
 
     @Override

@@ -168,7 +168,7 @@ final class Controls {
     }
 
     private static boolean isWaiting(Run run) {
-        return run.status.state() == JobState.PENDING || run.status.state() == JobState.HELD;
+        return Run.isWaiting(run.status.state());
     }
 
     /** Notes what the caller wants of jobs, or that it was refused. */

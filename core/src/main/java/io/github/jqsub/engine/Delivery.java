@@ -116,7 +116,7 @@ final class Delivery {
 
     private Optional<Duration> step() {
         search();
-        if (waitingForRoom && troubleSince != null) {
+        if (isQueueFull()) {
             engine.poller.poll(retryingParents());
         }
         int arrayLimit = engine.dispatcher.arrayLimit(packs.element().size());
@@ -164,8 +164,12 @@ final class Delivery {
         return Optional.empty();
     }
 
+    private boolean isQueueFull() {
+        return waitingForRoom && troubleSince != null;
+    }
+
     private boolean isRoomScarce() {
-        return engine.settings.maxQueued() < Integer.MAX_VALUE || (waitingForRoom && troubleSince != null);
+        return engine.settings.maxQueued() < Integer.MAX_VALUE || isQueueFull();
     }
 
     /** Returns whether another delivery has yet to submit a parent, which must not find its children in the last places. */

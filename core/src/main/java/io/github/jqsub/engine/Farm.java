@@ -43,6 +43,7 @@ final class Farm {
     private static final Duration SHORTEST_TICK = Duration.ofMillis(20);
     private static final Duration BUSY_TICK = Duration.ofMillis(60);
     private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
+    private static final String KEY_PREFIX = "jqsub farm ";
     private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
 
     final FarmPlan plan;
@@ -78,14 +79,14 @@ final class Farm {
     }
 
     static String key(Batch batch, int round) {
-        return "jqsub farm " + batch.token + " " + round;
+        return KEY_PREFIX + batch.token + " " + round;
     }
 
     /** Returns the token of the batch whose tasks a job works for, if it is a worker. */
     static Optional<String> employer(JobSpec spec) {
         return spec.key()
-                .filter(key -> key.startsWith("jqsub farm "))
-                .map(key -> key.substring("jqsub farm ".length(), key.lastIndexOf(' ')));
+                .filter(key -> key.startsWith(KEY_PREFIX))
+                .map(key -> key.substring(KEY_PREFIX.length(), key.lastIndexOf(' ')));
     }
 
     FarmRecords records() {
@@ -405,7 +406,7 @@ final class Farm {
                     .map(Run::status)
                     .min(Comparator.comparing((JobStatus it) -> it.state() != JobState.RUNNING)
                             .thenComparing(JobStatus::stuck))
-                    .filter(it -> it.state() == JobState.PENDING || it.state() == JobState.HELD)
+                    .filter(it -> Run.isWaiting(it.state()))
                     .map(it -> new JobStatus(
                             JobState.PENDING, it.nativeState(), it.reason(), Optional.empty(), it.stuck()))
                     .orElse(JobStatus.of(JobState.PENDING));
@@ -441,7 +442,7 @@ final class Farm {
                     asked.stream()
                             .filter(task -> records().trace(task).isEmpty())
                             .toList(),
-                    task -> result(task, Verdict.End.of(Outcome.CANCELLED, Judge.cause(Outcome.CANCELLED)))));
+                    task -> result(task, Verdict.End.of(Outcome.CANCELLED))));
             idleWorkers = !asked.isEmpty() && open.stream().allMatch(task -> task.cancelled)
                     ? List.copyOf(working.keySet())
                     : List.of();

@@ -27,11 +27,10 @@ final class InheritedEnvironment {
             List.of("SLURM_JOB_ID", "PBS_JOBID", "SGE_JOB_SPOOL_DIR", "LOADL_STEP_ID", "JQSUB_JOB_ID");
 
     private final Transport transport;
-    private final Supplier<String> exports;
+    private final Supplier<String> script = Suppliers.memoize(this::writeScript);
 
     InheritedEnvironment(Transport transport) {
         this.transport = transport;
-        exports = Suppliers.memoize(() -> transport.exports(hidden()));
     }
 
     /** Returns the test for the names that neither a job nor its submit command may see. */
@@ -45,6 +44,10 @@ final class InheritedEnvironment {
 
     /** Returns a POSIX script that exports the variables, and leaves the exported bash functions in {@code jq_functions}. */
     String script() {
+        return script.get();
+    }
+
+    private String writeScript() {
         StringBuilder functions = new StringBuilder();
         transport.environment().forEach((name, value) -> {
             Matcher function = FUNCTION.matcher(name);
@@ -52,6 +55,6 @@ final class InheritedEnvironment {
                 functions.append(function.group(1) + " " + value + "\nexport -f " + function.group(1) + "\n");
             }
         });
-        return exports.get() + "jq_functions=" + Shell.quote(functions.toString()) + "\n";
+        return transport.exports(hidden()) + "jq_functions=" + Shell.quote(functions.toString()) + "\n";
     }
 }

@@ -186,7 +186,7 @@ final class Journal {
                 case "accept", "refuse" -> {
                     Allocation allocation = allocations.get(line.get(2));
                     if (allocation != null) {
-                        replayAnswer(allocation, allocation.members, line);
+                        replayAnswer(allocation, line);
                     }
                 }
                 case "cancel", "keep" ->
@@ -226,7 +226,8 @@ final class Journal {
         }
     }
 
-    private static void replayAnswer(Allocation allocation, List<Run> runs, List<String> line) {
+    private static void replayAnswer(Allocation allocation, List<String> line) {
+        List<Run> runs = allocation.members;
         boolean accepted = line.get(1).equals("accept");
         if (accepted) {
             allocation.job = line.get(3);

@@ -1,7 +1,6 @@
 package io.github.jqsub.engine;
 
 import com.google.common.collect.Sets;
-import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.spi.Observation;
 import java.time.Duration;
@@ -43,7 +42,7 @@ record Judge(
     Verdict verdict() {
         ExitRecord record = evidence.record;
         if (record.skipped()) {
-            return Verdict.End.of(Outcome.DEPENDENCY_FAILED, cause(Outcome.DEPENDENCY_FAILED));
+            return Verdict.End.of(Outcome.DEPENDENCY_FAILED);
         }
         if (record.sealed()) {
             return Verdict.End.of(
@@ -105,7 +104,7 @@ record Judge(
         Outcome outcome = evidence.outcome().orElse(null);
         if (seen == null || outcome == null) {
             if (cancelled) {
-                return Verdict.End.of(Outcome.CANCELLED, cause(Outcome.CANCELLED));
+                return Verdict.End.of(Outcome.CANCELLED);
             }
             if (embedded && !started && !foreign) {
                 return Verdict.Open.BOUNCED;
@@ -116,7 +115,7 @@ record Judge(
             if (!started && wasRemovedWhileWaiting()) {
                 return Verdict.End.of(Outcome.CANCELLED, "someone removed it from the queue before it started");
             }
-            return Verdict.End.of(Outcome.LOST, cause(Outcome.LOST));
+            return Verdict.End.of(Outcome.LOST);
         }
         int code = seen.exitCode().orElse(-1);
         String reason = seen.reason().isEmpty() ? "" : " (" + seen.reason() + ")";
@@ -162,7 +161,7 @@ record Judge(
             // A copy that finds the claim taken also exits with 0.
             return sole
                     ? new Verdict.End(outcome, OptionalInt.of(0), OptionalInt.empty(), "")
-                    : Verdict.End.of(Outcome.LOST, cause(Outcome.LOST));
+                    : Verdict.End.of(Outcome.LOST);
         }
         if (!started) {
             return new Verdict.End(
@@ -185,10 +184,7 @@ record Judge(
         Observation seen = evidence.seen;
         return evidence.leftOut
                 && !evidence.withoutHistory
-                && (seen == null
-                        || seen.state()
-                                .filter(state -> state == JobState.PENDING || state == JobState.HELD)
-                                .isPresent());
+                && (seen == null || seen.state().filter(Run::isWaiting).isPresent());
     }
 
     private boolean graceIsOver() {

@@ -297,7 +297,7 @@ final class Ledger {
         return result(
                 child,
                 child.cancelled
-                        ? Verdict.End.of(Outcome.CANCELLED, Judge.cause(Outcome.CANCELLED))
+                        ? Verdict.End.of(Outcome.CANCELLED)
                         : Verdict.End.of(
                                 Outcome.DEPENDENCY_FAILED, gate.failure().orElseThrow()),
                 "");

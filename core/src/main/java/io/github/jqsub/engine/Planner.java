@@ -103,13 +103,16 @@ public final class Planner {
 
     /** Returns what submitting the job would do. */
     public Plan plan(JobSpec spec) {
+        return jobPlan(spec);
+    }
+
+    private JobPlan jobPlan(JobSpec spec) {
         Placed placed = place(spec);
         return new JobPlan(adapter, placed, placed.requestFor(spec, directory));
     }
 
     Verification verify(JobSpec spec, Transport transport) {
-        Placed placed = place(spec);
-        JobPlan plan = new JobPlan(adapter, placed, placed.requestFor(spec, directory));
+        JobPlan plan = jobPlan(spec);
         return adapter.verify(transport, plan.submission(), plan.script());
     }
 

@@ -172,9 +172,7 @@ final class Poller {
                         run.evidence().leftOut |= leavesOut(rows, each);
                     });
                     // A notice can be lost, so a record that is due is looked for too.
-                    if (row.flatMap(Observation::state)
-                                    .filter(state -> state == JobState.PENDING || state == JobState.HELD)
-                                    .isEmpty()
+                    if (row.flatMap(Observation::state).filter(Run::isWaiting).isEmpty()
                             && (run.evidence().goneSince != null
                                     || run.evidence().record.start() == null)) {
                         changed.add(run);

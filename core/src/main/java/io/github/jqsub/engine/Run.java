@@ -99,6 +99,11 @@ final class Run extends Handle {
         foreignId = id;
     }
 
+    /** Returns whether a job in this state has yet to start. */
+    static boolean isWaiting(JobState state) {
+        return state == JobState.PENDING || state == JobState.HELD;
+    }
+
     boolean isForeign() {
         return batch == null;
     }

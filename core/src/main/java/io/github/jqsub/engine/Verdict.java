@@ -26,6 +26,11 @@ sealed interface Verdict {
      * @param cause why, in words
      */
     record End(Outcome outcome, OptionalInt exitCode, OptionalInt signal, String cause) implements Verdict {
+        /** Returns an end with the outcome's usual cause. */
+        static End of(Outcome outcome) {
+            return of(outcome, Judge.cause(outcome));
+        }
+
         static End of(Outcome outcome, String cause) {
             return new End(outcome, OptionalInt.empty(), OptionalInt.empty(), cause);
         }

@@ -66,7 +66,7 @@ final class SshFiles implements ClusterFiles {
     }
 
     private SshSession.Reply run(String verb, String path, String script) {
-        return checked(verb, path, link.call(session -> SshLink.ask(session, script)));
+        return checked(verb, path, link.call(session -> session.ask(script)));
     }
 
     private static String commands(List<String> paths, String command) {
@@ -174,8 +174,7 @@ final class SshFiles implements ClusterFiles {
         String text = "(" + ABSENT
                 + Lists.partition(files, AT_ONCE).stream().map(script).collect(joining(" || exit\n")) + ")";
         return link.call(session -> {
-            String answer =
-                    checked("read", files.get(0), SshLink.ask(session, text)).text();
+            String answer = checked("read", files.get(0), session.ask(text)).text();
             List<Optional<String>> parts = new ArrayList<>(files.size());
             int from = 0;
             while (parts.size() < files.size()) {

@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
 /** The login to a host: made when first needed, and again, with back-off, whenever it breaks. */
 final class SshLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SshLink.class);
-    private static final Duration SILENCE = Duration.ofMinutes(3);
+
     private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
@@ -55,10 +55,6 @@ final class SshLink implements AutoCloseable {
         this.command = command;
         this.host = host;
         this.patience = patience;
-    }
-
-    static SshSession.Reply ask(SshSession session, String script) throws SshSession.BrokenException {
-        return session.ask(script, SILENCE);
     }
 
     /** Runs an exchange, again if the link breaks meanwhile. After closing, each has a login of its own. */
@@ -123,7 +119,7 @@ final class SshLink implements AutoCloseable {
         SshSession opened = new SshSession(command);
         boolean works = false;
         try {
-            SshSession.Reply reply = ask(opened, GREETING.replace("MARK", opened.mark));
+            SshSession.Reply reply = opened.ask(GREETING.replace("MARK", opened.mark));
             works = reply.code == 0;
             failure = works
                     ? ""

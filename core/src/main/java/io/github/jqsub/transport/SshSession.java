@@ -32,6 +32,9 @@ import java.util.regex.Pattern;
 final class SshSession implements AutoCloseable {
     private static final int MAX_WORDS = 4000;
 
+    /** A link that has been silent for this long counts as broken. */
+    private static final Duration SILENCE = Duration.ofMinutes(3);
+
     /** Text that no file or program holds. */
     final String mark = "jq" + UUID.randomUUID().toString().replace("-", "");
 
@@ -89,7 +92,7 @@ final class SshSession implements AutoCloseable {
 
     /** Runs shell text, whose error output joins its output. Descriptor 9 is the real one. The braces keep text that
      * arrives in part from running. */
-    Reply ask(String script, Duration silence) throws BrokenException {
+    Reply ask(String script) throws BrokenException {
         CompletableFuture<Reply> reply = new CompletableFuture<>();
         byte[] request =
                 ("{\n" + script + "\n} </dev/null 9>&2 2>&1; printf '\\n%s %s\\n' " + mark + " $?\n").getBytes(UTF_8);
@@ -105,11 +108,11 @@ final class SshSession implements AutoCloseable {
         lastHeard = System.nanoTime();
         Optional<Reply> answer;
         do {
-            answer = await(reply, silence);
-        } while (answer.isEmpty() && System.nanoTime() - lastHeard < silence.toNanos());
+            answer = await(reply, SILENCE);
+        } while (answer.isEmpty() && System.nanoTime() - lastHeard < SILENCE.toNanos());
         if (answer.isEmpty()) {
             close();
-            throw new BrokenException("no answer for " + silence.toSeconds() + " s. " + words());
+            throw new BrokenException("no answer for " + SILENCE.toSeconds() + " s. " + words());
         }
         return answer.get();
     }

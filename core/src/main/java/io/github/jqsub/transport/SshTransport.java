@@ -66,9 +66,8 @@ final class SshTransport implements Transport {
                 patience);
         files = new SshFiles(link);
         List<String> facts = Splitter.on('\0')
-                .splitToList(link.call(session -> SshLink.ask(session, SURVEY.replace("MARK", session.mark))
-                        .text()
-                        .replace(session.mark, "\0")));
+                .splitToList(link.call(session ->
+                        session.ask(SURVEY.replace("MARK", session.mark)).text().replace(session.mark, "\0")));
         user = facts.get(0);
         home = facts.get(1);
         zone = zone(facts.get(2), facts.subList(3, 5));
@@ -121,8 +120,7 @@ final class SshTransport implements Transport {
         command.variables()
                 .forEach((variable, value) -> start.append("export " + Shell.quote(variable + "=" + value) + "\n"));
         CompletableFuture<Integer> end = session.expect(name);
-        SshSession.Reply started = SshLink.ask(
-                session,
+        SshSession.Reply started = session.ask(
                 "if " + finds(program) + "; then " + SshFiles.print(command.input()) + " >" + file + ".in && ( {\n"
                         + "(" + start + "exec " + Shell.join(command.words()) + ") <" + file + ".in >" + file
                         + ".out 2>" + file + ".err 9>&- &\n"
@@ -136,10 +134,8 @@ final class SshTransport implements Transport {
         }
         Optional<Integer> code = session.await(end, command.timeout());
         String kill = "{ read -r jq_p <" + file + ".pid; kill -9 $jq_p $(pgrep -P $jq_p); } 2>/dev/null\n";
-        SshSession.Reply answer = SshLink.ask(
-                session,
-                (code.isEmpty() ? kill : "") + "cat " + file + ".out \"$jq_tmp/s\" " + file + ".err && rm -f " + file
-                        + ".*");
+        SshSession.Reply answer = session.ask((code.isEmpty() ? kill : "") + "cat " + file + ".out \"$jq_tmp/s\" "
+                + file + ".err && rm -f " + file + ".*");
         List<String> streams = Splitter.on(session.mark + "s").limit(2).splitToList(answer.text());
         return new CommandResult(
                 command,
@@ -168,7 +164,7 @@ final class SshTransport implements Transport {
 
     @Override
     public boolean has(String program) {
-        return link.call(session -> SshLink.ask(session, finds(program)).code == 0);
+        return link.call(session -> session.ask(finds(program)).code == 0);
     }
 
     @Override

@@ -20,7 +20,7 @@ class JobContextTest {
 
     private static JobContext context(String variables) {
         return new JobContext(
-                Splitter.on(';').omitEmptyStrings().withKeyValueSeparator('=').split(variables), 32, 64_000);
+                Splitter.on(';').omitEmptyStrings().withKeyValueSeparator('=').split(variables), 32, () -> 64_000);
     }
 
     private String file(String text) throws IOException {

@@ -46,7 +46,7 @@ public final class Tour {
             Job merge = scheduler.submit(JobSpec.shell("awk '$2 > 0 { print \"chaos at r =\", $1 }' sweep/*.txt")
                     .withName("merge")
                     .withResources(small)
-                    .afterSuccessOf(cases.jobs().toArray(Job[]::new)));
+                    .afterSuccessOf(cases));
             Job broken = scheduler.submit(
                     JobSpec.command("cat", "missing.dat").withName("broken").withResources(small));
 

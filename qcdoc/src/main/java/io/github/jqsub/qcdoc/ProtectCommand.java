@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import io.github.jqsub.api.JobContext;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,7 +70,7 @@ final class ProtectCommand {
     RecoveryController.Builder controller() {
         IdleWatch watch = watch();
         LinuxNode node = node();
-        WarningSignal.handle(node::warn);
+        JobContext.current().onWarning(node::warn);
         RecoveryController.Builder builder = RecoveryController.builder(
                         node,
                         last(Option.LIMITS).map(Path::of).map(ErrorLimits::read).orElse(LinuxNode.DEFAULT_LIMITS))
