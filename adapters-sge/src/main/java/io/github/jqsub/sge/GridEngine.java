@@ -226,6 +226,12 @@ public final class GridEngine implements SchedulerAdapter {
         return Interactive.commandLine(request, directives, command);
     }
 
+    /** If one of its polls finds the job on its way to the node, {@code qrsh} takes it for finished. */
+    @Override
+    public boolean interactiveMayGiveUp() {
+        return true;
+    }
+
     @Override
     public String format(NativeId id) {
         return id.job() + (id.task().isPresent() ? "." + id.task().getAsInt() : "");

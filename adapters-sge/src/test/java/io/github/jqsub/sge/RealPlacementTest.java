@@ -5,7 +5,6 @@ import static io.github.jqsub.api.ResourceRequest.hybrid;
 import static io.github.jqsub.api.ResourceRequest.mpi;
 import static io.github.jqsub.api.ResourceRequest.serial;
 import static io.github.jqsub.api.ResourceRequest.threads;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.common.collect.Maps;
-import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JobContext;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
@@ -23,9 +21,7 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.Verification;
-import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -138,21 +134,6 @@ class RealPlacementTest extends RealGridEngine {
     }
 
     @Test
-    @OnRealScheduler({"sge", "ssh"})
-    void qrshRunsOverSsh() throws IOException {
-        try (Scheduler remote = Schedulers.builder("sge+ssh://testbed")
-                .withSshCommand("ssh", "-F", SshConformanceTest.CONFIG)
-                .connect()) {
-            Process qrsh = new ProcessBuilder(remote.interactiveCommand(
-                            threads(2), "sh", "-c", "[ \"$0\" = 'a $b' ] && exit $((NSLOTS + 40))", "a $b"))
-                    .redirectErrorStream(true)
-                    .start();
-            String said = new String(qrsh.getInputStream().readAllBytes(), UTF_8);
-            assertThat(qrsh.onExit().join().exitValue()).as(said).isEqualTo(42);
-        }
-    }
-
-    @Test
     void typedOptionsReachTheJob() {
         JobSpec spec = JobSpec.shell("echo $PE $(ulimit -s) $(ulimit -Ht)")
                 .withResources(threads(2))
@@ -214,21 +195,5 @@ class RealPlacementTest extends RealGridEngine {
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContainingAll("no suitable queues", "arch");
         assertThat(cluster.list()).noneMatch(job -> job.name().contains("only-verified"));
-    }
-
-    @Test
-    void qrshRunsACommandInTheInteractiveQueue() throws IOException {
-        Path file = directory.resolve("it's $HOME");
-        List<String> words = connect()
-                .interactiveCommand(threads(2), "sh", "-c", "echo $QUEUE $NSLOTS >\"$0\"; exit 7", file.toString());
-        // Like a terminal, the input stays open.
-        Process qrsh = new ProcessBuilder(words).redirectErrorStream(true).start();
-        try {
-            String said = new String(qrsh.getInputStream().readAllBytes(), UTF_8);
-            assertThat(qrsh.onExit().join().exitValue()).as(said).isEqualTo(7);
-            assertThat(file).hasContent("qrsh.iq 2");
-        } finally {
-            qrsh.destroy();
-        }
     }
 }

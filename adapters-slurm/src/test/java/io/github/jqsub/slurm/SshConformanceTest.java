@@ -17,7 +17,8 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @OnRealScheduler({"slurm", "ssh"})
 @Execution(ExecutionMode.CONCURRENT)
 class SshConformanceTest extends ConformanceSuite {
-    private static final String CONFIG = "/var/lib/testbed/ssh/config";
+    private static final String CONFIG =
+            System.getenv().getOrDefault("JQSUB_SSH_CONFIG", "/var/lib/testbed/ssh/config");
 
     static Schedulers.Builder asTester() {
         return Schedulers.builder("slurm+ssh://testbed").withSshCommand("ssh", "-F", CONFIG);

@@ -88,7 +88,11 @@ public interface Scheduler extends AutoCloseable {
         return runInteractive(JobSpec.command("sh").withResources(request), command);
     }
 
-    /** Runs {@link #interactiveCommand(JobSpec, String...)} on this program's terminal, and returns its exit code. */
+    /**
+     * Runs {@link #interactiveCommand(JobSpec, String...)} on this program's terminal, and returns its exit code.
+     *
+     * @throws SchedulerUnavailableException if the scheduler keeps giving up before the command has started
+     */
     int runInteractive(JobSpec spec, String... command);
 
     /** Picks up one job, as {@link #attachAll} does. */

@@ -27,13 +27,11 @@ import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.transport.Transport;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -194,19 +192,12 @@ public final class Engine implements Scheduler {
 
     @Override
     public List<String> interactiveCommand(JobSpec spec, String... command) {
-        return transport.onTerminal(sites.planner().interactive(spec, List.of(command)));
+        return new Terminal(this).commandLine(spec, List.of(command));
     }
 
     @Override
     public int runInteractive(JobSpec spec, String... command) {
-        List<String> words = interactiveCommand(spec, command);
-        try {
-            Process process = new ProcessBuilder(words).inheritIO().start();
-            timeline.await(process.onExit(), Optional.empty());
-            return process.exitValue();
-        } catch (IOException e) {
-            throw new SchedulerException("Cannot start " + words.get(0) + ": " + e.getMessage(), e);
-        }
+        return new Terminal(this).run(spec, List.of(command));
     }
 
     @Override

@@ -87,7 +87,8 @@ final class Spool {
         }
     }
 
-    private void make(List<String> directories) {
+    /** Makes the spool if need be, with these directories. */
+    void make(List<String> directories) {
         boolean existed = exists();
         files.makeDirectories(directories, true);
         if (!existed) {
@@ -120,6 +121,10 @@ final class Spool {
 
     String calls(String token) {
         return root + "/calls/" + token;
+    }
+
+    String interactive(String token) {
+        return root + "/interactive/" + token;
     }
 
     String keys() {

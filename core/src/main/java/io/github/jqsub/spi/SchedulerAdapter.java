@@ -168,6 +168,11 @@ public interface SchedulerAdapter {
         throw JobRejectedException.unsupported(dialect(), "an interactive job", request.resources());
     }
 
+    /** Returns whether that command line may exit with 0 though its command never started. The engine then checks. */
+    default boolean interactiveMayGiveUp() {
+        return false;
+    }
+
     /** Returns an id as the scheduler's commands take it. */
     String format(NativeId id);
 

@@ -110,6 +110,11 @@ final class FakeBackEnd implements SchedulerAdapter {
                 .orElseGet(() -> SchedulerAdapter.super.launch(request, launcher, command));
     }
 
+    @Override
+    public boolean holdsSingleTasks() {
+        return settings.dialect().map(SchedulerAdapter::holdsSingleTasks).orElse(true);
+    }
+
     private void reach() {
         if (cluster.time.now().isBefore(scenario.outageEnd)) {
             throw new SchedulerUnavailableException("The fake scheduler is down until " + scenario.outageEnd);

@@ -37,7 +37,8 @@ public final class FaultRun {
     static final String RESTARTED = "controller restarts";
     static final String CUT = "SSH links cut";
 
-    private static final String SSH_CONFIG = "/var/lib/testbed/ssh/config";
+    private static final String SSH_CONFIG =
+            System.getenv().getOrDefault("JQSUB_SSH_CONFIG", "/var/lib/testbed/ssh/config");
     private static final int JOBS_PER_FAULT = 50;
     private static final Duration LAST_DRIVERS_TIME = Duration.ofMinutes(10);
     private static final int LAST_DRIVERS = 5;

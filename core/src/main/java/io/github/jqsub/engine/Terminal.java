@@ -1,0 +1,63 @@
+package io.github.jqsub.engine;
+
+import com.google.common.collect.ImmutableList;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** Runs interactive jobs on this program's terminal. */
+final class Terminal {
+    private static final int TRIES = 3;
+
+    private final Engine engine;
+
+    Terminal(Engine engine) {
+        this.engine = engine;
+    }
+
+    List<String> commandLine(JobSpec spec, List<String> command) {
+        return engine.transport.onTerminal(engine.sites.planner().interactive(spec, command));
+    }
+
+    /** Returns the exit code of the command, or of a shell if that is empty. */
+    int run(JobSpec spec, List<String> command) {
+        if (command.isEmpty() || !engine.adapter.interactiveMayGiveUp()) {
+            return await(commandLine(spec, command));
+        }
+        for (int i = 0; i < TRIES; i++) {
+            // The node and this program race for one claim, so a command that was given up cannot start later.
+            String directory = engine.spool.interactive(Spool.newToken());
+            String claim = directory + "/claim";
+            List<String> words = commandLine(
+                    spec,
+                    ImmutableList.<String>builder()
+                            .add("/bin/sh", "-c", "mkdir \"$0\" && exec \"$@\"", claim)
+                            .addAll(command)
+                            .build());
+            engine.spool.make(List.of(directory));
+            try {
+                int code = await(words);
+                if (code != 0 || !engine.spool.files.create(claim, "")) {
+                    return code;
+                }
+            } finally {
+                engine.spool.files.delete(List.of(directory));
+            }
+        }
+        throw new SchedulerUnavailableException(engine.dialect() + " gave up " + TRIES
+                + " times before a node had started the interactive job, so the command has not run");
+    }
+
+    private int await(List<String> words) {
+        try {
+            Process process = new ProcessBuilder(words).inheritIO().start();
+            engine.timeline.await(process.onExit(), Optional.empty());
+            return process.exitValue();
+        } catch (IOException e) {
+            throw new SchedulerException("Cannot start " + words.get(0) + ": " + e.getMessage(), e);
+        }
+    }
+}
