@@ -4,6 +4,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.site.StorageArea;
 import java.util.Optional;
 
 /** JUBL, the Blue Gene/L in Jülich, as documented in August 2007. Its documentation names no class and no time limit. */
@@ -12,6 +13,9 @@ final class Jubl {
             .withProperty(Partition.EVERY_JOB, "true")
             .withProperty(Partition.WIRING, "TORUS")
             .withProperty(Partition.NODE_MEMORY, "512M")
+            .withStorage(new StorageArea("HOME", "$HOME", true, true))
+            // As documented for JUQUEEN, a later Blue Gene at the same centre.
+            .withStorage(new StorageArea("WORK", "$WORK", true, false))
             .withRules(Jubl::asRanks);
 
     private Jubl() {}

@@ -12,6 +12,7 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.loadleveler.BlueGene.Connection;
 import io.github.jqsub.loadleveler.BlueGene.Mode;
+import io.github.jqsub.site.StorageArea;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -122,6 +123,13 @@ class JublTest {
         assertThat(plan(SIM.withNativeOption("loadleveler", "BG_SIZE=40")).header())
                 .filteredOn(line -> line.toLowerCase(Locale.ROOT).contains("bg_size"))
                 .containsExactly("# @ bg_size = 128");
+    }
+
+    @Test
+    void homeIsBackedUpAndWorkIsNot() {
+        assertThat(Jubl.SITE.storage())
+                .containsExactly(
+                        new StorageArea("HOME", "$HOME", true, true), new StorageArea("WORK", "$WORK", true, false));
     }
 
     @Test

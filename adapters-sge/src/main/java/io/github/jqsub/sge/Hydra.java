@@ -10,6 +10,7 @@ import io.github.jqsub.api.Times;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.site.StorageArea;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,6 +70,11 @@ final class Hydra {
                 .withProperty(
                         ParallelEnvironment.PROPERTY, "mthread=$pe_slots, orte=$fill_up, mpich=$fill_up, h8=8, h12=12")
                 .withProperty(Charge.MEMORY, "mres/job, h_data/slot, h_vmem/slot")
+                // From the site's current documentation. The backup is an off-site copy for disaster recovery.
+                .withStorage(new StorageArea("HOME", "$HOME", true, true))
+                .withStorage(new StorageArea("DATA", "/data/public", true, true))
+                .withStorage(new StorageArea("SCRATCH", "/scratch/GROUP/USER", true, false))
+                .withStorage(new StorageArea("SSD_DIR", "$SSD_DIR", false, false))
                 .withRules(Hydra::apply);
         for (QueueInfo queue : queues) {
             if (queue.maxNodes().isPresent()) {

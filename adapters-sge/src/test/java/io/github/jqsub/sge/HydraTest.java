@@ -19,6 +19,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.site.StorageArea;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -116,6 +117,16 @@ class HydraTest {
                 .hasMessageContaining("over its limit of 24:00:00");
         assertThatThrownBy(() -> interactive(HYDRA, serial().withCpuTime(ofHours(13))))
                 .hasMessageContaining("12:00:00");
+    }
+
+    @Test
+    void homeAndDataAreBackedUpAndTheSsdIsLocal() {
+        assertThat(HYDRA.storage())
+                .containsExactly(
+                        new StorageArea("HOME", "$HOME", true, true),
+                        new StorageArea("DATA", "/data/public", true, true),
+                        new StorageArea("SCRATCH", "/scratch/GROUP/USER", true, false),
+                        new StorageArea("SSD_DIR", "$SSD_DIR", false, false));
     }
 
     @Test
