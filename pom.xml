@@ -246,7 +246,8 @@
                   <version>0.14.4</version>
                 </path>
               </annotationProcessorPaths>
-              <compilerArgs combine.children="append">
+              <compilerArgs>
+                <arg>-XDstringConcat=inline</arg>
                 <arg>-Xlint:all,-processing</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
