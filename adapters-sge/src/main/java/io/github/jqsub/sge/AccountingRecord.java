@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 
 /** Works out from one of qacct's records how a run ended. */
 record AccountingRecord(Fields fields) {
+    private static final Duration LATE_START = Duration.ofSeconds(15);
     private static final Set<Integer> RUNS_AGAIN = Set.of(24, 25);
     private static final Set<Integer> HOST_LOST_THE_JOB = Set.of(21, 22);
     private static final int EXITED_WITH_100 = 30;
@@ -78,7 +79,9 @@ record AccountingRecord(Fields fields) {
                     .build();
         }
         if (limit.isEmpty() && (enforced || (signalled && SOFT_LIMIT_SIGNALS.contains(status - SIGNALLED)))) {
-            limit = namedIn(words).or(() -> reached(queues.apply(fields.get("qname"))));
+            limit = namedIn(words)
+                    .or(() -> reached(queues.apply(fields.get("qname"))))
+                    .or(() -> enforced && isNearWallLimit(requested) ? Optional.of("h_rt") : Optional.empty());
         }
         if (limit.isPresent()) {
             boolean time = limit.get().endsWith("_rt") || limit.get().endsWith("_cpu");
@@ -119,6 +122,12 @@ record AccountingRecord(Fields fields) {
                                 Values.memory(fields.get("maxvmem")),
                                 Values.memory(limits.get(name)).map(each -> each.times(slots()))))
                         .findFirst());
+    }
+
+    /** The daemon's clock starts before the shepherd's, which on a busy node records less than the limit. */
+    private boolean isNearWallLimit(Fields limits) {
+        return isAtLeast(
+                Values.time(fields.get("ru_wallclock")).map(LATE_START::plus), Values.time(limits.get("h_rt")));
     }
 
     private Optional<String> reachedTime(Fields limits, String name) {

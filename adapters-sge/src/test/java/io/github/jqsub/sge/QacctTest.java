@@ -75,6 +75,17 @@ class QacctTest {
         assertThat(history("1").get(0).outcome()).contains(outcome);
     }
 
+    @ParameterizedTest
+    @CsvSource({"600,TIMED_OUT", "597,TIMED_OUT", "300,FAILED"})
+    void aJobThatStartedLateIsKilledJustShortOfItsWallTime(int seconds, Outcome outcome) {
+        answers.when("qconf", "h_rt INFINITY\n");
+        answers.when(
+                "qacct",
+                "qname sThC.q\njobnumber 1\nfailed 37 : qmaster enforced h_rt, h_cpu, or h_vmem limit\nexit_status 137\n"
+                        + "ru_wallclock " + seconds + "s\ncategory -l h_rt=600\n");
+        assertThat(history("1").get(0).outcome()).contains(outcome);
+    }
+
     @Test
     void eachTaskHasItsRowAndUsage() {
         assertThat(history("15"))
