@@ -19,9 +19,6 @@ import java.util.stream.IntStream;
 
 /** jqsub at its defaults: {@code JqsubDriver plain|async|farm WORK CLUSTER COUNT}. See {@link Laps}. */
 record JqsubDriver(Scheduler scheduler, String style, int count) {
-    private static final ResourceRequest WORKER =
-            ResourceRequest.threads(Runtime.getRuntime().availableProcessors()).withWallTime(Duration.ofMinutes(30));
-
     public static void main(String[] args) throws Exception {
         Schedulers.Builder builder = args[2].equals("ssh")
                 ? Schedulers.builder("slurm+ssh://" + System.getenv("SSH_HOST"))
@@ -83,14 +80,14 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
                                         .farm(
                                                 Jobs.list(
                                                         count, i -> JobSpec.command("/bin/true", Integer.toString(i))),
-                                                WORKER,
+                                                worker(),
                                                 1)
                                         .await()),
                         count,
                         Outcome.SUCCEEDED);
             case "map", "calls" -> {
                 JobExecutor executor = style.equals("farm")
-                        ? scheduler.executor(ResourceRequest.serial()).inFarm(WORKER, 1)
+                        ? scheduler.executor(ResourceRequest.serial()).inFarm(worker(), 1)
                         : scheduler.executor(Jobs.SMALL);
                 List<Integer> arguments = IntStream.range(0, count).boxed().toList();
                 List<Integer> values = Laps.timed(
@@ -104,6 +101,11 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
             }
             default -> throw new IllegalArgumentException("There is no work " + work);
         }
+    }
+
+    private static ResourceRequest worker() {
+        return ResourceRequest.threads(Runtime.getRuntime().availableProcessors())
+                .withWallTime(Duration.ofMinutes(30));
     }
 
     private static JobGroup cancel(JobGroup group) {

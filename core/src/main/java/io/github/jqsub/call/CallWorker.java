@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -41,7 +41,8 @@ final class CallWorker {
     private final Set<String> seenOffers = new HashSet<>();
     private final BitSet cancelled = new BitSet();
     private final StringBuilder unwritten = new StringBuilder();
-    private final File cancellations = farm.resolve("cancel").toFile();
+    private final File cancelFile = farm.resolve("cancel").toFile();
+    private final RandomAccessFile cancellations = new RandomAccessFile(cancelFile, "r");
     private long cancelOffset;
     private int block = -1;
 
@@ -174,23 +175,24 @@ final class CallWorker {
     }
 
     private void readCancellations() throws IOException {
-        if (cancellations.length() > cancelOffset) {
-            try (InputStream in = new java.io.FileInputStream(cancellations)) {
-                in.skipNBytes(cancelOffset);
-                String text = new String(in.readAllBytes(), ISO_8859_1);
-                String whole = text.substring(0, text.lastIndexOf('\n') + 1);
-                cancelOffset += whole.length();
-                whole.lines()
-                        .filter(line -> line.matches("\\d{1,9};"))
-                        .forEach(line -> cancelled.set(Integer.parseInt(line, 0, line.length() - 1, 10)));
-            }
+        long length = cancellations.length();
+        if (length > cancelOffset) {
+            byte[] bytes = new byte[Math.toIntExact(length - cancelOffset)];
+            cancellations.seek(cancelOffset);
+            cancellations.readFully(bytes);
+            String text = new String(bytes, ISO_8859_1);
+            String whole = text.substring(0, text.lastIndexOf('\n') + 1);
+            cancelOffset += whole.length();
+            whole.lines()
+                    .filter(line -> line.matches("\\d{1,9};"))
+                    .forEach(line -> cancelled.set(Integer.parseInt(line, 0, line.length() - 1, 10)));
         }
     }
 
     private synchronized void watch() throws IOException {
         // On a network file system, closing a file sends what was written, and opening one shows what others wrote.
         new java.io.FileOutputStream(logFile, true).close();
-        new java.io.FileInputStream(cancellations).close();
+        new java.io.FileInputStream(cancelFile).close();
         readCancellations();
         running.forEach((task, thread) -> {
             if (cancelled.get(task)) {

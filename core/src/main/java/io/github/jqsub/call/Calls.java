@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A file of calls that can be read one at a time. It starts with the offsets of its parts, in ten digits each. The first
- * part is a function, and the others are its arguments; or it is empty, and they are callables.
+ * part is {@code SHAPE:FUNCTION}, and the others are the function's arguments; without a function they are callables.
+ * With a {@link LambdaShape}, what the function or each callable captured stands for it.
  */
 public final class Calls {
     /** The most characters in one file. */
@@ -27,7 +28,9 @@ public final class Calls {
 
     private final Source source;
     private final @Nullable ClassLoader loader;
+    private @Nullable LambdaShape shape;
     private @Nullable Object function;
+    private volatile boolean hasHead;
 
     /** Gives a stretch of the file. */
     public interface Source {
@@ -79,23 +82,25 @@ public final class Calls {
      * @throws IllegalArgumentException if a part cannot be serialized, or all are too large
      */
     public static String write(@Nullable Object function, List<?> items) {
-        if (function != null) {
-            return write(function, items, "The argument");
-        }
         List<@Nullable Object> captured = new ArrayList<>();
-        Optional<LambdaShape> shape = items.size() > 1 ? LambdaShape.split(items, captured) : Optional.empty();
-        return write(shape.orElse(null), shape.isPresent() ? captured : items, "The callable");
-    }
-
-    private static String write(@Nullable Object function, List<?> items, String noun) {
-        int tableLength = (items.size() + 2) * DIGITS;
-        StringBuilder text = new StringBuilder("0".repeat(tableLength));
-        for (int part = 0; part <= items.size(); part++) {
+        Optional<String> shape = LambdaShape.split(function == null ? items : List.of(function), captured);
+        List<?> parts = function == null && shape.isPresent() ? captured : items;
+        StringBuilder text = new StringBuilder("0".repeat((parts.size() + 2) * DIGITS));
+        for (int part = 0; part <= parts.size(); part++) {
             setOffset(text, part);
             try {
-                text.append(
-                        part > 0 ? Serial.write(items.get(part - 1)) : function == null ? "" : Serial.write(function));
+                if (part > 0) {
+                    text.append(Serial.write(parts.get(part - 1)));
+                } else {
+                    text.append(shape.orElse(""))
+                            .append(':')
+                            .append(
+                                    function == null
+                                            ? ""
+                                            : Serial.write(shape.isPresent() ? captured.get(0) : function));
+                }
             } catch (IOException e) {
+                String noun = function == null ? "The callable" : "The argument";
                 throw new IllegalArgumentException(
                         (part == 0 ? "The function" : noun + " at position " + (part - 1)) + " cannot be serialized: "
                                 + e,
@@ -106,7 +111,7 @@ public final class Calls {
                         "The calls take over 768 MiB when serialized: pass large data in files");
             }
         }
-        setOffset(text, items.size() + 1);
+        setOffset(text, parts.size() + 1);
         return text.toString();
     }
 
@@ -121,24 +126,32 @@ public final class Calls {
         return source.read(Integer.parseInt(offsets, 0, DIGITS, 10), Integer.parseInt(offsets, DIGITS, 2 * DIGITS, 10));
     }
 
-    /** Returns the function, or something else if the parts are callables. */
-    private synchronized Object function() throws IOException, ClassNotFoundException {
-        if (function == null) {
-            String text = part(0);
-            function = text.isEmpty() ? text : Serial.read(text, loader);
+    private synchronized void readHead() throws IOException, ReflectiveOperationException {
+        if (!hasHead) {
+            String head = part(0);
+            int colon = head.indexOf(':');
+            shape = colon == 0 ? null : new LambdaShape(head.substring(0, colon), loader);
+            function = colon + 1 == head.length() ? null : code(Serial.read(head.substring(colon + 1), loader));
+            hasHead = true;
         }
-        return requireNonNull(function);
+    }
+
+    private Object code(@Nullable Object stored) throws ReflectiveOperationException {
+        return shape == null ? requireNonNull(stored) : shape.with(stored);
     }
 
     /** Runs a call, counted from 0. Only running out of memory is not an answer. */
     @SuppressWarnings({"unchecked", "NullAway"}) // The function was given with these arguments, which may be null.
     public Answer run(int index) {
         try {
+            if (!hasHead) {
+                readHead();
+            }
             Object item = Serial.read(part(index + 1), loader);
             return Answer.value(
-                    function() instanceof JobExecutor.Mapping<?, ?> mapping
-                            ? ((JobExecutor.Mapping<Object, ?>) mapping).apply(item)
-                            : ((Callable<?>) item).call());
+                    function == null
+                            ? ((Callable<?>) code(item)).call()
+                            : ((JobExecutor.Mapping<Object, ?>) function).apply(item));
         } catch (OutOfMemoryError e) {
             throw e;
         } catch (Throwable e) {

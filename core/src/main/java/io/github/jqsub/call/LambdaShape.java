@@ -1,88 +1,89 @@
 package io.github.jqsub.call;
 
-import io.github.jqsub.api.JobExecutor;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What callables that are all the same lambda have in common. It is a function of what each one captured, which is far
- * cheaper to serialize than a whole lambda.
+ * Makes a lambda again from what it captured. That is far cheaper to serialize than the whole lambda, and if it is a
+ * number or nothing, a job need not load Java serialization, which would double the cost of its JVM.
  */
-final class LambdaShape implements JobExecutor.Mapping<Object, Object> {
-    private static final long serialVersionUID = 1;
-
+final class LambdaShape {
+    private final String[] names;
     private final Class<?> owner;
     private final int kind;
     private final int captures;
-    private final String[] names;
-    private transient volatile @Nullable Method rebuild;
+    private final Method rebuild;
 
-    private LambdaShape(Class<?> owner, SerializedLambda first) {
-        this.owner = owner;
-        kind = first.getImplMethodKind();
-        captures = first.getCapturedArgCount();
-        names = new String[] {
-            first.getFunctionalInterfaceClass(),
-            first.getFunctionalInterfaceMethodName(),
-            first.getFunctionalInterfaceMethodSignature(),
-            first.getImplClass(),
-            first.getImplMethodName(),
-            first.getImplMethodSignature(),
-            first.getInstantiatedMethodType()
-        };
+    /** Reads a shape from {@link #split}. */
+    LambdaShape(String text, @Nullable ClassLoader loader) throws ReflectiveOperationException {
+        // No name in a class file holds a dot.
+        names = new String(Base64.getDecoder().decode(text), UTF_8).split("\\.", -1);
+        owner = Class.forName(names[0].replace('/', '.'), false, loader);
+        kind = Integer.parseInt(names[1]);
+        captures = Integer.parseInt(names[2]);
+        rebuild = owner.getDeclaredMethod("$deserializeLambda$", SerializedLambda.class);
+        rebuild.setAccessible(true);
     }
 
-    /** Returns the shape and adds each callable's argument to the list, if they are one lambda of the class path. */
-    static Optional<LambdaShape> split(List<?> callables, List<@Nullable Object> arguments) {
-        Class<?> type = callables.get(0).getClass();
+    /** Returns the shape, in Base64, and adds what each object captured to the list, if all are one lambda of the class path. */
+    static Optional<String> split(List<?> lambdas, List<@Nullable Object> captured) {
+        Class<?> type = lambdas.get(0).getClass();
         if (!type.isHidden()
                 || type.getModule().isNamed()
                 || !Serializable.class.isAssignableFrom(type)
-                || !callables.stream().allMatch(type::isInstance)) {
+                || !lambdas.stream().allMatch(type::isInstance)) {
             return Optional.empty();
         }
         try {
             Method describe = type.getDeclaredMethod("writeReplace");
             describe.setAccessible(true);
-            for (Object callable : callables) {
-                SerializedLambda lambda = (SerializedLambda) describe.invoke(callable);
-                Object[] captured = new Object[lambda.getCapturedArgCount()];
-                Arrays.setAll(captured, lambda::getCapturedArg);
-                arguments.add(captured.length == 1 ? captured[0] : captured);
+            for (Object each : lambdas) {
+                SerializedLambda lambda = (SerializedLambda) describe.invoke(each);
+                Object[] values = new Object[lambda.getCapturedArgCount()];
+                Arrays.setAll(values, lambda::getCapturedArg);
+                captured.add(values.length == 0 ? (Object) 0 : values.length == 1 ? values[0] : values);
             }
-            SerializedLambda first = (SerializedLambda) describe.invoke(callables.get(0));
-            return Optional.of(new LambdaShape(
-                    Class.forName(first.getCapturingClass().replace('/', '.'), false, type.getClassLoader()), first));
+            SerializedLambda first = (SerializedLambda) describe.invoke(lambdas.get(0));
+            String names = String.join(
+                    ".",
+                    first.getCapturingClass(),
+                    Integer.toString(first.getImplMethodKind()),
+                    Integer.toString(first.getCapturedArgCount()),
+                    first.getFunctionalInterfaceClass(),
+                    first.getFunctionalInterfaceMethodName(),
+                    first.getFunctionalInterfaceMethodSignature(),
+                    first.getImplClass(),
+                    first.getImplMethodName(),
+                    first.getImplMethodSignature(),
+                    first.getInstantiatedMethodType());
+            return Optional.of(Base64.getEncoder().encodeToString(names.getBytes(UTF_8)));
         } catch (ReflectiveOperationException notALambda) {
             return Optional.empty();
         }
     }
 
-    @Override
-    public Object apply(Object captured) throws Exception {
-        Method method = rebuild;
-        if (method == null) {
-            method = owner.getDeclaredMethod("$deserializeLambda$", SerializedLambda.class);
-            method.setAccessible(true);
-            rebuild = method;
-        }
-        SerializedLambda lambda = new SerializedLambda(
-                owner,
-                names[0],
-                names[1],
-                names[2],
-                kind,
-                names[3],
-                names[4],
-                names[5],
-                names[6],
-                captures == 1 ? new Object[] {captured} : (Object[]) captured);
-        return ((Callable<?>) method.invoke(null, lambda)).call();
+    /** Returns the lambda that captured this. */
+    Object with(@Nullable Object captured) throws ReflectiveOperationException {
+        return rebuild.invoke(
+                null,
+                new SerializedLambda(
+                        owner,
+                        names[3],
+                        names[4],
+                        names[5],
+                        kind,
+                        names[6],
+                        names[7],
+                        names[8],
+                        names[9],
+                        captures == 0 ? new Object[0] : captures == 1 ? new Object[] {captured} : (Object[]) captured));
     }
 }

@@ -2,18 +2,24 @@ package io.github.jqsub.engine;
 
 import static java.util.Comparator.comparingInt;
 
+import com.google.common.collect.Comparators;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.NativeId;
 import java.time.Duration;
-import java.util.Comparator;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 
 /** The caller's array as one job, which succeeds if all its tasks do. */
@@ -46,26 +52,29 @@ final class ArrayJob extends Handle {
         if (--unended > 0) {
             return false;
         }
-        List<JobResult> results =
-                tasks.stream().map(task -> task.result().orElseThrow()).toList();
-        List<Run> failed = tasks.stream()
-                .filter(task -> !task.result().orElseThrow().succeeded())
-                .toList();
+        List<Run> failed = new ArrayList<>();
+        Set<String> hosts = new LinkedHashSet<>();
+        Optional<Instant> start = Optional.empty();
+        Optional<Instant> end = Optional.empty();
+        Optional<Duration> cpuTime = Optional.empty();
+        Optional<Memory> peak = Optional.empty();
+        for (Run task : tasks) {
+            JobResult result = task.result().orElseThrow();
+            if (!result.succeeded()) {
+                failed.add(task);
+            }
+            hosts.addAll(result.hosts());
+            start = combine(start, result.startTime(), Comparators::min);
+            end = combine(end, result.endTime(), Comparators::max);
+            cpuTime = combine(cpuTime, result.cpuTime(), Duration::plus);
+            peak = combine(peak, result.peakMemory(), Comparators::max);
+        }
         JobResult decisive = (failed.isEmpty() ? tasks : failed).get(0).result().orElseThrow();
         String explanation = failed.isEmpty()
                 ? ""
                 : failed.size() + " of " + tasks.size() + " tasks did not succeed. Task "
                         + failed.get(0).arrayIndex().orElseThrow() + ": " + decisive.explanation();
-        Usage usage = new Usage(
-                decisive.usage().submitTime(),
-                results.stream().flatMap(result -> result.startTime().stream()).min(Comparator.naturalOrder()),
-                results.stream().flatMap(result -> result.endTime().stream()).max(Comparator.naturalOrder()),
-                results.stream()
-                        .flatMap(result -> result.hosts().stream())
-                        .distinct()
-                        .toList(),
-                results.stream().flatMap(result -> result.cpuTime().stream()).reduce(Duration::plus),
-                results.stream().flatMap(result -> result.peakMemory().stream()).max(Comparator.naturalOrder()));
+        Usage usage = new Usage(decisive.usage().submitTime(), start, end, List.copyOf(hosts), cpuTime, peak);
         setResult(new JobResult(
                 id(),
                 spec.name(),
@@ -76,6 +85,10 @@ final class ArrayJob extends Handle {
                 explanation,
                 usage));
         return true;
+    }
+
+    private static <T> Optional<T> combine(Optional<T> one, Optional<T> other, BinaryOperator<T> both) {
+        return one.isEmpty() ? other : other.isEmpty() ? one : Optional.of(both.apply(one.get(), other.get()));
     }
 
     @Override

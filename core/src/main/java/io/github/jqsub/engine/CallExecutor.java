@@ -150,7 +150,10 @@ final class CallExecutor implements JobExecutor {
                     CallMain.class,
                     List.of(directory),
                     isSimulated ? new JavaPath(List.of(), List.of()) : JavaPath.of(code));
-            spec = change.apply(JobSpec.of(program).withName("call").withResources(resources))
+            spec = change.apply(JobSpec.of(program)
+                            .withJvmOptions("-XX:-UsePerfData")
+                            .withName("call")
+                            .withResources(resources))
                     .withTag(TAG, token);
             checkArgument(
                     spec.key().isEmpty()
@@ -222,7 +225,7 @@ final class CallExecutor implements JobExecutor {
                     engine.spool.files.delete(List.of(directory));
                 }
             } finally {
-                if (answer.isPresent() && !answer.get().equals(Answer.NONE)) {
+                if (answer.isPresent() && !answer.get().text().isEmpty()) {
                     answer.get().complete(future, loader);
                 } else {
                     future.completeExceptionally(
@@ -240,10 +243,7 @@ final class CallExecutor implements JobExecutor {
             if (simulated != null) {
                 return run.result().filter(JobResult::succeeded).map(success -> simulated.run(index));
             } else if (farm != null) {
-                return farm.records()
-                        .trace(run)
-                        .flatMap(FarmLog.Trace::takeAnswer)
-                        .map(Answer::new);
+                return farm.records().takeAnswer(run).map(Answer::new);
             }
             return engine.spool
                     .files

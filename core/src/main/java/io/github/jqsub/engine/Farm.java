@@ -109,6 +109,7 @@ final class Farm {
                 }
                 alarm.ringWithin(SHORTEST_TICK);
                 records().readAll();
+                takeChanges();
                 publishCancellations(
                         open.stream().filter(task -> task.cancelled).toList());
                 Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
@@ -12,6 +11,7 @@ import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 
 /** What one worker has written of its tasks, read as it grows. */
 final class FarmLog {
-    private static final Splitter WORDS = Splitter.on(' ');
+    private static final CharMatcher LETTERS = CharMatcher.anyOf("ctm");
 
     final String file;
     /** The tasks that have started and not ended. */
@@ -87,7 +87,7 @@ final class FarmLog {
 
         Verdict.End verdict() {
             String text = requireNonNull(code);
-            Integer exit = Ints.tryParse(CharMatcher.anyOf("ctm").trimLeadingFrom(text));
+            Integer exit = Ints.tryParse(LETTERS.trimLeadingFrom(text));
             Verdict.End own = exit == null ? Verdict.End.of(Outcome.FAILED, "") : Verdict.End.exited(exit);
             return switch (text.charAt(0)) {
                 case 'c' -> own.as(Outcome.CANCELLED);
@@ -123,7 +123,7 @@ final class FarmLog {
         offset += whole.length();
         whole.lines().filter(line -> line.endsWith(";")).forEach(line -> {
             try {
-                take(WORDS.splitToList(line.substring(0, line.length() - 1)), traces, changed);
+                take(Arrays.asList(line.substring(0, line.length() - 1).split(" ", -1)), traces, changed);
             } catch (IllegalArgumentException | IndexOutOfBoundsException torn) {
                 LoggerFactory.getLogger(FarmLog.class).warn("A line of {} is damaged", file);
             }

@@ -42,6 +42,12 @@ final class FarmRecords {
         return Optional.ofNullable(traces[task.index]);
     }
 
+    /** Hands over the answer of a call that has ended. Its trace no longer changes, so this waits for no reader of logs. */
+    Optional<String> takeAnswer(Run task) {
+        FarmLog.Trace trace = traces[task.index];
+        return trace == null ? Optional.empty() : trace.takeAnswer();
+    }
+
     /** Reads a log even if its size seems the same, as it may on a network file system. */
     synchronized void read(FarmLog log) {
         log.read(files, traces, changed::set);

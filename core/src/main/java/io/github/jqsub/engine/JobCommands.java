@@ -3,8 +3,6 @@ package io.github.jqsub.engine;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
@@ -83,7 +81,7 @@ final class JobCommands {
     }
 
     private String supervised(List<String> words) {
-        return Shell.join(ImmutableList.copyOf(Iterables.concat(spec.supervisor(), words)));
+        return isSupervised() ? Shell.join(spec.supervisor()) + " " + Shell.join(words) : Shell.join(words);
     }
 
     /** Supervised text runs in a bash of its own, which must get what the set-up lines define. */
@@ -171,14 +169,14 @@ final class JobCommands {
         spec.warningBefore()
                 .ifPresent(warning -> text.append(" jq_warn=")
                         .append(limit.orElseThrow().minus(warning).toSeconds()));
-        String run = run("jq_exec", scriptFile, limit, text);
+        String run = run(scriptFile, limit, text);
         return text.append("\njq_run() {\n").append(run).append("\n}\n").toString();
     }
 
     /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
     String forFarm(String scriptFile) {
         StringBuilder text = new StringBuilder("export OMP_NUM_THREADS=1\n").append(surroundings());
-        String run = run("exec", scriptFile, spec.resources().wallTime(), text);
+        String run = run(scriptFile, spec.resources().wallTime(), text);
         return text.append('\n').append(run).toString();
     }
 
@@ -206,7 +204,7 @@ final class JobCommands {
     }
 
     /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
-    private String run(String exec, String scriptFile, Optional<Duration> limit, StringBuilder text) {
+    private String run(String scriptFile, Optional<Duration> limit, StringBuilder text) {
         Optional<String> command = commandLine(Shell.quote(scriptFile));
         boolean needsBash = needsBash();
         if (needsBash) {
@@ -220,7 +218,7 @@ final class JobCommands {
                             + command.map(line -> "exec " + line)
                                     .orElseGet(() -> ((Program.Bash) spec.program()).text())));
         }
-        return exports(allVariables(limit)) + (needsBash ? "jq_bash" : exec + " " + command.orElseThrow());
+        return exports(allVariables(limit)) + (needsBash ? "jq_bash" : "jq_exec " + command.orElseThrow());
     }
 
     /** Returns the variables that tell the job of its allocation, and then its own. */

@@ -96,7 +96,8 @@ final class Ledger {
         if (status.stuck() != before.stuck()) {
             engine.waits.setStuck(run, status.stuck());
         }
-        if (before.state() != status.state() || !before.reason().equals(status.reason())) {
+        if (!listeners.isEmpty()
+                && (before.state() != status.state() || !before.reason().equals(status.reason()))) {
             listeners.forEach(listener -> listener.accept(run, status));
         }
     }
@@ -312,7 +313,8 @@ final class Ledger {
 
     private void settle(Run run, JobResult result, Deque<Run> ended) {
         if (!run.isForeign()) {
-            if (!run.withdrawing) {
+            // A farm's log is the lasting record of a success.
+            if (!run.withdrawing && !(run.farm() != null && result.succeeded())) {
                 engine.journal.ended(run, result, run.dropped ? "dropped" : "final");
             }
             engine.examiner.noteForOthers(run, result);

@@ -13,6 +13,7 @@ jq_local=$(mktemp -d) || exit
 trap 'rm -rf "$jq_local"' EXIT
 printf "h - 0 %s;\n" "$JQSUB_HOST" >>"$jq_log"
 @java-oom.sh@
+@exec.sh@
 
 jq_claim() {
     set -C
@@ -23,7 +24,7 @@ jq_claim() {
 }
 
 jq_note() {
-    printf '%s;\n' "$*" >>"$jq_log" || exit
+    printf '%s;\n' "$1" >>"$jq_log" || exit
 }
 
 jq_read_cancellations() {
@@ -48,9 +49,16 @@ jq_keep() {
 
 # Where tasks differ in CPUs, a pipe holds a byte for each free one. One lane at a time draws from it.
 jq_take_cpus() {
+    jq_width=$(($1 < jq_cpus ? $1 : jq_cpus))
+    jq_mark $((jq_task - 1)) -1
     read -r -n 1 -u 5 jq_s
-    read -r -n $1 -u 6 jq_s
+    read -r -n $jq_width -u 6 jq_s
     printf x >&5
+}
+
+jq_give_cpus() {
+    printf -v jq_s "%$1s" ''
+    printf %s "${jq_s// /x}" >&6
 }
 
 jq_share() {
@@ -61,24 +69,25 @@ jq_share() {
 
 # A line of a block: the task, its CPUs, its seconds or 0, letters for its kind, and its commands.
 # The kinds: j is a JVM, b needs bash, and s is a simple command, which needs no shell of its own.
+# Bash copies a function's body for each call, so what few tasks need is kept out of this one and jq_run.
 jq_t() {
-    jq_task=$1 jq_width=$(($2 < jq_cpus ? $2 : jq_cpus))
     [[ $1 -gt $jq_after && -z ${jq_cancelled[$1]} ]] || return 0
-    [ -z "$jq_mixed" ] || { jq_mark $(($1 - 1)) -1; jq_take_cpus $jq_width; }
+    jq_task=$1
+    [[ -z $jq_mixed ]] || jq_take_cpus $2
     kill -0 $$ || exit
     # The watcher raises its flag before it reads the mark, so one of the two offers what follows this task.
     jq_mark $1 $(($3 > 0 ? SECONDS + $3 : 0))
     [[ -n $jq_shared && -n $jq_offered || ! -e $jq_local/share ]] || jq_share
-    if [ -z "$jq_shared" ] || jq_claim claims/t$1; then
-        jq_note s $jq_lane $1 ${EPOCHREALTIME:-$((jq_epoch + SECONDS))}
+    if [[ -z $jq_shared ]] || jq_claim claims/t$1; then
+        jq_note "s $jq_lane $1 ${EPOCHREALTIME:-$((jq_epoch + SECONDS))}"
         jq_read_cancellations
-        jq_code=c jq_out=- jq_err=-
-        [ -n "${jq_cancelled[$1]}" ] || jq_run "$@"
-        jq_note e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err
+        jq_code=c jq_out=- jq_err=- jq_began=$SECONDS
+        [[ -n ${jq_cancelled[$1]} ]] || jq_run "$@"
+        jq_note "e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err"
     else
         jq_mark $1 -1
     fi
-    [ -z "$jq_mixed" ] || { printf -v jq_s "%${jq_width}s" ''; printf %s "${jq_s// /x}" >&6; }
+    [[ -z $jq_mixed ]] || jq_give_cpus $jq_width
 }
 
 # Tells the watcher of the block, the task, and its deadline: 0 for none, or -1 if this lane does not run it.
@@ -87,17 +96,34 @@ jq_mark() {
 }
 
 jq_run() {
-    jq_began=$SECONDS
+    if [[ $4 = s && ${#5} -le 4000 ]]; then
+        jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$1; $5; }"
+    else
+        jq_run_in_shell "$@"
+    fi
+    [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$1 && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
+        jq_examine $1 $4
+    read -r -t 0 -u 4 || jq_renew
+}
+
+jq_spawn() {
+    printf '%s </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$1" >&3
+    read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
+}
+
+jq_run_in_shell() {
     jq_s="export JQSUB_JOB_ID=$jq_token-$1"
     [ $3 = 0 ] || jq_s="$jq_s JQSUB_START=$((jq_epoch + SECONDS))"
     if [[ $4 = *b* || ${#5} -gt 4000 ]]; then
         (eval "$jq_s; $5") >"$jq_scratch.out" 2>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
         jq_code=$?
     else
-        [ $4 = s ] && jq_s="{ $jq_s; $5; }" || jq_s="($jq_s; $5)"
-        printf '%s </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$jq_s" >&3
-        read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
+        jq_spawn "($jq_s; $5)"
     fi
+}
+
+# Looks into the end of the task $1, of the kind $2, and keeps its output.
+jq_examine() {
     # Where the task gets the scheduler's signal first, one that ran long enough to answer it may have done so with exit 0.
     [[ -z $jq_lag || $((SECONDS - jq_began)) -lt 3 ]] || jq_warned=1
     if [ -e "$jq_local/killed.$1" ]; then
@@ -108,12 +134,11 @@ jq_run() {
         sleep 1
         jq_warned=
     fi
-    if [[ $jq_code = [1-9]* && $4 = *j* ]] && jq_java_oom "$jq_scratch.err" 0; then
+    if [[ $jq_code = [1-9]* && $2 = *j* ]] && jq_java_oom "$jq_scratch.err" 0; then
         jq_code=m$jq_code
     fi
     [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }
     [ ! -s "$jq_scratch.err" ] || { jq_keep err; jq_err=$jq_s; }
-    read -r -t 0 -u 4 || jq_renew
 }
 
 # A fork of this large shell costs twice that of a bare one, so a bare one starts the tasks that need no bash.
@@ -123,6 +148,7 @@ jq_start_spawner() {
     exec 3<>"$jq_local/$jq_lane.todo"
     /bin/sh -s "$jq_scratch" "$jq_local/$jq_lane" <"$jq_local/$jq_lane.todo" >"$jq_local/$jq_lane.codes" 3>&- 4<&- 5>&- 6>&- 7<&- 9<&- &
     echo $! >"$jq_local/$jq_lane.spawner"
+    printf '%s\n' '@exec.sh@' >&3
     exec 9<"$jq_local/$jq_lane.codes"
 }
 
@@ -147,7 +173,7 @@ jq_work() {
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
         jq_claim claims/b$jq_block || continue
         jq_offered=
-        jq_note b $jq_lane $jq_block
+        jq_note "b $jq_lane $jq_block"
         . "$jq_round/b$jq_block"
     done
     : >"$jq_round/hungry"
@@ -207,8 +233,7 @@ jq_watch() {
 if [ -n "$jq_mixed" ]; then
     mkfifo "$jq_local/turn" "$jq_local/cpus" || exit
     exec 5<>"$jq_local/turn" 6<>"$jq_local/cpus"
-    printf -v jq_s "%${jq_cpus}s" ''
-    printf %s "${jq_s// /x}" >&6
+    jq_give_cpus $jq_cpus
     printf x >&5
 fi
 jq_pids=() jq_doomed=() jq_stopped=() jq_offer= jq_code=0

@@ -128,14 +128,7 @@ jq_count_kills() {
 jq_count_kills
 jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
-# By itself, dash exits with 126 for a missing program if any directory on the path is closed to the user.
-jq_exec() {
-    if [ "${1##*/}" = "$1" ] && ! command -v -- "$1" >/dev/null; then
-        printf 'jqsub: %s: not found on the PATH of %s\n' "$1" "$jq_host" >&2
-        exit 127
-    fi
-    exec "$@"
-}
+@exec.sh@
 
 # Runs jq_text in bash, which reads it from the file, so that it shows on no command line.
 jq_bash() {

@@ -64,7 +64,9 @@ class FarmTest {
                                     JobSpec.shell("echo oops >/dev/stderr; exit 3"),
                                     JobSpec.shell("printf 'a\\0b'"),
                                     JobSpec.command("seq", "5000"),
-                                    JobSpec.command("no-such-program"),
+                                    // An ordinary user may not enter the first directory.
+                                    JobSpec.command("no-such-program")
+                                            .withEnvironment("PATH", "/root/bin:/usr/bin:/bin"),
                                     JobSpec.shell("echo $V$JQSUB_INDEX$W $OMP_NUM_THREADS")
                                             .withEnvironment("V", "v")
                                             .withSetup("W=w")
