@@ -3,12 +3,7 @@ package io.github.jqsub;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
-import com.google.common.cache.CacheBuilder;
-import com.google.common.cache.CacheLoader;
-import com.google.common.cache.LoadingCache;
 import com.google.common.collect.Lists;
-import com.google.common.util.concurrent.UncheckedExecutionException;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
@@ -28,8 +23,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,13 +37,8 @@ import org.jspecify.annotations.Nullable;
  * adapter's module. {@code auto} finds the installed scheduler, and never falls back to {@code local}.
  */
 public final class Schedulers {
-    private static final LoadingCache<Site, Planner> PLANNERS = CacheBuilder.newBuilder()
-            .maximumSize(32)
-            .build(CacheLoader.from(site -> new Planner(
-                    Adapters.named(site.dialect()),
-                    site,
-                    Path.of("").toAbsolutePath().toString(),
-                    ZoneId.systemDefault())));
+    private static final int KEPT_PLANNERS = 32;
+    private static final Map<Site, Planner> PLANNERS = new ConcurrentHashMap<>();
 
     private Schedulers() {}
 
@@ -105,12 +97,16 @@ public final class Schedulers {
     }
 
     private static Planner planner(Site site) {
-        try {
-            return PLANNERS.getUnchecked(site);
-        } catch (UncheckedExecutionException e) {
-            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-            throw e;
+        if (PLANNERS.size() > KEPT_PLANNERS) {
+            PLANNERS.clear();
         }
+        return PLANNERS.computeIfAbsent(
+                site,
+                key -> new Planner(
+                        Adapters.named(key.dialect()),
+                        key,
+                        Path.of("").toAbsolutePath().toString(),
+                        ZoneId.systemDefault()));
     }
 
     /** Returns the built-in sites of the modules that are present. */

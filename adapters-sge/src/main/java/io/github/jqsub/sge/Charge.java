@@ -2,11 +2,10 @@ package io.github.jqsub.sge;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.site.Site;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -23,6 +22,7 @@ record Charge(String resource, String per) {
     static final String GPUS = "sge.gpus";
 
     private static final Pattern ITEM = Pattern.compile("([\\w.-]+)/(slot|host|job)");
+    private static final SiteList<Charge> LISTS = new SiteList<>(Charge::parse, "NAME/slot, NAME/host or NAME/job");
     private static final List<Charge> USUAL_MEMORY = List.of(new Charge("h_vmem", "slot"));
 
     static List<Charge> forMemory(Site site) {
@@ -30,16 +30,12 @@ record Charge(String resource, String per) {
     }
 
     static List<Charge> of(Site site, String property) {
-        List<Charge> charges = new ArrayList<>();
-        for (String item : Values.WORDS.split(site.property(property).orElse(""))) {
-            Matcher parts = ITEM.matcher(item);
-            if (!parts.matches()) {
-                throw new JobRejectedException("The property " + property + " of " + site.name()
-                        + " must list items such as NAME/slot, NAME/host or NAME/job, got \"" + item + "\"");
-            }
-            charges.add(new Charge(parts.group(1), parts.group(2)));
-        }
-        return charges;
+        return LISTS.read(site, property);
+    }
+
+    private static Optional<Charge> parse(String item) {
+        Matcher parts = ITEM.matcher(item);
+        return parts.matches() ? Optional.of(new Charge(parts.group(1), parts.group(2))) : Optional.empty();
     }
 
     /** Returns the {@code -l} directive that asks for a job's whole memory. */

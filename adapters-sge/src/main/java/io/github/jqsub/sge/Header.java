@@ -1,9 +1,7 @@
 package io.github.jqsub.sge;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
@@ -17,19 +15,18 @@ import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Directives;
-import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Shell;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Writes a job's {@code #$} lines. */
 final class Header {
@@ -165,9 +162,9 @@ final class Header {
         if (submission.held()) {
             options.add("-h");
         }
-        Set<String> parents = Stream.concat(submission.afterSuccess().stream(), submission.afterEnd().stream())
-                .map(NativeId::job)
-                .collect(toImmutableSet());
+        Set<String> parents = new LinkedHashSet<>();
+        submission.afterSuccess().forEach(parent -> parents.add(parent.job()));
+        submission.afterEnd().forEach(parent -> parents.add(parent.job()));
         for (List<String> some : Iterables.partition(parents, PARENTS_PER_LINE)) {
             options.add("-hold_jid " + String.join(",", some));
         }
@@ -189,7 +186,9 @@ final class Header {
                         "exec >>" + Shell.quote(stem) + (submission.isArray() ? ".$SGE_TASK_ID" : "") + ".log 2>&1");
             }
         });
-        return ImmutableList.copyOf(Iterables.concat(Lists.transform(options, option -> "#$ " + option), commands));
+        options.replaceAll("#$ "::concat);
+        options.addAll(commands);
+        return options;
     }
 
     /** Returns the token in a name that {@link #lines} wrote, or the empty string. Only the name shows in both qstat and qacct. */

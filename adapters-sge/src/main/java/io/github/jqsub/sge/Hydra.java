@@ -136,6 +136,9 @@ final class Hydra {
     }
 
     private static int largestNode(JobSpec spec, QueueInfo queue) {
+        if (spec.queue().isEmpty() && queue.nodes().isEmpty()) {
+            return LARGEST_NODE;
+        }
         int largest = 0;
         Matcher group = GROUP.matcher(spec.queue().orElse(""));
         while (group.find()) {

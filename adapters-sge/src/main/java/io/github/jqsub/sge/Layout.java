@@ -1,6 +1,5 @@
 package io.github.jqsub.sge;
 
-import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Joiner;
@@ -55,11 +54,19 @@ record Layout(int slots, int hosts, Optional<ParallelEnvironment> environment) {
             return new Layout(slots, stated, named);
         }
         List<ParallelEnvironment> offered = ParallelEnvironment.of(site, placement.queue());
-        return offered.stream()
-                .map(environment -> under(environment, slots))
-                .filter(layout -> layout.suits(request) && layout.fits(request, placement.queue()))
-                .min(comparingInt(layout -> layout.rank(request)))
-                .orElseThrow(() -> refusal(site, request, offered));
+        Layout best = null;
+        for (ParallelEnvironment environment : offered) {
+            Layout layout = under(environment, slots);
+            if (layout.suits(request)
+                    && layout.fits(request, placement.queue())
+                    && (best == null || layout.rank(request) < best.rank(request))) {
+                best = layout;
+            }
+        }
+        if (best == null) {
+            throw refusal(site, request, offered);
+        }
+        return best;
     }
 
     /** Where no resource keeps other jobs away, a job has a node to itself by taking all of its slots. */

@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 
 /** Grid Engine's spellings of sizes, times and lists. What cannot be read is empty, as are zero and {@code INFINITY}. */
 final class Values {
+    private static final CharMatcher NOT_DIGIT = CharMatcher.inRange('0', '9').negate();
     static final Splitter WORDS =
             Splitter.on(CharMatcher.whitespace().or(CharMatcher.is(','))).omitEmptyStrings();
 
@@ -59,7 +60,7 @@ final class Values {
 
     /** Reads the leading digits, as of {@code 137 (Killed)}; 0 if there are none. */
     static int count(String text) {
-        int end = CharMatcher.inRange('0', '9').negate().indexIn(text);
+        int end = NOT_DIGIT.indexIn(text);
         return requireNonNullElse(Ints.tryParse(end < 0 ? text : text.substring(0, end)), 0);
     }
 

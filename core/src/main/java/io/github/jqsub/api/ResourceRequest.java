@@ -95,22 +95,24 @@ public final class ResourceRequest {
             gpuType = from.gpuType;
         }
 
-        List<@Nullable Object> values() {
-            return Arrays.asList(
-                    shape,
-                    tasks,
-                    threads,
-                    tasksPerNode,
-                    minNodes,
-                    maxNodes,
-                    exclusive,
-                    chunks,
-                    memory,
-                    scope,
-                    wallTime,
-                    cpuTime,
-                    gpus,
-                    gpuType);
+        @Nullable
+        Object[] values() {
+            return new @Nullable Object[] {
+                shape,
+                tasks,
+                threads,
+                tasksPerNode,
+                minNodes,
+                maxNodes,
+                exclusive,
+                chunks,
+                memory,
+                scope,
+                wallTime,
+                cpuTime,
+                gpus,
+                gpuType
+            };
         }
     }
 
@@ -428,13 +430,12 @@ public final class ResourceRequest {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return this == other
-                || (other instanceof ResourceRequest that && f.values().equals(that.f.values()));
+        return this == other || (other instanceof ResourceRequest that && Arrays.equals(f.values(), that.f.values()));
     }
 
     @Override
     public int hashCode() {
-        return f.values().hashCode();
+        return Arrays.hashCode(f.values());
     }
 
     /** Returns the request in words, such as {@code 16 threads, 32 GiB, wall time 04:00:00}. */

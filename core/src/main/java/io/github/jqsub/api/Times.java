@@ -14,10 +14,13 @@ public final class Times {
     /** Returns {@code HH:MM:SS} with as many hours as it takes, in ASCII digits whatever the locale. */
     public static String clock(Duration time) {
         long seconds = seconds(time);
-        return twoDigits(seconds / 3600) + ":" + twoDigits(seconds / 60 % 60) + ":" + twoDigits(seconds % 60);
-    }
-
-    private static String twoDigits(long number) {
-        return (number < 10 ? "0" : "") + number;
+        long hours = seconds / 3600;
+        long minutes = seconds / 60 % 60;
+        return (hours < 10 ? "0" : "")
+                + hours
+                + (minutes < 10 ? ":0" : ":")
+                + minutes
+                + (seconds % 60 < 10 ? ":0" : ":")
+                + seconds % 60;
     }
 }

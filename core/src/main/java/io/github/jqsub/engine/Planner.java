@@ -45,7 +45,9 @@ public final class Planner {
     }
 
     static String directory(JobSpec spec, String base) {
-        return spec.directory().map(path -> Spool.resolve(base, path)).orElse(base);
+        return spec.directory().isPresent()
+                ? Spool.resolve(base, spec.directory().get())
+                : base;
     }
 
     Placed place(JobSpec spec) {

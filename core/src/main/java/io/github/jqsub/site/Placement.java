@@ -1,12 +1,9 @@
 package io.github.jqsub.site;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Sets;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,14 +22,14 @@ public final class Placement {
     private final Choice choice;
     private final ResourceRequest resources;
     private final ImmutableList<String> directives;
-    private final ImmutableSet<Setting> omitted;
+    private final ImmutableList<Setting> omitted;
     private final ImmutableList<String> notes;
 
     Placement(
             Choice choice,
             ResourceRequest resources,
             ImmutableList<String> directives,
-            ImmutableSet<Setting> omitted,
+            ImmutableList<Setting> omitted,
             ImmutableList<String> notes) {
         this.choice = choice;
         this.resources = resources;
@@ -59,9 +56,7 @@ public final class Placement {
 
     /** Returns a copy for which the adapter writes no directive of this kind, and refuses none. */
     public Placement omitting(Setting setting) {
-        EnumSet<Setting> more = EnumSet.of(setting);
-        more.addAll(omitted);
-        return new Placement(choice, resources, directives, Sets.immutableEnumSet(more), notes);
+        return new Placement(choice, resources, directives, plus(omitted, setting), notes);
     }
 
     /** Returns a copy with one more sentence for the plan. */
@@ -69,11 +64,13 @@ public final class Placement {
         return new Placement(choice, resources, directives, omitted, plus(notes, note));
     }
 
-    private static ImmutableList<String> plus(List<String> list, String item) {
-        return ImmutableList.<String>builderWithExpectedSize(list.size() + 1)
-                .addAll(list)
-                .add(item)
-                .build();
+    private static <T> ImmutableList<T> plus(List<T> list, T item) {
+        return list.isEmpty()
+                ? ImmutableList.of(item)
+                : ImmutableList.<T>builderWithExpectedSize(list.size() + 1)
+                        .addAll(list)
+                        .add(item)
+                        .build();
     }
 
     /** Returns the queue whose limits the job was checked against, if the site has any. */

@@ -20,33 +20,62 @@ import java.util.function.Supplier;
 
 /** Checks a request against one queue's limits and nodes. Each answer is worded only when it is read. */
 final class QueueLimits {
+    private static final List<Limit<?>> LIMITS = List.of(
+            new Limit<>("wall time", QueueInfo::maxWallTime, ResourceRequest::wallTime, Times::clock),
+            // A job that states only its wall time is taken to keep its CPUs busy.
+            new Limit<>(
+                    "CPU time per CPU",
+                    QueueInfo::maxCpuTime,
+                    request -> request.cpuTime().isPresent() ? request.cpuTime() : request.wallTime(),
+                    Times::clock),
+            new Limit<>("memory", QueueInfo::maxMemory, ResourceRequest::totalMemory, Memory::toString),
+            new Limit<>("memory per CPU", QueueInfo::maxMemoryPerCpu, ResourceRequest::memoryPerCpu, Memory::toString),
+            new Limit<>(
+                    "CPU count",
+                    queue -> boxed(queue.maxCpus()),
+                    request -> boxed(request.totalCpus()),
+                    String::valueOf),
+            new Limit<>(
+                    "task count",
+                    queue -> boxed(queue.maxTasks()),
+                    request -> Optional.of(request.tasks()),
+                    String::valueOf),
+            new Limit<>(
+                    "node count",
+                    queue -> boxed(queue.maxNodes()),
+                    request -> Optional.of(fewestNodes(request)),
+                    String::valueOf));
+
+    private record Limit<T extends Comparable<T>>(
+            String what,
+            Function<QueueInfo, Optional<T>> most,
+            Function<ResourceRequest, Optional<T>> asked,
+            Function<T, String> words) {
+        boolean isPassed(ResourceRequest request, QueueInfo queue) {
+            Optional<T> limit = most.apply(queue);
+            Optional<T> amount = limit.isEmpty() ? limit : asked.apply(request);
+            return amount.isPresent() && amount.get().compareTo(limit.orElseThrow()) > 0;
+        }
+
+        String describe(ResourceRequest request, QueueInfo queue) {
+            return what + " " + words.apply(asked.apply(request).orElseThrow()) + " is over its limit of "
+                    + words.apply(most.apply(queue).orElseThrow());
+        }
+    }
+
     private QueueLimits() {}
 
     /** Returns the first limit that the request passes. */
     static Optional<Supplier<String>> passedBy(ResourceRequest request, QueueInfo queue) {
-        // A job that states only its wall time is taken to keep its CPUs busy.
-        return over("wall time", request.wallTime(), queue.maxWallTime(), Times::clock)
-                .or(() -> over(
-                        "CPU time per CPU", request.cpuTime().or(request::wallTime), queue.maxCpuTime(), Times::clock))
-                .or(() -> over("memory", request.totalMemory(), queue.maxMemory(), Memory::toString))
-                .or(() -> over("memory per CPU", request.memoryPerCpu(), queue.maxMemoryPerCpu(), Memory::toString))
-                .or(() -> over("CPU count", boxed(request.totalCpus()), boxed(queue.maxCpus()), String::valueOf))
-                .or(() -> over("task count", Optional.of(request.tasks()), boxed(queue.maxTasks()), String::valueOf))
-                .or(() ->
-                        over("node count", Optional.of(fewestNodes(request)), boxed(queue.maxNodes()), String::valueOf))
-                .or(() -> request.nodes().orElse(request.maxNodes().orElse(request.tasks())) < queue.minNodes()
-                        ? Optional.of(() -> "it takes only jobs of at least " + queue.minNodes() + " nodes")
-                        : Optional.empty())
-                .or(() -> queue.nodes().isEmpty() ? Optional.empty() : nodesLack(request, queue));
-    }
-
-    private static <T extends Comparable<T>> Optional<Supplier<String>> over(
-            String what, Optional<T> asked, Optional<T> limit, Function<T, String> words) {
-        if (asked.isEmpty() || limit.isEmpty() || asked.get().compareTo(limit.get()) <= 0) {
-            return Optional.empty();
+        for (Limit<?> limit : LIMITS) {
+            if (limit.isPassed(request, queue)) {
+                return Optional.of(() -> limit.describe(request, queue));
+            }
         }
-        return Optional.of(
-                () -> what + " " + words.apply(asked.get()) + " is over its limit of " + words.apply(limit.get()));
+        if (request.nodes().orElse(request.maxNodes().orElse(request.tasks())) < queue.minNodes()) {
+            return Optional.of(() -> "it takes only jobs of at least " + queue.minNodes() + " nodes");
+        }
+        return queue.nodes().isEmpty() ? Optional.empty() : nodesLack(request, queue);
     }
 
     private static Optional<Integer> boxed(OptionalInt count) {

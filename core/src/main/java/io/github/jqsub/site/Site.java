@@ -230,7 +230,11 @@ public final class Site {
         ResourceRequest laidOut = f.layout.apply(spec.resources());
         JobSpec placed = laidOut.equals(spec.resources()) ? spec : spec.withResources(laidOut);
         Placement placement = new Placement(
-                chooser.choose(placed, interactive), spec.resources(), f.directives, f.omitted, ImmutableList.of());
+                chooser.choose(placed, interactive),
+                spec.resources(),
+                f.directives,
+                f.omitted.asList(),
+                ImmutableList.of());
         for (String directive : placement.queue().map(QueueInfo::directives).orElse(List.of())) {
             placement = placement.withDirective(directive);
         }

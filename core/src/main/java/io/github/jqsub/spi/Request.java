@@ -25,9 +25,10 @@ public record Request(JobSpec spec, Site site, Placement placement, String direc
 
     /** Returns the last value of a typed option. The engine has refused those of other dialects. */
     public Optional<String> option(String name) {
-        return spec.options().stream()
-                .filter(option -> option.name().equals(name))
-                .map(NativeOption::value)
-                .reduce((first, last) -> last);
+        String last = null;
+        for (NativeOption option : spec.options()) {
+            last = option.name().equals(name) ? option.value() : last;
+        }
+        return Optional.ofNullable(last);
     }
 }

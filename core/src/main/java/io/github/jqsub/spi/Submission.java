@@ -1,11 +1,11 @@
 package io.github.jqsub.spi;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 
 /**
  * One submit command's worth of jobs: a plain job if {@code size} is 1, otherwise an array of tasks 1 to {@code size}.
@@ -30,7 +30,10 @@ public record Submission(
         List<NativeId> afterSuccess,
         List<NativeId> afterEnd,
         Optional<Tracking> tracking) {
-    private static final Pattern NOT_IN_LABEL = Pattern.compile("[^A-Za-z0-9._+-]");
+    private static final CharMatcher NOT_IN_LABEL = CharMatcher.inRange('a', 'z')
+            .or(CharMatcher.inRange('A', 'Z'))
+            .or(CharMatcher.anyOf("0123456789._+-"))
+            .negate();
 
     /**
      * What ties a submission to the spool.
@@ -50,7 +53,7 @@ public record Submission(
 
     /** Returns the name cut to a length, in ASCII letters, digits and {@code . _ + -}, starting with a letter. */
     public String label(int maxLength) {
-        String label = NOT_IN_LABEL.matcher(name).replaceAll("_");
+        String label = NOT_IN_LABEL.replaceFrom(name, '_');
         return Ascii.truncate(
                 !label.isEmpty() && Character.isLetter(label.charAt(0)) ? label : "j" + label, maxLength, "");
     }

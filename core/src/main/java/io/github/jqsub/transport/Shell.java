@@ -2,7 +2,6 @@ package io.github.jqsub.transport;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Lists;
 import java.util.List;
 
 /** Quotes text for a POSIX shell. Every script that jqsub writes quotes through this class. */
@@ -34,6 +33,10 @@ public final class Shell {
 
     /** Returns the words, each quoted, with blanks between. */
     public static String join(List<String> words) {
-        return String.join(" ", Lists.transform(words, Shell::quote));
+        StringBuilder text = new StringBuilder();
+        for (String word : words) {
+            text.append(text.isEmpty() ? "" : " ").append(quote(word));
+        }
+        return text.toString();
     }
 }
