@@ -51,9 +51,19 @@ final class Options {
                 .orElse(List.of(fallback));
     }
 
+    /** Returns the items of a list with commas. */
+    List<String> words(String name, String fallback) {
+        return Splitter.on(',').splitToList(text(name).orElse(fallback));
+    }
+
+    /** Returns the file that tells ssh the way to the testbed, unless {@code --ssh-config} names another. */
+    String sshConfig() {
+        return existing("ssh-config").map(Path::toString).orElse("/var/lib/testbed/ssh/config");
+    }
+
     /** Returns the choices that a list with commas names, or else all of them. */
     List<String> choice(String name, Collection<String> choices) {
-        List<String> chosen = text(name).map(Splitter.on(',')::splitToList).orElse(List.copyOf(choices));
+        List<String> chosen = words(name, String.join(",", choices));
         chosen.forEach(word ->
                 checkArgument(choices.contains(word), "--%s: there is no \"%s\". Choose from %s", name, word, choices));
         return chosen;
@@ -66,6 +76,12 @@ final class Options {
                         Files.createTempDirectory(parent, "jqsub-benchmark"),
                         PosixFilePermissions.fromString("rwx--x--x"))
                 .toRealPath();
+    }
+
+    /** Makes a directory for one run. Over SSH, another user writes to it. */
+    static Path openDirectory(Path root) throws IOException {
+        return Files.setPosixFilePermissions(
+                Files.createTempDirectory(root, "run"), PosixFilePermissions.fromString("rwxrwxrwx"));
     }
 
     private static int positive(String name, String text) {

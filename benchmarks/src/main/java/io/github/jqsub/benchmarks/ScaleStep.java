@@ -2,27 +2,35 @@ package io.github.jqsub.benchmarks;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.io.ByteStreams;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.testkit.FakeScheduler;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 
-/** One JVM of {@link Scale}: {@code ScaleStep STEP ADDRESS JOBS IDLE_SECONDS}. */
-record ScaleStep(String step, String address, int count, Duration idle) {
+/** One JVM of {@link Scale}: {@code ScaleStep STEP ADDRESS JOBS IDLE_SECONDS SSH_CONFIG}. */
+record ScaleStep(String step, String address, int count, Duration idle, String sshConfig) {
+    private static final long OUTPUT_BYTES = 3L << 30;
+
     public static void main(String[] args) throws Exception {
-        new ScaleStep(args[0], args[1], Integer.parseInt(args[2]), Duration.ofSeconds(Long.parseLong(args[3]))).run();
+        new ScaleStep(args[0], args[1], Integer.parseInt(args[2]), Duration.ofSeconds(Long.parseLong(args[3])), args[4])
+                .run();
     }
 
     private void run() throws Exception {
@@ -50,15 +58,22 @@ record ScaleStep(String step, String address, int count, Duration idle) {
             case "plan" -> {
                 List<JobSpec> specs = Jobs.list(count, Jobs::withOwnResources);
                 Site site = Schedulers.site("hydra");
-                for (String pass : List.of("plan for Hydra, cold", "plan for Hydra, warm")) {
-                    timed(
-                            pass,
-                            () -> specs.stream()
-                                    .mapToLong(spec ->
-                                            Schedulers.plan(site, spec).script().length())
-                                    .sum());
-                }
+                timed(
+                        "plan for Hydra",
+                        () -> specs.stream()
+                                .mapToLong(spec -> Schedulers.plan(site, spec)
+                                        .queue()
+                                        .orElseThrow()
+                                        .length())
+                                .sum());
+                timed(
+                        "plan again, with each script",
+                        () -> specs.stream()
+                                .mapToLong(spec ->
+                                        Schedulers.plan(site, spec).script().length())
+                                .sum());
             }
+            case "output" -> output();
             case "start" -> {
                 try (Scheduler scheduler = connect()) {
                     Job job = scheduler.submit(Jobs.held(0));
@@ -95,8 +110,50 @@ record ScaleStep(String step, String address, int count, Duration idle) {
                 before);
     }
 
+    /** The job fails, so that its result has to quote the end of its output. */
+    private void output() throws Exception {
+        try (Scheduler scheduler = connect()) {
+            Job job = scheduler.submit(JobSpec.shell("yes 'a line of output' | head -c " + OUTPUT_BYTES + "; exit 1")
+                    .withJoinedOutput()
+                    .withStdout(Path.of("large"))
+                    .withResources(Jobs.SMALL));
+            JobResult result = job.await();
+            System.out.printf(
+                    Locale.ROOT,
+                    "  the result came %d ms after the end of a job that wrote %d GiB%n",
+                    Duration.between(result.endTime().orElseThrow(), Instant.now())
+                            .toMillis(),
+                    OUTPUT_BYTES >> 30);
+            List<String> cat = address.contains("+ssh://")
+                    ? List.of("ssh", "-F", sshConfig, address.substring(address.indexOf("//") + 2), "cat")
+                    : List.of("cat");
+            timed(
+                    "read it through " + cat.get(0),
+                    () -> drain(new ProcessBuilder(ImmutableList.<String>builder()
+                                    .addAll(cat)
+                                    .add(Laps.DIRECTORY + "/large")
+                                    .build())
+                            .start()
+                            .getInputStream()));
+            timed("openStdout", () -> drain(job.openStdout()));
+            timed("followStdout", () -> drain(job.followStdout()));
+        }
+    }
+
+    private static long drain(InputStream stream) throws IOException {
+        try (stream) {
+            long bytes = ByteStreams.exhaust(stream);
+            checkState(bytes == OUTPUT_BYTES, "Read %s bytes of %s", bytes, OUTPUT_BYTES);
+            return bytes;
+        }
+    }
+
     private Scheduler connect() {
-        return Schedulers.builder(address).withCancelOnShutdown().connect();
+        return Schedulers.builder(address)
+                .withSshCommand("ssh", "-F", sshConfig)
+                .withDirectory(Path.of(Laps.DIRECTORY))
+                .withCancelOnShutdown()
+                .connect();
     }
 
     private List<JobSpec> keyed() {

@@ -1,120 +1,127 @@
 package io.github.jqsub.benchmarks;
 
-import static java.util.Objects.requireNonNull;
+import static com.google.common.base.Preconditions.checkState;
 
-import com.google.common.collect.ImmutableMap;
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
+import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
-import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.testkit.FakeScheduler;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.function.BiFunction;
-import java.util.function.IntFunction;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.ServiceLoader;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** Times the engine on awkward work at several sizes, on the fake, to show whatever grows faster than the jobs. */
+/** Times the main calls on awkward work at several sizes, to show whatever grows faster than the jobs. */
 public final class Shapes {
-    private static final int THREADS = 16;
+    private static final String FAKE = "fake";
 
-    /** Submits some jobs, and returns them. */
-    private interface Shape {
-        List<Job> submit(Scheduler scheduler, int count);
+    private final Options options;
+    private final Path root;
+
+    private Shapes(Options options) throws IOException {
+        this.options = options;
+        root = options.newDirectory();
     }
 
-    private Shapes() {}
-
     /** Prints a table. docs/performance.md describes the options. */
-    public static void main(String[] args) {
-        Options options = new Options(args, "shapes", "jobs", "array-size");
-        List<Integer> sizes = options.numbers("jobs", 1, 100, 10_000, 100_000);
-        Map<String, Shape> shapes = shapes();
-        List<String> chosen = options.choice("shapes", shapes.keySet());
-        int arraySize = options.number("array-size", 1001);
-        System.out.println("| Shape | Jobs | Submit, s | Run to the end, s | Submit commands |\n|---|--:|--:|--:|--:|");
-        for (String name : chosen) {
-            for (int count : sizes) {
-                try (FakeScheduler scheduler = FakeScheduler.builder()
-                        .withArrays(arraySize, Traits.Waiting.TASKS)
-                        .build()) {
-                    long began = System.nanoTime();
-                    List<Job> jobs = requireNonNull(shapes.get(name)).submit(scheduler, count);
-                    long submitted = System.nanoTime();
-                    Jobs.expect(jobs.stream().map(Job::await).toList(), count, Outcome.SUCCEEDED);
-                    System.out.printf(
-                            Locale.ROOT,
-                            "| %s | %,d | %.3f | %.3f | %,d |%n",
-                            name,
-                            count,
-                            (submitted - began) / 1e9,
-                            (System.nanoTime() - submitted) / 1e9,
-                            scheduler.submitCommands());
+    public static void main(String[] args) throws IOException {
+        Options options = new Options(args, "on", "shapes", "jobs", "array-size", "seconds", "ssh-config", "directory");
+        List<String> chosen = options.choice(
+                "shapes", Stream.of(Shape.values()).map(Shape::id).toList());
+        Shapes run = new Shapes(options);
+        System.out.println("| On | Shape | Jobs | Submit, s | List, s | Attach, s | End, s | Clear, s |");
+        System.out.println("|---|---|--:|--:|--:|--:|--:|--:|");
+        for (String backEnd : options.words("on", FAKE)) {
+            for (Shape shape : Shape.values()) {
+                if (chosen.contains(shape.id())) {
+                    run.grow(backEnd, shape);
                 }
             }
         }
+        Programs.delete(run.root);
     }
 
-    private static Map<String, Shape> shapes() {
-        String text = "it's a $long \"argument\" ".repeat(80);
-        Map<String, String> variables = ImmutableMap.copyOf(IntStream.range(0, 100)
-                .boxed()
-                .collect(Collectors.toMap(i -> "VARIABLE_" + i, i -> "/opt/software/package-" + i + "/lib")));
-        return ImmutableMap.<String, Shape>builder()
-                .put("different", all(Jobs::different))
-                .put("keys", all(i -> Jobs.different(i).withKey("case" + i)))
-                .put("resources", all(Jobs::withOwnResources))
-                .put("arguments", all(i -> JobSpec.command("/bin/echo", Integer.toString(i), text)))
-                .put("environments", all(i -> Jobs.different(i).withEnvironment(variables)))
-                .put("chain", graph((specs, count) -> specs.subList(specs.size() - 1, specs.size())))
-                .put("fan-out", graph((specs, count) -> specs.subList(0, 1)))
-                .put("fan-in", graph((specs, count) -> specs.size() == count - 1 ? specs : List.of()))
-                .put(
-                        "loop",
-                        (scheduler, count) -> Jobs.list(count, Jobs::different).stream()
-                                .map(scheduler::submit)
-                                .toList())
-                .put("threads", Shapes::fromThreads)
-                .put(
-                        "async",
-                        (scheduler, count) -> Jobs.join(Jobs.list(count, Jobs::different).stream()
-                                .map(scheduler::submitAsync)
-                                .toList()))
-                .buildOrThrow();
-    }
-
-    private static Shape all(IntFunction<JobSpec> job) {
-        return (scheduler, count) -> scheduler.submitAll(Jobs.list(count, job)).jobs();
-    }
-
-    /** Returns a shape in which each job but the first picks its parents from the jobs before it. */
-    private static Shape graph(BiFunction<List<JobSpec>, Integer, List<JobSpec>> parents) {
-        return (scheduler, count) -> {
-            List<JobSpec> specs = Lists.newArrayList(Jobs.different(0));
-            while (specs.size() < count) {
-                JobSpec[] chosen = parents.apply(specs, count).toArray(JobSpec[]::new);
-                JobSpec spec = Jobs.different(specs.size());
-                specs.add(chosen.length == 0 ? spec : spec.afterSuccessOf(chosen));
+    /** Goes through the sizes, and stops ahead of one that would take too long. */
+    private void grow(String backEnd, Shape shape) throws IOException {
+        double secondsPerJob = 0;
+        for (int count : options.numbers("jobs", 1, 100, 10_000, 100_000)) {
+            if (count > 100 && secondsPerJob * count > options.number("seconds", 60)) {
+                return;
             }
-            return scheduler.submitAll(specs).jobs();
-        };
+            List<Double> seconds = measure(backEnd, shape, count);
+            secondsPerJob = seconds.get(0) / count;
+            System.out.printf(
+                    Locale.ROOT,
+                    "| %s | %s | %,d | %s |%n",
+                    backEnd,
+                    shape.id(),
+                    count,
+                    String.join(" | ", Lists.transform(seconds, Table::number)));
+        }
     }
 
-    private static List<Job> fromThreads(Scheduler scheduler, int count) {
-        ExecutorService threads = Executors.newFixedThreadPool(THREADS);
-        try {
-            return Jobs.join(Jobs.list(count, Jobs::different).stream()
-                    .map(spec -> CompletableFuture.supplyAsync(() -> scheduler.submit(spec), threads))
-                    .toList());
-        } finally {
-            threads.shutdown();
+    /** The fake runs its jobs to the end. Others get them held, and end them by a cancel. */
+    private List<Double> measure(String backEnd, Shape shape, int count) throws IOException {
+        boolean isFake = backEnd.startsWith(FAKE);
+        List<Double> seconds = new ArrayList<>();
+        try (Scheduler scheduler = isFake ? fake(backEnd) : connect(backEnd)) {
+            List<Job> jobs =
+                    timed(seconds, () -> shape.submit(scheduler, count, isFake ? Jobs::different : Jobs::held));
+            checkState(timed(seconds, scheduler::list).size() >= count, "Jobs are missing from the list");
+            JobGroup group = timed(seconds, () -> scheduler.attachAll(Lists.transform(jobs, Job::id)));
+            Jobs.expect(
+                    timed(seconds, () -> {
+                        if (!isFake) {
+                            group.cancel();
+                        }
+                        return group.await();
+                    }),
+                    count,
+                    isFake ? Outcome.SUCCEEDED : Outcome.CANCELLED);
+            checkState(
+                    timed(seconds, () -> scheduler.clearEnded(Duration.ZERO)) == count, "Jobs are left in the spool");
         }
+        return seconds;
+    }
+
+    private static <T> T timed(List<Double> seconds, Supplier<T> work) {
+        Stopwatch watch = Stopwatch.createStarted();
+        T value = work.get();
+        seconds.add(watch.elapsed().toNanos() / 1e9);
+        return value;
+    }
+
+    private Scheduler fake(String backEnd) {
+        if (backEnd.equals(FAKE)) {
+            return FakeScheduler.builder()
+                    .withArrays(options.number("array-size", 1001), Traits.Waiting.TASKS)
+                    .build();
+        }
+        return FakeScheduler.builder()
+                .withDialect(ServiceLoader.load(SchedulerAdapter.class).stream()
+                        .map(ServiceLoader.Provider::get)
+                        .filter(adapter -> backEnd.equals(FAKE + "-" + adapter.dialect()))
+                        .findAny()
+                        .orElseThrow(() -> new IllegalArgumentException("--on: " + backEnd + " names no dialect")))
+                .build();
+    }
+
+    private Scheduler connect(String address) throws IOException {
+        return Schedulers.builder(address)
+                .withSshCommand("ssh", "-F", options.sshConfig())
+                .withDirectory(Options.openDirectory(root))
+                .withCancelOnShutdown()
+                .connect();
     }
 }

@@ -149,12 +149,12 @@ public final class SideBySide {
             program.environment().putAll(driver.variables());
             program.environment()
                     .putAll(Map.of(
-                            "HOME", directory.toString(),
+                            "HOME",
+                            directory.toString(),
                             "SSH_CONFIG",
-                                    options.existing("ssh-config")
-                                            .map(Path::toString)
-                                            .orElse("/var/lib/testbed/ssh/config"),
-                            "SSH_HOST", options.text("ssh-host").orElse("testbed")));
+                            options.sshConfig(),
+                            "SSH_HOST",
+                            options.text("ssh-host").orElse("testbed")));
             if (round == 0 && race.countsCommands()) {
                 CommandCounter.install(program, file);
             }
