@@ -10,15 +10,24 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 
 @EnabledOnOs(OS.LINUX)
 class StandInConformanceTest extends ConformanceSuite {
     private StandIns cluster;
 
     @BeforeAll
-    void install(@TempDir Path root) throws IOException {
-        cluster = new StandIns(root);
+    void install() throws IOException {
+        cluster = new StandIns();
+    }
+
+    @Override
+    protected Path newDirectory() {
+        return cluster.work();
+    }
+
+    @Override
+    protected void removeDirectory(Path directory) {
+        cluster.remove();
     }
 
     @Override

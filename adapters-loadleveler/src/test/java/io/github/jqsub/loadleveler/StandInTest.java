@@ -17,12 +17,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What only LoadLeveler has, through the engine. */
 @Timeout(120)
@@ -32,9 +32,14 @@ class StandInTest {
     private Path directory;
 
     @BeforeEach
-    void install(@TempDir Path root, @TempDir Path work) throws IOException {
-        cluster = new StandIns(root);
-        directory = work;
+    void install() throws IOException {
+        cluster = new StandIns();
+        directory = cluster.work();
+    }
+
+    @AfterEach
+    void remove() {
+        cluster.remove();
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.github.jqsub.loadleveler;
 import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.Schedulers;
+import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,9 +18,9 @@ import java.util.Map;
 final class StandIns {
     private final Path root;
 
-    StandIns(Path root) throws IOException {
-        this.root = root;
-        for (String folder : List.of("bin", "drafts", "scripts", "steps")) {
+    StandIns() throws IOException {
+        root = Files.createTempDirectory("jqsub-stand-ins").toRealPath();
+        for (String folder : List.of("bin", "drafts", "scripts", "steps", "work")) {
             Files.createDirectory(root.resolve(folder));
         }
         Path script = root.resolve("stand-in.bash");
@@ -31,6 +32,16 @@ final class StandIns {
                 List.of("llsubmit", "llq", "llsummary", "llcancel", "llhold", "llclass", "llstatus", "mpirun")) {
             Files.createSymbolicLink(root.resolve("bin").resolve(command), script);
         }
+    }
+
+    /** Returns an empty directory that goes with this cluster. */
+    Path work() {
+        return root.resolve("work");
+    }
+
+    /** A step's last files come after its job has ended, so this may leave some. */
+    void remove() {
+        Transport.local().run(Command.of("rm", "-rf", root.toString()));
     }
 
     Schedulers.Builder builder(Path directory) {

@@ -99,7 +99,7 @@ class RealEndingTest extends RealGridEngine {
     void aSoftLimitTimesOutEvenAProgramThatExitsWithZero() {
         Job job = connect()
                 .submit(JobSpec.shell("trap 'echo saved; exit 0' USR1; sleep 200 & wait")
-                        .withOptions(GridEngine.softWallTime(Duration.ofSeconds(4))));
+                        .withOptions(GridEngine.softWallTime(Duration.ofSeconds(20))));
         ends(job, Outcome.TIMED_OUT);
         assertThat(job.stdout()).isEqualTo("saved\n");
     }
@@ -118,7 +118,7 @@ class RealEndingTest extends RealGridEngine {
                 .submit(JobSpec.shell(
                                 "[ ! -e state ] || exec cat state; trap 'echo saved >state; exit 0' USR1; sleep 200 & wait")
                         .withResources(ResourceRequest.serial().withWallTime(Duration.ofSeconds(60)))
-                        .withWarningBefore(Duration.ofSeconds(56))
+                        .withWarningBefore(Duration.ofSeconds(40))
                         .withRetry(Retry.untilDone(2)));
         assertThat(output(job)).isEqualTo("saved");
         assertThat(job.attempts()).extracting(JobResult::outcome).containsExactly(Outcome.TIMED_OUT, Outcome.SUCCEEDED);

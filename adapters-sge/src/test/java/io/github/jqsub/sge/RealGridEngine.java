@@ -26,6 +26,7 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -37,7 +38,8 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 abstract class RealGridEngine {
     static final JobSpec ECHO = JobSpec.command("echo", "ran");
 
-    @TempDir
+    /** A job that is being ended may still write here, so a failure to remove it fails no test. */
+    @TempDir(cleanup = CleanupMode.NEVER)
     Path directory;
 
     final Map<String, String> environment = new HashMap<>(System.getenv());
@@ -127,7 +129,7 @@ abstract class RealGridEngine {
         connections.forEach(Scheduler::close);
         shell(
                 "qstat -j '*' 2>/dev/null | awk -v own=\"$1\" '/^job_number:/ { id = $2 } index($0, own) { print id }'"
-                        + " | sort -ru | xargs -r qdel || true",
+                        + " | sort -ru | xargs -r qdel; rm -rf \"$1\" || true",
                 directory.toString());
     }
 }

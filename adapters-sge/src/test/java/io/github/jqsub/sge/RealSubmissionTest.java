@@ -34,7 +34,10 @@ class RealSubmissionTest extends RealGridEngine {
                                 .withEnvironment("N", "" + i)
                                 .withHold())
                         .toList());
-        assertThat(calls()).hasSizeLessThanOrEqualTo(3).containsOnlyOnce("qsub");
+        // The first routine poll may follow at any moment.
+        assertThat(calls().subList(0, calls().lastIndexOf("qsub") + 1))
+                .hasSizeLessThanOrEqualTo(3)
+                .containsOnlyOnce("qsub");
         Job last = group.jobs().get(499);
         last.release();
         assertThat(output(last)).isEqualTo("job 499");

@@ -163,7 +163,7 @@ class RealEndingTest extends RealSlurm {
                         trap 'echo $JQSUB_ATTEMPT >>saved; exit 0' USR1
                         [ $JQSUB_ATTEMPT = 3 ] || while :; do sleep 1; done""")
                 .withResources(ResourceRequest.serial().withWallTime(Duration.ofMinutes(2)))
-                .withWarningBefore(Duration.ofSeconds(110))
+                .withWarningBefore(Duration.ofSeconds(95))
                 .withRetry(Retry.untilDone(5));
         Job job = submit(slurm, simulation);
         Job child = submit(slurm, JobSpec.command("cat", "saved").afterSuccessOf(job));

@@ -30,6 +30,7 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -51,7 +52,8 @@ abstract class RealSlurm {
 
     static final List<String> COMMANDS = List.of("sbatch", "squeue", "sacct", "scancel", "scontrol", "sinfo");
 
-    @TempDir
+    /** A job that is being ended may still write here, so a failure to remove it fails no test. */
+    @TempDir(cleanup = CleanupMode.NEVER)
     Path directory;
 
     final Map<String, String> environment = new HashMap<>(System.getenv());
@@ -170,5 +172,6 @@ abstract class RealSlurm {
         if (!nativeJobs.isEmpty()) {
             shell("scancel \"$@\"", nativeJobs.toArray(String[]::new));
         }
+        shell("rm -rf \"$1\" || true", directory.toString());
     }
 }

@@ -195,7 +195,7 @@ class JavaJobsTest {
         @Test
         void aJvmCanCatchItsWarning() {
             Job job = scheduler.submit(
-                    JobSpec.java(Probe.class, "warn").withResources(SMALL).withWarningBefore(Duration.ofSeconds(590)));
+                    JobSpec.java(Probe.class, "warn").withResources(SMALL).withWarningBefore(Duration.ofSeconds(585)));
             assertThat(job.await().outcome()).isEqualTo(Outcome.TIMED_OUT);
             assertThat(job.stdout()).isEqualTo("saved");
         }

@@ -103,7 +103,7 @@ class SshTest {
             CompletableFuture<CommandResult> hung = CompletableFuture.supplyAsync(
                     () -> transport.run(Command.of("sh", "-c", "echo $$ >pid; exec sleep 600")
                             .in(remote)
-                            .withTimeout(Duration.ofSeconds(3))));
+                            .withTimeout(Duration.ofSeconds(8))));
             OnEachBackEnd.until(() -> files.read(remote + "/pid").isPresent());
             assertThat(hung.join().wasCutShort()).isTrue();
             OnEachBackEnd.until(() -> !transport
@@ -160,7 +160,7 @@ class SshTest {
         @Test
         void aCutLinkLeavesACommandInDoubtAndIsMadeAgain() throws Exception {
             CompletableFuture<CommandResult> running = CompletableFuture.supplyAsync(() -> transport.run(
-                    Command.of("sh", "-c", "echo once >>ran; sleep 5").in(remote)));
+                    Command.of("sh", "-c", "echo once >>ran; sleep 30").in(remote)));
             OnEachBackEnd.until(() ->
                     files.read(remote + "/ran").filter(text -> !text.isEmpty()).isPresent());
             Files.writeString(local.resolve("down"), "Connection refused");

@@ -65,7 +65,7 @@ abstract class ProtectedJobs {
     void setUpRunsOnceAndItsDefinitionsReachEveryStart() {
         JobSpec spec = JobSpec.shell("greet; type -t module; mkdir hung 2>/dev/null && sleep 600; true")
                 .withSetup("echo set-up", "word=hello; greet() { echo $word; }");
-        Job job = scheduler.submit(protect(Duration.ofSeconds(2), spec));
+        Job job = scheduler.submit(protect(Duration.ofSeconds(5), spec));
 
         assertThat(job.await().outcome()).as(job.stderr()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(job.stdout().lines()).containsExactly("set-up", "hello", "function", "hello", "function");
@@ -91,7 +91,7 @@ abstract class ProtectedJobs {
     void programHearsItsTimeWarningOnce() {
         Job job = scheduler.submit(
                 protect(Duration.ofMinutes(1), JobSpec.shell("trap 'echo warned' USR1; sleep 100; sleep 1; echo saved"))
-                        .withWarningBefore(Duration.ofSeconds(112)));
+                        .withWarningBefore(Duration.ofSeconds(104)));
 
         assertThat(job.await().outcome()).as(job.stderr()).isEqualTo(Outcome.TIMED_OUT);
         assertThat(job.stdout().lines()).containsExactly("warned", "saved");

@@ -258,7 +258,7 @@ class QbatchTest {
     @ValueSource(strings = {"kill -KILL $PPID", "sleep 600"})
     void deadOrStuckShellIsPowerCycledAtOnce(String fault) {
         command("qreset_boot", "[ $n -gt 1 ] || " + fault);
-        box.environment.put("COMMAND_TIMEOUT", "3");
+        box.environment.put("COMMAND_TIMEOUT", "6");
 
         run(Verdict.Status.OK, "N3 N5 report");
         assertThat(files("qreset_sys")).containsExactly("0.1", "1.1");

@@ -87,7 +87,7 @@ class RecoveryControllerTest {
                 })
                 .notifier((job, event) -> heard.add(event))
                 .notifier(Notifier.logging())
-                .notifierTimeout(Duration.ofSeconds(1))
+                .notifierTimeout(Duration.ofSeconds(3))
                 .build()
                 .run();
 

@@ -150,13 +150,19 @@ public abstract class ConformanceSuite {
 
     /** Ends the checks' threads and the connection. */
     @AfterAll
-    protected final void disconnect() throws IOException {
+    protected final void disconnect() {
         threads.shutdownNow();
         if (scheduler != null) {
             scheduler.close();
         }
-        if (directory != null) {
-            removeDirectory(directory);
+        try {
+            if (directory != null) {
+                removeDirectory(directory);
+            }
+        } catch (IOException e) {
+            // A job that was cancelled may still be writing there, which is no fault of the adapter.
+            System.getLogger(ConformanceSuite.class.getName())
+                    .log(System.Logger.Level.WARNING, "Cannot remove " + directory, e);
         }
     }
 }

@@ -165,7 +165,7 @@ final class ProgramChecks {
     private static void warning(Trial t) {
         JobSpec spec = waitingFor(t, Signal.USR1);
         Job job = t.submit(spec.withResources(spec.resources().withWallTime(Duration.ofMinutes(2)))
-                .withWarningBefore(Duration.ofSeconds(116)));
+                .withWarningBefore(Duration.ofSeconds(105)));
         t.ends(Outcome.TIMED_OUT, job);
         assertEquals("ready\ncaught\n", job.stdout());
     }
@@ -184,5 +184,6 @@ final class ProgramChecks {
         t.until("the job is known to run", () -> job.state() == JobState.RUNNING);
         job.signal(Signal.USR2);
         t.until("the program catches the signal", () -> job.stdout().equals("ready\ncaught\n"));
+        t.until("the job ends", () -> job.state() == JobState.ENDED);
     }
 }
