@@ -10,6 +10,8 @@ module io.github.jqsub.testkit {
 
     exports io.github.jqsub.testkit;
 
+    uses io.github.jqsub.spi.script.ScriptDialect;
+
     opens io.github.jqsub.testkit to
             org.junit.platform.commons;
 }

@@ -27,12 +27,11 @@ final class Jobs {
                 .withResources(SMALL);
     }
 
-    /** Returns a job whose wall time and memory no other of the first million has. */
-    static JobSpec withOwnResources(int i) {
-        return different(i)
-                .withResources(ResourceRequest.threads(1 + i % 4)
-                        .withWallTime(Duration.ofMinutes(10 + i / 1000))
-                        .withMemory(Memory.mib(100 + i % 1000)));
+    /** Returns a request whose wall time and memory no other of the first million has. */
+    static ResourceRequest unique(int i, int threads) {
+        return ResourceRequest.threads(threads)
+                .withWallTime(Duration.ofMinutes(10 + i / 1000))
+                .withMemory(Memory.mib(100 + i % 1000));
     }
 
     static <T> List<T> join(List<CompletableFuture<T>> futures) {

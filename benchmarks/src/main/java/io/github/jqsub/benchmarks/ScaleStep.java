@@ -56,7 +56,7 @@ record ScaleStep(String step, String address, int count, Duration idle, String s
                 }
             }
             case "plan" -> {
-                List<JobSpec> specs = Jobs.list(count, Jobs::withOwnResources);
+                List<JobSpec> specs = Jobs.list(count, i -> Jobs.different(i).withResources(Jobs.unique(i, 1 + i % 4)));
                 Site site = Schedulers.site("hydra");
                 timed(
                         "plan for Hydra",

@@ -45,11 +45,7 @@ enum Shape {
         List<JobSpec> specs = switch (this) {
             case DIFFERENT, LOOP, THREADS, ASYNC -> Jobs.list(count, plain);
             case KEYS -> Jobs.list(count, i -> plain.apply(i).withKey("case" + i));
-            case RESOURCES ->
-                Jobs.list(
-                        count,
-                        i -> plain.apply(i)
-                                .withResources(Jobs.withOwnResources(i).resources()));
+            case RESOURCES -> Jobs.list(count, i -> plain.apply(i).withResources(Jobs.unique(i, 1)));
             case ARGUMENTS ->
                 Jobs.list(
                         count,

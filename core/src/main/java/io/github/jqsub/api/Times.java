@@ -8,7 +8,7 @@ public final class Times {
 
     /** Returns whole seconds, rounded up. */
     public static long seconds(Duration time) {
-        return time.plusNanos(999_999_999).toSeconds();
+        return time.getSeconds() + (time.getNano() > 0 ? 1 : 0);
     }
 
     /** Returns {@code HH:MM:SS} with as many hours as it takes, in ASCII digits whatever the locale. */

@@ -96,6 +96,7 @@ jq_mark() {
 }
 
 jq_run() {
+    jq_clock=${EPOCHREALTIME/[.,]}
     if [[ $4 = s && ${#5} -le 4000 ]]; then
         jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$1; $5; }"
     else
@@ -104,6 +105,7 @@ jq_run() {
     [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$1 && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
         jq_examine $1 $4
     read -r -t 0 -u 4 || jq_renew
+    [[ -n $jq_clock && $((${EPOCHREALTIME/[.,]} - jq_clock)) -lt 10000 ]] || rm -f "$jq_scratch.out" "$jq_scratch.err"
 }
 
 jq_spawn() {
@@ -153,6 +155,7 @@ jq_start_spawner() {
 }
 
 # A task holds a pipe open. If that outlasts it, so does one of its processes, which must not write to the next task's files.
+# Some programs close that pipe for their children, so any task that takes 10 ms gets its files renewed too.
 jq_renew() {
     rm -f "$jq_scratch.out" "$jq_scratch.err" "$jq_local/$jq_lane.alive"
     mkfifo "$jq_local/$jq_lane.alive" || exit

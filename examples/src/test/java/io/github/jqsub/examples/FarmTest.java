@@ -25,6 +25,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Programs as the tasks of a farm. */
 class FarmTest {
@@ -248,12 +250,14 @@ class FarmTest {
             }
         }
 
-        @Test
-        void aBackgroundProcessPrintsIntoNoOtherTask() {
+        @ParameterizedTest
+        @ValueSource(strings = {"", "sleep 0.02; for fd in {3..20}; do eval \"exec $fd>&-\"; done;"})
+        void aBackgroundProcessPrintsIntoNoOtherTask(String closing) {
             List<Job> jobs = scheduler
                     .farm(
                             List.of(
-                                    JobSpec.shell("(until [ -e go ]; do sleep 0.1; done; echo stray; : >said) &"),
+                                    JobSpec.shell(
+                                            closing + "(until [ -e go ]; do sleep 0.1; done; echo stray; : >said) &"),
                                     JobSpec.shell(": >go; until [ -e said ]; do sleep 0.1; done")),
                             worker(1),
                             1)

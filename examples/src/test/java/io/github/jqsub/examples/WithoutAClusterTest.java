@@ -10,6 +10,8 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
+import io.github.jqsub.pbs.PbsPro;
+import io.github.jqsub.sge.GridEngine;
 import io.github.jqsub.testkit.FakeRun;
 import io.github.jqsub.testkit.FakeScheduler;
 import java.time.Duration;
@@ -31,6 +33,25 @@ class WithoutAClusterTest {
             assertThat(fake.submitAll(List.of(JOB, JOB.withName("other"))).await())
                     .allMatch(JobResult::succeeded);
             assertThat(fake.submitCommands()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void theFakeRunsThreadedJobsInGridEnginesDialect() {
+        try (FakeScheduler fake =
+                FakeScheduler.builder().withDialect(GridEngine.adapter()).build()) {
+            JobSpec threaded = JOB.withResources(ResourceRequest.threads(4));
+            assertThat(fake.plan(threaded).script()).contains("#$ -pe smp 4");
+            assertThat(fake.submit(threaded).await().succeeded()).isTrue();
+        }
+    }
+
+    @Test
+    void theFakePacksNoHeldJobsWhereTheDialectCannot() {
+        try (FakeScheduler fake =
+                FakeScheduler.builder().withDialect(PbsPro.adapter()).build()) {
+            fake.submitAll(List.of(JOB.withHold(), JOB.withName("other").withHold()));
+            assertThat(fake.submitCommands()).isEqualTo(2);
         }
     }
 

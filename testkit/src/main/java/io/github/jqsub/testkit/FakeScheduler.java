@@ -23,6 +23,7 @@ import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.script.ScriptDialect;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,6 +32,7 @@ import java.time.InstantSource;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -178,9 +180,8 @@ public final class FakeScheduler implements Scheduler {
         /** Returns a new, empty cluster. */
         public FakeScheduler build() {
             Optional<SchedulerAdapter> real = Optional.ofNullable(dialect);
-            Site chosen = site != null
-                    ? site
-                    : Site.of("the fake", real.map(SchedulerAdapter::dialect).orElse("fake"));
+            Site chosen =
+                    site != null ? site : real.map(Builder::typicalSite).orElseGet(() -> Site.of("the fake", "fake"));
             real.ifPresent(adapter -> checkArgument(
                     adapter.dialect().equals(chosen.dialect()), "%s is no site of %s", chosen, adapter.dialect()));
             Scenario scenario = new Scenario();
@@ -189,6 +190,15 @@ public final class FakeScheduler implements Scheduler {
                     scenario,
                     new FakeBackEnd.Settings(chosen, traits, real, cpus, polled, history),
                     options);
+        }
+
+        /** Stands in for what discovery would find, such as Grid Engine's parallel environments. */
+        private static Site typicalSite(SchedulerAdapter adapter) {
+            return ServiceLoader.load(ScriptDialect.class).stream()
+                    .map(provider -> provider.get().typicalSite())
+                    .filter(typical -> typical.dialect().equals(adapter.dialect()))
+                    .findAny()
+                    .orElseGet(() -> Site.of("the fake", adapter.dialect()));
         }
     }
 
