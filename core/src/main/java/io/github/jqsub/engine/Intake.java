@@ -1,5 +1,7 @@
 package io.github.jqsub.engine;
 
+import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.SchedulerException;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -185,6 +187,23 @@ final class Intake {
         if (batch.jobs.isEmpty()) {
             return true;
         }
+        try {
+            write(batch);
+        } catch (SchedulerException e) {
+            discard(batch, e);
+            throw e;
+        }
+        if (!keyed.isEmpty() && !engine.keys.commit(batch)) {
+            spool.files.delete(List.of(batch.directory));
+            return false;
+        }
+        batch.joined = true;
+        engine.store.add(batch);
+        return true;
+    }
+
+    private void write(Batch batch) {
+        Spool spool = engine.spool;
         spool.prepare(batch.token, !engine.tracker.isPushed);
         Map<String, String> files = new LinkedHashMap<>();
         if (farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
@@ -198,13 +217,17 @@ final class Intake {
                 spool.files.append(specsFile, piece);
             }
         });
-        if (!keyed.isEmpty() && !engine.keys.commit(batch)) {
-            spool.files.delete(List.of(batch.directory));
-            return false;
+    }
+
+    /** Nothing else would remove a batch that is not whole, and a full disk needs the room. */
+    private void discard(Batch batch, SchedulerException cause) {
+        try {
+            if (!(cause instanceof SchedulerUnavailableException) && engine.spool.exists()) {
+                engine.spool.files.delete(List.of(batch.directory));
+            }
+        } catch (SchedulerException e) {
+            cause.addSuppressed(e);
         }
-        batch.joined = true;
-        engine.store.add(batch);
-        return true;
     }
 
     /** Returns the job that holds a key. One that never reached the scheduler holds none. */

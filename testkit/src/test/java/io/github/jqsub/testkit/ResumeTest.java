@@ -251,6 +251,19 @@ class ResumeTest {
     }
 
     @Test
+    void aCallThatFoundTheDiskFullLeavesNothingThatCannotBeCleared() {
+        fake.submit(JOB).await();
+        for (int writes = 0; writes < 10; writes++) {
+            Driver driver = new Driver(fake);
+            driver.failOneWriteAfter(writes);
+            var unused = catchThrowableOfType(SchedulerException.class, () -> driver.fake.submit(JOB).await());
+            driver.fake.close();
+        }
+        fake.clearEnded(Duration.ZERO);
+        assertThat(fake.cluster.files.list("/home/user/.jqsub/jobs")).isEmpty();
+    }
+
+    @Test
     void twoDriversShareKeysAndSpareEachOthersJobs() {
         FakeScheduler other =
                 fake.when(spec -> true, FakeRun.success().taking(HOUR)).reconnect();
