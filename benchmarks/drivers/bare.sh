@@ -73,6 +73,11 @@ farm/*/xargs)
     seq "$count" | xargs -P "$(nproc)" -n 1 /bin/true
     lap farm
     ;;
+farm/slurm/job)
+    lap start
+    id=$(sbatch --parsable -t 10 -c "$(nproc)" --wrap "seq $count | xargs -P $(nproc) -n 1 /bin/true; date '+farm %s.%N' >>laps")
+    while [[ $(squeue -h -j "$id") ]]; do sleep 1; done
+    ;;
 farm/*/parallel)
     lap start
     seq "$count" | parallel -j "$(nproc)" /bin/true

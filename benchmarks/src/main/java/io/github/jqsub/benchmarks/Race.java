@@ -121,9 +121,10 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
                         "Farm %,d trivial commands",
                         farm,
                         Runner.of(Peer.BARE, "xargs -P", "xargs"),
+                        Runner.of(Peer.BARE, "xargs -P, in a job", "job"),
                         Runner.of(Peer.PARALLEL, "GNU parallel", "parallel").runs(2)),
-                onSlurm("calls", "calls", 100_000, "Farm %,d trivial callables, Slurm", farm.runs(3)),
-                onSlurm("farm-map", "map", 100_000, "Farm a function over %,d numbers, Slurm", farm.runs(3)),
+                onSlurm("calls", "calls", 100_000, "Farm %,d trivial callables, Slurm", farm),
+                onSlurm("farm-map", "map", 100_000, "Farm a function over %,d numbers, Slurm", farm),
                 onSlurm(
                         "map",
                         "map",

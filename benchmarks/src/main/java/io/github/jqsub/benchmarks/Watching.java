@@ -1,5 +1,6 @@
 package io.github.jqsub.benchmarks;
 
+import com.google.common.math.Quantiles;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.qcdoc.Event;
 import io.github.jqsub.qcdoc.IdleWatch;
@@ -152,7 +153,7 @@ public final class Watching {
                 Locale.ROOT,
                 "%s %.1f ms (median of %d; %.1f to %.1f)%n",
                 what,
-                millis.get(millis.size() / 2),
+                Quantiles.median().compute(millis),
                 millis.size(),
                 millis.get(0),
                 millis.get(millis.size() - 1));
