@@ -35,7 +35,6 @@ public final class CallMain {
             }
         });
         Answer answer = calls.run(Integer.parseInt(index));
-        Thread.interrupted();
         leave(answer, file, true);
         return answer.isValue() ? 0 : 1;
     }

@@ -28,9 +28,8 @@ public final class Calls {
 
     private final Source source;
     private final @Nullable ClassLoader loader;
-    private @Nullable LambdaShape shape;
-    private @Nullable Object function;
-    private volatile boolean hasHead;
+    private volatile @Nullable LambdaShape shape;
+    private volatile @Nullable String function;
 
     /** Gives a stretch of the file. */
     public interface Source {
@@ -103,7 +102,10 @@ public final class Calls {
                 String noun = function == null ? "The callable" : "The argument";
                 throw new IllegalArgumentException(
                         (part == 0 ? "The function" : noun + " at position " + (part - 1)) + " cannot be serialized: "
-                                + e,
+                                + e
+                                + (String.valueOf(e.getMessage()).contains("$$Lambda")
+                                        ? ". Declare the lambda as a JobExecutor.Call or Mapping."
+                                        : ""),
                         e);
             }
             if (text.length() > MAX_LENGTH) {
@@ -126,36 +128,35 @@ public final class Calls {
         return source.read(Integer.parseInt(offsets, 0, DIGITS, 10), Integer.parseInt(offsets, DIGITS, 2 * DIGITS, 10));
     }
 
-    private synchronized void readHead() throws IOException, ReflectiveOperationException {
-        if (!hasHead) {
-            String head = part(0);
-            int colon = head.indexOf(':');
-            shape = colon == 0 ? null : new LambdaShape(head.substring(0, colon), loader);
-            function = colon + 1 == head.length() ? null : code(Serial.read(head.substring(colon + 1), loader));
-            hasHead = true;
-        }
+    private String readHead() throws IOException, ReflectiveOperationException {
+        String head = part(0);
+        int colon = head.indexOf(':');
+        shape = colon == 0 ? null : new LambdaShape(head.substring(0, colon), loader);
+        function = head.substring(colon + 1);
+        return function;
     }
 
     private Object code(@Nullable Object stored) throws ReflectiveOperationException {
         return shape == null ? requireNonNull(stored) : shape.with(stored);
     }
 
-    /** Runs a call, counted from 0. Only running out of memory is not an answer. */
+    /** Runs a call, counted from 0, on its own copy of the function. Only running out of memory is not an answer. */
     @SuppressWarnings({"unchecked", "NullAway"}) // The function was given with these arguments, which may be null.
     public Answer run(int index) {
         try {
-            if (!hasHead) {
-                readHead();
-            }
+            String known = function;
+            String text = known == null ? readHead() : known;
             Object item = Serial.read(part(index + 1), loader);
             return Answer.value(
-                    function == null
+                    text.isEmpty()
                             ? ((Callable<?>) code(item)).call()
-                            : ((JobExecutor.Mapping<Object, ?>) function).apply(item));
+                            : ((JobExecutor.Mapping<Object, ?>) code(Serial.read(text, loader))).apply(item));
         } catch (OutOfMemoryError e) {
             throw e;
         } catch (Throwable e) {
             return Answer.thrown(e);
+        } finally {
+            Thread.interrupted(); // The thread is only lent to the call.
         }
     }
 }

@@ -335,17 +335,14 @@ final class Farm {
     private void bury(Run worker) {
         JobResult last = worker.result().orElseThrow();
         FarmLog log = log(worker);
-        Outcome outcome = last.succeeded() ? Outcome.LOST : last.outcome();
+        Verdict.End end = last.succeeded() && plan.runsCalls()
+                ? Verdict.End.of(Outcome.FAILED, "its worker's JVM exited under it, as by System.exit(0) in a call")
+                : Verdict.End.of(
+                        last.succeeded() ? Outcome.LOST : last.outcome(), "its worker ended under it: " + last);
         Map<Run, JobResult> results = new LinkedHashMap<>();
         for (Run task :
                 log.unfinished.stream().map(batch::run).filter(open::contains).toList()) {
-            results.put(
-                    task,
-                    result(
-                            task,
-                            Verdict.End.of(
-                                    task.cancelled ? Outcome.CANCELLED : outcome,
-                                    "its worker ended under it: " + last)));
+            results.put(task, result(task, task.cancelled ? Verdict.End.of(Outcome.CANCELLED) : end));
         }
         if (!last.succeeded()) {
             String offers = requireNonNull(worker.original().environment().get(FarmRound.DIRECTORY)) + "/offers/";

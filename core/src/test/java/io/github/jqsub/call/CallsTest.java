@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.api.JobExecutor.Call;
 import io.github.jqsub.api.JobExecutor.Mapping;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -57,6 +59,18 @@ class CallsTest {
     }
 
     @Test
+    void noCallSeesWhatAnotherDidToItsFunctionOrThread() {
+        List<Integer> seen = new ArrayList<>();
+        assertThat(map(i -> {
+                    boolean wasInterrupted = Thread.currentThread().isInterrupted();
+                    Thread.currentThread().interrupt();
+                    seen.add(i);
+                    return seen + " " + wasInterrupted;
+                }))
+                .containsExactly("[1] false", "[2] false");
+    }
+
+    @Test
     void callablesAreOneLambdaOrAnyMixture() {
         List<Call<Object>> alike =
                 Stream.of("a", "b").<Call<Object>>map(text -> () -> text + text).toList();
@@ -73,5 +87,7 @@ class CallsTest {
                 .hasMessageStartingWith("The function cannot be serialized");
         assertThatThrownBy(() -> run(null, List.<Call<Object>>of(() -> plain.hashCode())))
                 .hasMessageStartingWith("The callable at position 0 cannot be serialized");
+        assertThatThrownBy(() -> run(null, List.<Callable<Object>>of(() -> 1)))
+                .hasMessageContaining("JobExecutor.Call");
     }
 }

@@ -254,6 +254,25 @@ class JavaJobsTest {
         }
 
         @Test
+        void aCallThatEndsItsWorkerFailsAndTheRestStillRun() {
+            List<CompletableFuture<Integer>> values = scheduler
+                    .executor(ResourceRequest.serial())
+                    .inFarm(ResourceRequest.serial(), 1)
+                    .map(
+                            n -> {
+                                if (n == 0) {
+                                    System.exit(0);
+                                }
+                                return n;
+                            },
+                            List.of(0, 1));
+            assertThatThrownBy(values.get(0)::join)
+                    .hasCauseInstanceOf(JobFailedException.class)
+                    .hasMessageContainingAll("FAILED", "System.exit");
+            assertThat(values.get(1).join()).isOne();
+        }
+
+        @Test
         void aLongCallKeepsNoOtherWaitingAndCanBeCancelled() {
             JobExecutor farm = scheduler.executor(ResourceRequest.serial()).inFarm(ResourceRequest.serial(), 2);
             List<CompletableFuture<Integer>> values = farm.map(
