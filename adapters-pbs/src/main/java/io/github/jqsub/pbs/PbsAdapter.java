@@ -30,7 +30,6 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
-import io.github.jqsub.transport.Shell;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -394,9 +393,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                     .results()
                     .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
         }
-        return command.isEmpty()
-                ? List.copyOf(words)
-                : running(words, "cd " + Shell.quote(request.directory()) + " && exec " + Shell.join(command));
+        return command.isEmpty() ? List.copyOf(words) : running(words, Iterables.getLast(request.inDirectory(command)));
     }
 
     @Override

@@ -34,7 +34,8 @@ final class Interactive {
         if (program.equals("qrsh")) {
             // qrsh joins its arguments for a shell on the node. Without a command it would not set NSLOTS.
             words.addAll(List.of("-pty", "y"));
-            words.addAll(command.isEmpty() ? List.of("bash") : Lists.transform(command, Shell::quote));
+            words.addAll(
+                    command.isEmpty() ? List.of("bash") : Lists.transform(request.inDirectory(command), Shell::quote));
         }
         return words;
     }

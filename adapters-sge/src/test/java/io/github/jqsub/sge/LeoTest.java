@@ -116,7 +116,8 @@ class LeoTest {
     @Test
     void theShellIsQlogin() {
         assertThat(interactive(LEO3, threads(4))).isEqualTo("qlogin -pe openmp 4");
-        assertThat(interactive(LEO3, serial(), "echo", "a; b")).isEqualTo("qrsh -pty y echo 'a; b'");
+        assertThat(interactive(LEO3, serial(), "echo", "a; b"))
+                .isEqualTo("qrsh -pty y /bin/sh -c 'cd /home/tester && exec echo '\\''a; b'\\'''");
     }
 
     @Test

@@ -65,9 +65,8 @@ class RealInteractiveTest extends RealGridEngine {
 
     @Test
     void aCommandRunsInTheInteractiveQueue() throws IOException {
-        Path file = directory.resolve("it's $HOME");
-        drive(7, "sge", "sh", "-c", "echo $QUEUE $NSLOTS >\"$0\"; exit 7", file.toString());
-        assertThat(file).hasContent("qrsh.iq 2");
+        drive(7, "sge", "sh", "-c", "echo $QUEUE $NSLOTS >\"$0\"; exit 7", "it's $HOME");
+        assertThat(directory.resolve("it's $HOME")).hasContent("qrsh.iq 2");
     }
 
     @Test

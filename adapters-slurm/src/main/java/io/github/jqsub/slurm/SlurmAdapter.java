@@ -191,7 +191,7 @@ public final class SlurmAdapter implements SchedulerAdapter {
         if (command.isEmpty() || !request.resources().isMpi()) {
             words.add("--pty");
         }
-        words.addAll(command.isEmpty() ? List.of("bash") : command);
+        words.addAll(command.isEmpty() ? List.of("bash") : request.inDirectory(command));
         return words;
     }
 

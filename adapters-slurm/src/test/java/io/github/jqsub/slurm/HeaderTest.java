@@ -180,6 +180,13 @@ class HeaderTest {
         assertThat(slurm.interactive(ranks, directives, List.of()))
                 .containsExactly("srun", "--ntasks=2", "-C", "ib&avx", "--pty", "bash");
         assertThat(slurm.interactive(ranks, directives, List.of("./a out")))
-                .containsExactly("srun", "--ntasks=2", "-C", "ib&avx", "./a out");
+                .containsExactly(
+                        "srun",
+                        "--ntasks=2",
+                        "-C",
+                        "ib&avx",
+                        "/bin/sh",
+                        "-c",
+                        "cd " + ranks.directory() + " && exec './a out'");
     }
 }

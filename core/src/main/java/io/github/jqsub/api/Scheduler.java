@@ -72,7 +72,7 @@ public interface Scheduler extends AutoCloseable {
 
     /**
      * Returns the command line of an interactive job with this request, under the site's limits for such jobs. It runs
-     * the command, or without one a shell.
+     * the command in the job's directory, or without one a shell.
      *
      * @throws JobRejectedException if the site has no room for it
      */
@@ -80,7 +80,12 @@ public interface Scheduler extends AutoCloseable {
         return interactiveCommand(JobSpec.command("sh").withResources(request), command);
     }
 
-    /** As {@link #interactiveCommand(ResourceRequest, String...)}, with a spec's resources, queue, account and options. */
+    /**
+     * As {@link #interactiveCommand(ResourceRequest, String...)}, with a spec's resources, queue, account, directory and
+     * options. The command takes the place of the spec's program.
+     *
+     * @throws JobRejectedException for a setting that only a batch job can have, such as set-up lines
+     */
     List<String> interactiveCommand(JobSpec spec, String... command);
 
     /** Runs {@link #interactiveCommand(ResourceRequest, String...)} on this program's terminal, and returns its exit code. */

@@ -1,7 +1,5 @@
 package io.github.jqsub.engine;
 
-import io.github.jqsub.api.SchedulerUnavailableException;
-import io.github.jqsub.api.SchedulerException;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -16,6 +14,8 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NoSuchJobException;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

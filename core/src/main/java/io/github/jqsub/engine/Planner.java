@@ -120,7 +120,21 @@ public final class Planner {
 
     /** Returns the command line that runs {@code command}, or a shell if that is empty, on the caller's terminal. */
     public List<String> interactive(JobSpec spec, List<String> command) {
+        refuse(!spec.environment().isEmpty() || !spec.inheritsEnvironment(), "an environment of its own");
+        refuse(!spec.setup().isEmpty(), "set-up lines");
+        refuse(!spec.prefix().isEmpty() || !spec.supervisor().isEmpty(), "a prefix or supervisor");
+        refuse(spec.stdin().or(spec::stdout).or(spec::stderr).isPresent(), "files for its input or output");
+        refuse(spec.array().isPresent(), "an array");
+        refuse(spec.isHeld() || !spec.dependencies().isEmpty(), "a hold or a dependency");
+        refuse(spec.key().isPresent() || spec.retry().isPresent(), "a key or a retry");
+        refuse(spec.warningBefore().isPresent(), "a time warning");
         Placed placed = describe(spec, site.placeInteractive(spec));
         return adapter.interactive(placed.request(), placed.directives(), command);
+    }
+
+    private static void refuse(boolean applies, String what) {
+        if (applies) {
+            throw new JobRejectedException("An interactive job cannot have " + what);
+        }
     }
 }

@@ -173,7 +173,7 @@ public final class LocalAdapter implements SchedulerAdapter {
 
     @Override
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
-        return command.isEmpty() ? List.of("bash") : command;
+        return command.isEmpty() ? List.of("bash") : request.inDirectory(command);
     }
 
     @Override

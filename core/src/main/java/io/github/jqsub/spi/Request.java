@@ -5,7 +5,9 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.transport.Shell;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -21,6 +23,11 @@ public record Request(JobSpec spec, Site site, Placement placement, String direc
     /** Returns the request to write. */
     public ResourceRequest resources() {
         return placement.resources();
+    }
+
+    /** Returns words that run a command in the job's directory, or not at all. */
+    public List<String> inDirectory(List<String> command) {
+        return List.of("/bin/sh", "-c", "cd " + Shell.quote(directory) + " && exec " + Shell.join(command));
     }
 
     /** Returns the last value of a typed option. The engine has refused those of other dialects. */

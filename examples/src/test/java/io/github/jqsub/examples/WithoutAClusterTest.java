@@ -1,9 +1,11 @@
 package io.github.jqsub.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
@@ -14,8 +16,10 @@ import io.github.jqsub.pbs.PbsPro;
 import io.github.jqsub.sge.GridEngine;
 import io.github.jqsub.testkit.FakeRun;
 import io.github.jqsub.testkit.FakeScheduler;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What a program can find out about a dialect or a site that is not there. */
@@ -70,7 +74,28 @@ class WithoutAClusterTest {
 
     @Test
     void aSiteGivesItsInteractiveCommand() {
-        assertThat(Schedulers.planInteractive(Schedulers.site("hydra"), JOB, "hostname"))
-                .containsExactly("qrsh", "-l", "h_rt=01:00:00", "-pty", "y", "hostname");
+        assertThat(Schedulers.planInteractive(
+                        Schedulers.site("hydra"), JOB.withDirectory(Path.of("/data")), "hostname"))
+                .containsExactly(
+                        "qrsh", "-l", "h_rt=01:00:00", "-pty", "y", "/bin/sh", "-c", "'cd /data && exec hostname'");
+    }
+
+    @Test
+    void anInteractiveJobDropsNoSetting() {
+        Map.of(
+                        "environment",
+                        JOB.withEnvironment("A", "b"),
+                        "set-up",
+                        JOB.withSetup("module load x"),
+                        "output",
+                        JOB.withStdout(Path.of("log")),
+                        "array",
+                        JOB.asArray(1, 2),
+                        "hold",
+                        JOB.withHold())
+                .forEach((name, spec) -> assertThatThrownBy(
+                                () -> Schedulers.planInteractive(Schedulers.site("hydra"), spec))
+                        .isInstanceOf(JobRejectedException.class)
+                        .hasMessageContaining(name));
     }
 }

@@ -256,7 +256,8 @@ class ResumeTest {
         for (int writes = 0; writes < 10; writes++) {
             Driver driver = new Driver(fake);
             driver.failOneWriteAfter(writes);
-            var unused = catchThrowableOfType(SchedulerException.class, () -> driver.fake.submit(JOB).await());
+            var unused = catchThrowableOfType(
+                    SchedulerException.class, () -> driver.fake.submit(JOB).await());
             driver.fake.close();
         }
         fake.clearEnded(Duration.ZERO);
