@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Method;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +47,9 @@ final class LambdaShape {
             for (Object each : lambdas) {
                 SerializedLambda lambda = (SerializedLambda) describe.invoke(each);
                 Object[] values = new Object[lambda.getCapturedArgCount()];
-                Arrays.setAll(values, lambda::getCapturedArg);
+                for (int i = 0; i < values.length; i++) {
+                    values[i] = lambda.getCapturedArg(i);
+                }
                 captured.add(values.length == 0 ? (Object) 0 : values.length == 1 ? values[0] : values);
             }
             SerializedLambda first = (SerializedLambda) describe.invoke(lambdas.get(0));

@@ -36,6 +36,9 @@ final class CallExecutor implements JobExecutor {
 
     private static final Duration ANSWER_PAUSE = Duration.ofMillis(250);
 
+    /** A short call would spend a fifth of its JVM's time compiling start-up code. A long one is compiled milliseconds later. */
+    private static final String[] QUICK_START = {"-XX:CompileThresholdScaling=10", "-XX:-UsePerfData"};
+
     private final Engine engine;
     private final ResourceRequest resources;
     private final UnaryOperator<JobSpec> change;
@@ -151,7 +154,7 @@ final class CallExecutor implements JobExecutor {
                     List.of(directory),
                     isSimulated ? new JavaPath(List.of(), List.of()) : JavaPath.of(code));
             spec = change.apply(JobSpec.of(program)
-                            .withJvmOptions("-XX:-UsePerfData")
+                            .withJvmOptions(QUICK_START)
                             .withName("call")
                             .withResources(resources))
                     .withTag(TAG, token);

@@ -157,10 +157,6 @@ final class Farm {
         return engine.keys.find(key(batch, number)).flatMap(engine.store::find);
     }
 
-    private List<Run> unstarted() {
-        return open.stream().filter(task -> records().trace(task).isEmpty()).toList();
-    }
-
     /** The caller hears of a failure, so its tasks must not run later, and their keys come free. */
     private Handle firstRound() {
         try {
@@ -176,7 +172,10 @@ final class Farm {
     }
 
     private Handle newRound() {
-        Intake intake = Intake.strict(engine, List.of(FarmRound.write(engine, batch, plan, round, unstarted())), false);
+        Intake intake = Intake.strict(
+                engine,
+                List.of(FarmRound.write(engine, batch, plan, round, records().unstarted(open))),
+                false);
         try {
             intake.store();
             return intake.job(0).orElseThrow();
@@ -436,11 +435,7 @@ final class Farm {
                 engine.journal.asked(Action.CANCEL, asked, true);
             }
             records().readGrown(List.copyOf(working.values()));
-            end(Maps.toMap(
-                    asked.stream()
-                            .filter(task -> records().trace(task).isEmpty())
-                            .toList(),
-                    task -> result(task, Verdict.End.of(Outcome.CANCELLED))));
+            end(Maps.toMap(records().unstarted(asked), task -> result(task, Verdict.End.of(Outcome.CANCELLED))));
             idleWorkers = !asked.isEmpty() && open.stream().allMatch(task -> task.cancelled)
                     ? List.copyOf(working.keySet())
                     : List.of();

@@ -9,7 +9,9 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,6 +42,12 @@ final class FarmRecords {
 
     synchronized Optional<FarmLog.Trace> trace(Run task) {
         return Optional.ofNullable(traces[task.index]);
+    }
+
+    synchronized List<Run> unstarted(Collection<Run> tasks) {
+        List<Run> unstarted = new ArrayList<>(tasks);
+        unstarted.removeIf(task -> traces[task.index] != null);
+        return unstarted;
     }
 
     /** Hands over the answer of a call that has ended. Its trace no longer changes, so this waits for no reader of logs. */

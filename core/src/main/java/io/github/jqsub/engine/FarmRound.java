@@ -1,9 +1,5 @@
 package io.github.jqsub.engine;
 
-import static java.util.stream.Collectors.joining;
-
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
@@ -12,7 +8,6 @@ import io.github.jqsub.api.Times;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.IntSummaryStatistics;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,22 +29,26 @@ final class FarmRound {
     private FarmRound() {}
 
     /**
-     * Each round of dealing takes at most half of what is left, so blocks shrink and the lanes end together. The cards
-     * are shuffled, since long tasks tend to follow a pattern. A block is in the order of its indices.
+     * Each round of dealing takes at most half of what is left, so blocks shrink and the lanes end together. Each turn
+     * starts at a random lane, since long tasks tend to follow a pattern. A block keeps the order of the tasks.
      */
-    static List<List<Integer>> deal(List<Integer> tasks, int lanes) {
-        List<List<Integer>> blocks = new ArrayList<>();
+    static <T> List<List<T>> deal(List<T> tasks, int lanes) {
+        List<List<T>> blocks = new ArrayList<>();
         Random random = new Random(0);
-        for (int from = 0; from < tasks.size(); ) {
-            int left = tasks.size() - from;
+        for (int next = 0; next < tasks.size(); ) {
+            int left = tasks.size() - next;
             int size = Ints.constrainToRange(left / 2 / lanes, 1, LARGEST_BLOCK);
-            List<Integer> cards =
-                    new ArrayList<>(tasks.subList(from, from + (int) Math.min(left, (long) size * lanes)));
-            if (size > 1) {
-                Collections.shuffle(cards, random);
+            int first = blocks.size();
+            int hands = Math.min(left, lanes);
+            for (int hand = 0; hand < hands; hand++) {
+                blocks.add(new ArrayList<>(size));
             }
-            Lists.partition(cards, size).forEach(block -> blocks.add(ImmutableList.sortedCopyOf(block)));
-            from += cards.size();
+            for (int turn = 0; turn < size; turn++) {
+                int start = size == 1 ? 0 : random.nextInt(hands);
+                for (int hand = 0; hand < hands; hand++) {
+                    blocks.get(first + (start + hand) % hands).add(tasks.get(next++));
+                }
+            }
         }
         return blocks;
     }
@@ -58,12 +57,12 @@ final class FarmRound {
     static JobSpec write(Engine engine, Batch batch, FarmPlan plan, int round, List<Run> tasks) {
         String farm = Farm.directory(batch);
         String directory = farm + "/" + Spool.newToken();
-        IntSummaryStatistics widths =
-                tasks.stream().mapToInt(task -> plan.width(task.original())).summaryStatistics();
+        IntSummaryStatistics widths = batch.jobs.stream()
+                .mapToInt(job -> plan.width(job.spec().orElseThrow()))
+                .summaryStatistics();
         int lanes = Math.max(1, plan.cpus().orElse(USUAL_NODE_CPUS) / widths.getMin());
         int workers = Math.min(plan.workers(), tasks.size());
-        List<List<Integer>> blocks =
-                deal(Lists.transform(tasks, task -> task.index), Ints.saturatedCast((long) lanes * workers));
+        List<List<Run>> blocks = deal(tasks, Ints.saturatedCast((long) lanes * workers));
 
         ClusterFiles files = engine.spool.files;
         files.makeDirectories(
@@ -73,11 +72,13 @@ final class FarmRound {
         Function<Run, String> line =
                 plan.runsCalls() ? task -> task.index + "\n" : lines(engine, plan, directory, texts);
         for (int number = 0; number < blocks.size(); number++) {
-            texts.put(
-                    directory + "/b" + number,
-                    blocks.get(number).stream().map(batch::run).map(line).collect(joining()));
+            StringBuilder text = new StringBuilder();
+            for (Run task : blocks.get(number)) {
+                text.append(line.apply(task));
+                folders.addAll(task.outputFolders());
+            }
+            texts.put(directory + "/b" + number, text.toString());
         }
-        tasks.forEach(task -> folders.addAll(task.outputFolders()));
         files.makeDirectories(List.copyOf(folders), false);
         files.append(farm + "/cancel", "");
         texts.flush();
