@@ -29,7 +29,7 @@ final class Wrapper {
     static final int SPOOL_UNSEEN = 97;
 
     /** Each task parses a whole file, so files are kept near this size. */
-    private static final int FILE_BYTES = 32 << 10;
+    private static final int FILE_BYTES = 8 << 10;
 
     private static final String TEXT = ShellText.read("wrapper.sh");
 

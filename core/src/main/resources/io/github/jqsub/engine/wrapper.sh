@@ -78,7 +78,8 @@ if [ $jq_needs -gt 0 ] && [ ! -e "$jq_dir/$jq_list.met" ]; then
     [ $jq_needs -lt 10 ] || true >"$jq_dir/$jq_list.met"
 fi
 
-jq_time=$(date +%s.%N)
+# Loading a locale would be a fifth of what date and wc cost.
+jq_time=$(LC_ALL=C date +%s.%N)
 jq_start="start $jq_token ${jq_id:--} ${jq_time:-0} $jq_host"
 jq_first=$jq_attempt
 if ! jq_claim "$jq_start"; then
@@ -203,9 +204,9 @@ jq_peak=0 jq_out_size=0 jq_err_size=0
 for jq_p in "$jq_own/memory.peak" "$jq_own/memory.max_usage_in_bytes"; do
     [ ! -r "$jq_p" ] || read -r jq_peak <"$jq_p"
 done
-[ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(wc -c <"$jq_out")
-[ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(wc -c <"$jq_err")
-jq_time=$(date +%s.%N)
+[ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(LC_ALL=C wc -c <"$jq_out")
+[ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
+jq_time=$(LC_ALL=C date +%s.%N)
 {
     times
     echo "end $jq_code $jq_notes ${jq_time:-0} ${jq_out_size:-0} ${jq_err_size:-0} ${jq_peak:-0};"
