@@ -84,30 +84,13 @@ public final class Calls {
         List<@Nullable Object> captured = new ArrayList<>();
         Optional<String> shape = LambdaShape.split(function == null ? items : List.of(function), captured);
         List<?> parts = function == null && shape.isPresent() ? captured : items;
+        String head =
+                function == null ? "" : serialize(shape.isPresent() ? captured.get(0) : function, "The function", -1);
+        String noun = function == null ? "The callable" : "The argument";
         StringBuilder text = new StringBuilder("0".repeat((parts.size() + 2) * DIGITS));
         for (int part = 0; part <= parts.size(); part++) {
             setOffset(text, part);
-            try {
-                if (part > 0) {
-                    text.append(Serial.write(parts.get(part - 1)));
-                } else {
-                    text.append(shape.orElse(""))
-                            .append(':')
-                            .append(
-                                    function == null
-                                            ? ""
-                                            : Serial.write(shape.isPresent() ? captured.get(0) : function));
-                }
-            } catch (IOException e) {
-                String noun = function == null ? "The callable" : "The argument";
-                throw new IllegalArgumentException(
-                        (part == 0 ? "The function" : noun + " at position " + (part - 1)) + " cannot be serialized: "
-                                + e
-                                + (String.valueOf(e.getMessage()).contains("$$Lambda")
-                                        ? ". Declare the lambda as a JobExecutor.Call or Mapping."
-                                        : ""),
-                        e);
-            }
+            text.append(part == 0 ? shape.orElse("") + ":" + head : serialize(parts.get(part - 1), noun, part - 1));
             if (text.length() > MAX_LENGTH) {
                 throw new IllegalArgumentException(
                         "The calls take over 768 MiB when serialized: pass large data in files");
@@ -115,6 +98,17 @@ public final class Calls {
         }
         setOffset(text, parts.size() + 1);
         return text.toString();
+    }
+
+    private static String serialize(@Nullable Object value, String noun, int position) {
+        try {
+            return Serial.write(value);
+        } catch (IOException e) {
+            String hint =
+                    e.toString().contains("$$Lambda") ? ". Declare the lambda as a JobExecutor.Call or Mapping." : "";
+            throw new IllegalArgumentException(
+                    noun + (position < 0 ? "" : " at position " + position) + " cannot be serialized: " + e + hint, e);
+        }
     }
 
     private static void setOffset(StringBuilder text, int part) {

@@ -81,9 +81,11 @@ jq_t() {
     if [[ -z $jq_shared ]] || jq_claim claims/t$1; then
         jq_note "s $jq_lane $1 ${EPOCHREALTIME:-$((jq_epoch + SECONDS))}"
         jq_read_cancellations
-        jq_code=c jq_out=- jq_err=- jq_began=$SECONDS
+        jq_code=c jq_out=- jq_err=- jq_began=$SECONDS jq_clock=${EPOCHREALTIME/[.,]}
         [[ -n ${jq_cancelled[$1]} ]] || jq_run "$@"
         jq_note "e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err"
+        read -r -t 0 -u 4 || jq_renew
+        [[ -n $jq_clock && $((${EPOCHREALTIME/[.,]} - jq_clock)) -lt 10000 ]] || rm -f "$jq_scratch.out" "$jq_scratch.err"
     else
         jq_mark $1 -1
     fi
@@ -96,7 +98,6 @@ jq_mark() {
 }
 
 jq_run() {
-    jq_clock=${EPOCHREALTIME/[.,]}
     if [[ $4 = s && ${#5} -le 4000 ]]; then
         jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$1; $5; }"
     else
@@ -104,8 +105,6 @@ jq_run() {
     fi
     [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$1 && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
         jq_examine $1 $4
-    read -r -t 0 -u 4 || jq_renew
-    [[ -n $jq_clock && $((${EPOCHREALTIME/[.,]} - jq_clock)) -lt 10000 ]] || rm -f "$jq_scratch.out" "$jq_scratch.err"
 }
 
 jq_spawn() {

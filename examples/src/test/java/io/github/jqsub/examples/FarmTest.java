@@ -246,7 +246,9 @@ class FarmTest {
             }
             assertThat(marks()).hasSize(50).doesNotHaveDuplicates();
             try (Scheduler later = connect()) {
-                assertThat(later.attach(first.jobs().get(17).id()).stdout()).isEqualTo("17\n");
+                Job again = later.attach(first.jobs().get(17).id());
+                assertThat(again.result()).isEqualTo(first.jobs().get(17).result());
+                assertThat(again.stdout()).isEqualTo("17\n");
             }
         }
 
