@@ -393,7 +393,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                     .results()
                     .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
         }
-        return command.isEmpty() ? List.copyOf(words) : running(words, Iterables.getLast(request.inDirectory(command)));
+        return command.isEmpty()
+                ? List.copyOf(words)
+                : running(words, request.inDirectory(command).get(2));
     }
 
     @Override

@@ -25,7 +25,7 @@ public record Request(JobSpec spec, Site site, Placement placement, String direc
         return placement.resources();
     }
 
-    /** Returns words that run a command in the job's directory, or not at all. */
+    /** Returns {@code /bin/sh}, {@code -c} and a line that runs a command in the job's directory, or not at all. */
     public List<String> inDirectory(List<String> command) {
         return List.of("/bin/sh", "-c", "cd " + Shell.quote(directory) + " && exec " + Shell.join(command));
     }
