@@ -31,7 +31,8 @@ import java.util.regex.Pattern;
 
 /** Speaks to Slurm through its commands. It is public for {@link ServiceLoader}; programs call {@link Slurm#adapter}. */
 public final class SlurmAdapter implements SchedulerAdapter {
-    private static final String JOB = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}";
+    private static final String JOB =
+            "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}";
 
     /** Steps get the job's environment whatever the job inherited, and its threads, which some releases do not pass on. */
     private static final String PROLOGUE = """

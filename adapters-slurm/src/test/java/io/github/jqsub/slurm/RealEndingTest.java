@@ -175,7 +175,9 @@ class RealEndingTest extends RealSlurm {
     }
 
     @Test
-    void aJobKilledForItsMemoryGetsMore() {
+    void aJobKilledForItsMemoryGetsMore() throws IOException {
+        // The retry ends before its sbatch does.
+        standIn("sbatch", "[ $n = 1 ] || { \"$real\" --wait \"$@\"; sleep 3; exit; }");
         JobSpec spec = JobSpec.shell("[ $JQSUB_ATTEMPT = 2 ] || { " + HUNGRY + "; }")
                 .withResources(ResourceRequest.serial().withMemory(Memory.mib(20)))
                 .withRetry(Retry.upTo(2));

@@ -60,6 +60,19 @@ class RealSubmissionTest extends RealSlurm {
     }
 
     @Test
+    void aPackedJobsRecordNamesItsOwnTask() {
+        for (Job job : connect()
+                .submitAll(List.of(JobSpec.command("true"), JobSpec.command("echo")))
+                .jobs()) {
+            ends(job, Outcome.SUCCEEDED);
+            assertThat(directory.resolve(
+                            ".jqsub/jobs/" + job.id().token() + "/" + job.id().index() + ".1"))
+                    .content()
+                    .contains(" " + job.nativeId().orElseThrow() + " ");
+        }
+    }
+
+    @Test
     void aSecondCopyDoesNotRun() throws IOException {
         standIn(
                 "sbatch",

@@ -59,7 +59,7 @@ class RealVolumeTest extends RealSlurm {
         Scheduler slurm = connect(builder -> builder.withPollInterval(Duration.ofHours(1)));
         JobGroup group = slurm.submitAll(held(500));
         own(group.jobs().get(0));
-        assertThat(commands() - calls("squeue")).isLessThanOrEqualTo(2);
+        assertThat(commands() - calls("squeue")).isLessThanOrEqualTo(3);
         until(() ->
                 group.jobs().stream().allMatch(job -> job.status().nativeState().isPresent()));
         ends(submit(slurm, JobSpec.command("true")), Outcome.SUCCEEDED);

@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Duration;
@@ -136,18 +137,22 @@ final class Examiner {
                 engine.controls.later(Action.CANCEL, run);
                 run.doubted = Ledger.plus(run.doubted, run.allocation);
             }
-            Instant time = run.doubted.stream()
-                    .filter(it -> it.token.equals(start.token()))
-                    .map(it -> it.time)
-                    .findAny()
-                    .orElse(start.time());
-            ledger.assign(run, Allocation.known(id, start.token(), time), Allocation.keyOf(id));
+            ledger.assign(run, claimant(run, start, id), Allocation.keyOf(id));
             Evidence evidence = run.evidence();
             evidence.seen = null;
             evidence.goneSince = null;
             engine.tracker.follow();
             engine.poller.confirm(run);
         });
+    }
+
+    private static Allocation claimant(Run run, ExitRecord.Start start, NativeId id) {
+        Instant time = run.doubted.stream()
+                .filter(it -> it.token.equals(start.token()))
+                .map(it -> it.time)
+                .findAny()
+                .orElse(start.time());
+        return Allocation.known(id, start.token(), time);
     }
 
     private Optional<Ending> act(Run run, Instant now) {
@@ -316,6 +321,14 @@ final class Examiner {
             }
             quote("The scheduler's log", log, details);
             quote(run.original().joinsOutput() ? "Its output" : "Its error output", error, details);
+        }
+        ExitRecord.Start start = ending.record.start();
+        if (run.phase == Run.Phase.IN_FLIGHT && start != null) {
+            // It has ended before its submit command, and needs its native id with its result.
+            engine.adapter.parse(start.nativeId()).ifPresent(id -> {
+                run.allocation = claimant(run, start, id);
+                run.task = Allocation.keyOf(id);
+            });
         }
         ledger.endAttempt(run, end, details.toString());
     }

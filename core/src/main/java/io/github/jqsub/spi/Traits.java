@@ -7,8 +7,8 @@ import java.util.Set;
 /**
  * What the engine must know of a dialect to write the wrapper and to work round what the dialect lacks.
  *
- * @param idExpression shell text that, between double quotes in a job, expands to an id that {@link
- *     SchedulerAdapter#parse} reads
+ * @param idExpression shell text that, between double quotes in a job, expands to its id as {@link
+ *     SchedulerAdapter#parse} reads it; in an array, to the task's
  * @param taskExpression shell text that, between double quotes in a task of an array, expands to its number
  * @param cgroupExpression shell text that expands to the job's number as it stands in the path of its cgroup
  * @param prologue shell lines that every job runs first, such as one that repairs the environment
