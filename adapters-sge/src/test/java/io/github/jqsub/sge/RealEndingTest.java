@@ -86,12 +86,20 @@ class RealEndingTest extends RealGridEngine {
         ends(job, Outcome.CANCELLED);
     }
 
+    /**
+     * A busy execution daemon may overlook a job's first processes, or lose sight of a whole job, and then enforces
+     * nothing. So the job keeps adding processes, and one that says that it outlived its limit is replaced.
+     */
     @Test
     void processesThatTogetherPassTheLimitAreOutOfMemory() {
-        Job job = connect()
-                .submit(JobSpec.shell(
-                                "for i in 1 2 3 4 5 6; do dd if=/dev/zero bs=60M count=1 | sleep 100 & done; wait")
-                        .withResources(ResourceRequest.serial().withMemory(Memory.mib(200))));
+        JobSpec grows = JobSpec.shell(
+                        "for i in {1..15}; do dd if=/dev/zero bs=60M count=1 | sleep 16 & sleep 1; done; echo outlived")
+                .withResources(ResourceRequest.serial().withMemory(Memory.mib(200)));
+        Scheduler cluster = connect();
+        Job job = cluster.submit(grows);
+        for (int i = 0; i < 5 && job.await().succeeded() && job.stdout().equals("outlived\n"); i++) {
+            job = cluster.submit(grows);
+        }
         ends(job, Outcome.OUT_OF_MEMORY);
     }
 
