@@ -119,8 +119,12 @@ final class Spool {
         return root + "/java";
     }
 
+    String calls() {
+        return root + "/calls";
+    }
+
     String calls(String token) {
-        return root + "/calls/" + token;
+        return calls() + "/" + token;
     }
 
     String interactive(String token) {

@@ -24,9 +24,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /** The spool's batches as objects, each read once for as long as anything refers to it. */
 final class Store {
+    private static final long LEFTOVER_SECONDS = Duration.ofDays(1).toSeconds();
+
     private final Engine engine;
     private final Spool spool;
     private final ConcurrentMap<String, Batch> batches =
@@ -93,6 +96,7 @@ final class Store {
         checkArgument(!age.isNegative(), "age must not be negative, got %s", age);
         synchronized (engine.keys) {
             List<Batch> all = all();
+            removeLeftovers(all);
             Instant limit = engine.timeline.now().minus(age);
             Set<String> needed = new HashSet<>();
             for (Batch batch : all) {
@@ -134,6 +138,35 @@ final class Store {
                     callDirectories(cleared.stream()),
                     callDirectories(all.stream().filter(batch -> needed.contains(batch.token))))));
             return cleared.stream().mapToInt(batch -> batch.jobs.size()).sum();
+        }
+    }
+
+    /**
+     * A driver that is killed while it stores or clears a batch leaves directories that belong to no job. One that is
+     * being written looks the same, so each is first marked with the time, and removed if it is no further a day later.
+     */
+    private void removeLeftovers(List<Batch> all) {
+        List<String> leftovers = new ArrayList<>();
+        spool.files.list(spool.batches()).forEach(token -> leftovers.add(spool.batch(token)));
+        spool.files.list(spool.calls()).forEach(token -> leftovers.add(spool.calls(token)));
+        leftovers.removeAll(Sets.union(
+                all.stream().map(batch -> batch.directory).collect(toImmutableSet()), callDirectories(all.stream())));
+        long now = engine.timeline.now().getEpochSecond();
+        for (String directory : leftovers) {
+            String mark = directory + "/unused";
+            try {
+                Optional<Long> since = spool.files
+                        .read(mark)
+                        .filter(text -> text.matches("\\d{1,18};"))
+                        .map(text -> Long.valueOf(text.replace(";", "")));
+                if (since.isEmpty()) {
+                    spool.files.write(mark, now + ";");
+                } else if (now - since.get() >= LEFTOVER_SECONDS) {
+                    spool.files.delete(List.of(directory));
+                }
+            } catch (SchedulerException e) {
+                LoggerFactory.getLogger(Store.class).debug("{} is left for the next clearing", directory, e);
+            }
         }
     }
 
