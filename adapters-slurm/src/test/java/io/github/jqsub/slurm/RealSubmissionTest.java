@@ -109,6 +109,18 @@ class RealSubmissionTest extends RealSlurm {
     }
 
     @Test
+    void aJobThatEndsBeforeItsSubmitCommandKeepsTheWarning() throws IOException {
+        standIn(
+                "sbatch",
+                "echo 'sbatch: Warning: low on quota' >&2; [ $n = 1 ] || { \"$real\" --wait \"$@\"; sleep 3; exit; }");
+        Scheduler cluster = connect();
+        submit(cluster, JobSpec.command("true").withHold());
+        Job job = submit(cluster, COUNTED);
+        ends(job, Outcome.SUCCEEDED);
+        assertThat(job.submitWarning().orElseThrow()).contains("low on quota");
+    }
+
+    @Test
     void aWordyAnswerAmidMegabytesOfChatterIsReadAndItsWarningKept() throws IOException {
         standIn("sbatch", """
                 yes 'Welcome to cluster 3' | head -n 100000

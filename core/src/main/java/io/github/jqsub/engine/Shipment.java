@@ -100,7 +100,8 @@ final class Shipment {
                 // It ended or started over while its submit command ran, or another copy has claimed it.
                 if (run.hasEnded() && !run.hasStarted()) {
                     engine.controls.later(Action.CANCEL, run, allocation, task);
-                } else if (run.hasEnded() && run.allocation == null) {
+                } else if (run.hasEnded()
+                        && (run.allocation == null || run.allocation.token.equals(allocation.token))) {
                     run.allocation = allocation;
                     run.task = task;
                 }
