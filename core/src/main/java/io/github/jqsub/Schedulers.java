@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.MapMaker;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
@@ -26,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +37,8 @@ import org.jspecify.annotations.Nullable;
  * adapter's module. {@code auto} finds the installed scheduler, and never falls back to {@code local}.
  */
 public final class Schedulers {
-    private static final int KEPT_PLANNERS = 32;
-    private static final Map<Site, Planner> PLANNERS = new ConcurrentHashMap<>();
+    private static final Map<Site, Planner> PLANNERS =
+            new MapMaker().weakValues().makeMap();
 
     private Schedulers() {}
 
@@ -97,9 +97,6 @@ public final class Schedulers {
     }
 
     private static Planner planner(Site site) {
-        if (PLANNERS.size() > KEPT_PLANNERS) {
-            PLANNERS.clear();
-        }
         return PLANNERS.computeIfAbsent(
                 site,
                 key -> new Planner(

@@ -100,8 +100,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Returns the command that lists every node. */
     abstract Command pbsnodes();
 
-    /** Returns an interactive job's command line, changed to run a line of {@code sh} in place of the user's shell. */
-    abstract List<String> running(List<String> qsub, String line);
+    /** Returns an interactive job's command line, changed to run a command in place of the user's shell. */
+    abstract List<String> running(List<String> qsub, List<String> command);
 
     @Override
     public void describe(Request request, Directives directives) {
@@ -393,9 +393,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                     .results()
                     .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
         }
-        return command.isEmpty()
-                ? List.copyOf(words)
-                : running(words, request.inDirectory(command).get(2));
+        return command.isEmpty() ? List.copyOf(words) : running(words, request.inDirectory(command));
     }
 
     @Override

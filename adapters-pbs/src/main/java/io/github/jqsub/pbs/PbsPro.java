@@ -261,10 +261,11 @@ public final class PbsPro extends PbsAdapter {
 
     /** The node searches no path for the program, and starts it in the home directory. */
     @Override
-    List<String> running(List<String> qsub, String line) {
+    List<String> running(List<String> qsub, List<String> command) {
         return ImmutableList.<String>builder()
                 .addAll(qsub)
-                .add("--", "/bin/sh", "-c", line)
+                .add("--")
+                .addAll(command)
                 .build();
     }
 }

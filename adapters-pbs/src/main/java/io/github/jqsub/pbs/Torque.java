@@ -33,6 +33,7 @@ import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
+import io.github.jqsub.transport.Shell;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ public final class Torque extends PbsAdapter {
     private static final CharMatcher SHELL_SYNTAX =
             CharMatcher.anyOf(" \"'`\\$&|;<>(){}[]*?").or(CharMatcher.javaIsoControl());
     private static final String WITH_SCRIPT = "f=$(mktemp \"$HOME/.jqsub-XXXXXXXX\") || exit; trap 'rm -f \"$f\"' EXIT;"
-            + " trap exit HUP INT TERM; printf '#!/bin/sh\\n%s\\n' \"$0\" >\"$f\" && chmod u+x \"$f\" && \"$@\" \"$f\"";
+            + " trap exit HUP INT TERM; printf '#!/bin/sh\\nexec %s\\n' \"$0\" >\"$f\" && chmod u+x \"$f\" && \"$@\" \"$f\"";
     private static final int ARRAY_SIZE = 99_999;
     private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAYID")
             .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
@@ -319,11 +320,11 @@ public final class Torque extends PbsAdapter {
         return Command.of("pbsnodes", "-a");
     }
 
-    /** Its {@code -x} takes only a script, so the line is put into one, in the home directory, while the job lasts. */
+    /** Its {@code -x} takes only a script, so the command is put into one, in the home directory, while the job lasts. */
     @Override
-    List<String> running(List<String> qsub, String line) {
+    List<String> running(List<String> qsub, List<String> command) {
         return ImmutableList.<String>builder()
-                .add("sh", "-c", WITH_SCRIPT, line)
+                .add("sh", "-c", WITH_SCRIPT, Shell.join(command))
                 .addAll(qsub)
                 .add("-x")
                 .build();

@@ -32,6 +32,7 @@ import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.transport.Shell;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -283,6 +284,6 @@ class DirectivesTest {
                 .containsExactly("qsub", "-I", "--", "/bin/sh", "-c", "cd /home/me && exec echo 'a b'");
         assertThat(TORQUE.interactive(request, List.of(), List.of("echo", "a b")))
                 .startsWith("sh", "-c")
-                .endsWith("cd /home/me && exec echo 'a b'", "qsub", "-I", "-x");
+                .endsWith("/bin/sh -c " + Shell.quote("cd /home/me && exec echo 'a b'"), "qsub", "-I", "-x");
     }
 }

@@ -1,21 +1,20 @@
 package io.github.jqsub.sge;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.MapMaker;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.site.Site;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /** Reads site properties that list items of one kind. Every plan asks for them, so each text is parsed once. */
 final class SiteList<T> {
-    private static final int KEPT = 100;
-
     private final Function<String, Optional<T>> parser;
     private final String examples;
-    private final Map<String, List<T>> parsed = new ConcurrentHashMap<>();
+    /** By the identity of the text, for as long as a site holds that. */
+    private final Map<String, List<T>> parsed = new MapMaker().weakKeys().makeMap();
 
     SiteList(Function<String, Optional<T>> parser, String examples) {
         this.parser = parser;
@@ -34,9 +33,6 @@ final class SiteList<T> {
                                 + " must list items such as " + examples + ", got \"" + item + "\"")));
             }
             items = found.build();
-            if (parsed.size() >= KEPT) {
-                parsed.clear();
-            }
             parsed.put(text, items);
         }
         return items;

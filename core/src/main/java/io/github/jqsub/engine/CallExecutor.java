@@ -228,7 +228,7 @@ final class CallExecutor implements JobExecutor {
                     engine.spool.files.delete(List.of(directory));
                 }
             } finally {
-                if (answer.isPresent() && !answer.get().text().isEmpty()) {
+                if (answer.isPresent() && !answer.get().equals(Answer.NONE)) {
                     answer.get().complete(future, loader);
                 } else {
                     future.completeExceptionally(
