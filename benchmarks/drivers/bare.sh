@@ -1,11 +1,11 @@
 #!/bin/bash
 # The bare commands: bare.sh STYLE WORK CLUSTER COUNT. Laps.java describes what a driver records.
 set -euo pipefail
-export LC_ALL=C
 style=$1 work=$2 cluster=$3 count=$4
 ids=()
 
-lap() { echo "$1 $EPOCHREALTIME" >>laps; }
+# The locale stays as the other runners have it, since loading one is a quarter of what a trivial command costs.
+lap() { echo "$1 ${EPOCHREALTIME/,/.}" >>laps; }
 
 if [[ $cluster == ssh ]]; then
     # One login, made before the clock starts, carries every command.
