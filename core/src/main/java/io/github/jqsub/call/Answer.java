@@ -34,6 +34,11 @@ public record Answer(String text) {
                 + Base64.getEncoder().encodeToString(trace.toString().getBytes(UTF_8)));
     }
 
+    /** Returns whether this is {@link #NONE}. */
+    public boolean isNone() {
+        return text.isEmpty();
+    }
+
     /** Returns whether the call returned. */
     public boolean isValue() {
         return text.startsWith("V");

@@ -45,6 +45,8 @@ final class CallWorker {
     private final RandomAccessFile cancellations = new RandomAccessFile(cancelFile, "r");
     private long cancelOffset;
     private int block = -1;
+    private long stamped;
+    private String stamp = "";
 
     /** Whether tasks are claimed one by one, since others may take them too. */
     private boolean shared;
@@ -89,30 +91,43 @@ final class CallWorker {
 
     /** Runs a task, and returns the next one. Its end and the next start take one write. */
     private int run(int task) throws IOException {
-        String end;
+        Answer answer;
         try {
-            Answer answer = calls.run(task - 1);
-            end = (answer.isValue() ? " 0 " : " 1 ") + now() + " - - " + answer.text();
+            answer = calls.run(task - 1);
         } catch (OutOfMemoryError e) {
-            end = " m1 " + now() + " - -";
+            answer = Answer.NONE;
         }
+        long time = System.currentTimeMillis();
         synchronized (this) {
             running.remove(task);
             Thread.interrupted();
-            note("e 0 " + task + (cancelled.get(task) ? " c " + now() + " - -" : end));
+            if (cancelled.get(task)) {
+                noteEnd(task, " c", time, Answer.NONE);
+            } else {
+                noteEnd(task, answer.isValue() ? " 0" : answer.isNone() ? " m1" : " 1", time, answer);
+            }
             int next = next();
             flush();
             return next;
         }
     }
 
-    private static String now() {
-        long millis = System.currentTimeMillis();
-        return millis / 1000 + "." + Long.toString(1000 + millis % 1000).substring(1);
+    private void noteEnd(int task, String code, long time, Answer answer) {
+        unwritten.append("e 0 ").append(task).append(code).append(stamp(time));
+        unwritten
+                .append(answer.isNone() ? " - -" : " - - ")
+                .append(answer.text())
+                .append(";\n");
     }
 
-    private void note(String line) {
-        unwritten.append(line).append(";\n");
+    /** Returns a time in seconds, after a blank. Short calls share their milliseconds. */
+    private String stamp(long millis) {
+        if (millis != stamped) {
+            stamped = millis;
+            stamp = " " + millis / 1000 + "."
+                    + Long.toString(1000 + millis % 1000).substring(1);
+        }
+        return stamp;
     }
 
     private void flush() throws IOException {
@@ -123,7 +138,7 @@ final class CallWorker {
     }
 
     private void write(String line) throws IOException {
-        note(line);
+        unwritten.append(line).append(";\n");
         flush();
     }
 
@@ -132,13 +147,19 @@ final class CallWorker {
         while (!tasks.isEmpty() || refill()) {
             int task = tasks.remove();
             if (!cancelled.get(task) && (!shared || claim("claims/t" + task))) {
-                write("s 0 " + task + " " + now());
+                unwritten
+                        .append("s 0 ")
+                        .append(task)
+                        .append(stamp(System.currentTimeMillis()))
+                        .append(";\n");
+                flush();
                 readCancellations();
                 if (!cancelled.get(task)) {
                     running.put(task, Thread.currentThread());
                     return task;
                 }
-                write("e 0 " + task + " c " + now() + " - -");
+                noteEnd(task, " c", System.currentTimeMillis(), Answer.NONE);
+                flush();
             }
         }
         return -1;
@@ -168,10 +189,13 @@ final class CallWorker {
     }
 
     private void load(int number, int after) throws IOException {
-        Files.readAllLines(round.resolve("b" + number)).stream()
-                .map(Integer::valueOf)
-                .filter(task -> task > after)
-                .forEach(tasks::add);
+        for (String line :
+                Files.readString(round.resolve("b" + number), ISO_8859_1).split("\n", 0)) {
+            int task = Integer.parseInt(line);
+            if (task > after) {
+                tasks.add(task);
+            }
+        }
     }
 
     private void readCancellations() throws IOException {

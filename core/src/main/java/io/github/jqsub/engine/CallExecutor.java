@@ -36,7 +36,7 @@ final class CallExecutor implements JobExecutor {
 
     private static final Duration ANSWER_PAUSE = Duration.ofMillis(250);
 
-    /** A short call would spend a fifth of its JVM's time compiling start-up code. A long one is compiled milliseconds later. */
+    /** A JVM for one short call would spend a fifth of its time compiling start-up code. A long call is compiled milliseconds later. */
     private static final String[] QUICK_START = {"-XX:CompileThresholdScaling=10", "-XX:-UsePerfData"};
 
     private final Engine engine;
@@ -154,7 +154,7 @@ final class CallExecutor implements JobExecutor {
                     List.of(directory),
                     isSimulated ? new JavaPath(List.of(), List.of()) : JavaPath.of(code));
             spec = change.apply(JobSpec.of(program)
-                            .withJvmOptions(QUICK_START)
+                            .withJvmOptions(worker == null ? QUICK_START : new String[0])
                             .withName("call")
                             .withResources(resources))
                     .withTag(TAG, token);
@@ -228,7 +228,7 @@ final class CallExecutor implements JobExecutor {
                     engine.spool.files.delete(List.of(directory));
                 }
             } finally {
-                if (answer.isPresent() && !answer.get().equals(Answer.NONE)) {
+                if (answer.isPresent() && !answer.get().isNone()) {
                     answer.get().complete(future, loader);
                 } else {
                     future.completeExceptionally(
