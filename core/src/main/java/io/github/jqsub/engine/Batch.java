@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -75,6 +76,15 @@ final class Batch {
 
     Run run(int index) {
         return (Run) slots.get(index);
+    }
+
+    /** Returns the jobs with these indices, in order. */
+    List<Run> runs(BitSet indices) {
+        List<Run> runs = new ArrayList<>(indices.cardinality());
+        for (int index = indices.nextSetBit(0); index >= 0; index = indices.nextSetBit(index + 1)) {
+            runs.add(run(index));
+        }
+        return runs;
     }
 
     /** Gives the text of the file {@code specs}, in pieces. */

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
@@ -19,15 +18,16 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -44,6 +44,7 @@ final class Farm {
     private static final Duration BUSY_TICK = Duration.ofMillis(60);
     private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
     private static final String KEY_PREFIX = "jqsub farm ";
+    private static final JobStatus PENDING = JobStatus.of(JobState.PENDING);
     private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
 
     final FarmPlan plan;
@@ -53,9 +54,13 @@ final class Farm {
     private final Batch batch;
     private final Supplier<FarmRecords> records;
     private final Alarm alarm;
+    private final Optional<Instant> submitted;
 
-    /** The tasks that have not ended, once they are followed. */
-    private final Set<Run> open = new LinkedHashSet<>();
+    /** The indices of the tasks that have not ended, once they are followed. */
+    private final BitSet open = new BitSet();
+
+    /** Those of them that have started. */
+    private final BitSet running = new BitSet();
 
     /** The round's workers whose ends have not been dealt with. */
     private final Map<Run, FarmLog> working = new LinkedHashMap<>();
@@ -63,13 +68,14 @@ final class Farm {
     private @Nullable Handle workers;
     private int round;
     private volatile Instant lastEvent = Instant.EPOCH;
-    private JobStatus waiting = JobStatus.of(JobState.PENDING);
+    private JobStatus waiting = PENDING;
 
     Farm(Engine engine, Batch batch, FarmPlan plan) {
         this.engine = engine;
         this.ledger = engine.ledger;
         this.batch = batch;
         this.plan = plan;
+        submitted = Optional.of(batch.time.truncatedTo(ChronoUnit.MILLIS));
         records = Suppliers.memoize(() -> new FarmRecords(engine.spool.files, batch));
         alarm = new Alarm(engine.timeline, Timeline.Lane.RECORDS, this::tick);
     }
@@ -89,6 +95,14 @@ final class Farm {
                 .map(key -> key.substring(KEY_PREFIX.length(), key.lastIndexOf(' ')));
     }
 
+    private List<Run> openTasks() {
+        return batch.runs(open);
+    }
+
+    private boolean isOpen(Run task) {
+        return open.get(task.index);
+    }
+
     FarmRecords records() {
         return records.get();
     }
@@ -103,15 +117,15 @@ final class Farm {
                     for (Run task : Group.runs(batch.jobs)) {
                         if (!task.hasEnded() && ledger.live.add(task)) {
                             task.phase = Run.Phase.SENT;
-                            open.add(task);
+                            open.set(task.index);
                         }
                     }
                 }
-                alarm.ringWithin(SHORTEST_TICK);
+                alarm.ringWithin(LONGEST_TICK);
                 records().readAll();
                 takeChanges();
                 publishCancellations(
-                        open.stream().filter(task -> task.cancelled).toList());
+                        openTasks().stream().filter(task -> task.cancelled).toList());
                 Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));
                 if (open.isEmpty()) {
                     return;
@@ -123,6 +137,7 @@ final class Farm {
         try {
             engine.dispatcher.deliver(delivery, List.of());
         } finally {
+            alarm.ringWithin(SHORTEST_TICK);
             if (job.hasEnded()) {
                 update();
             }
@@ -141,7 +156,7 @@ final class Farm {
                 records()
                         .trace(task)
                         .filter(trace -> trace.code != null && !task.hasEnded())
-                        .ifPresent(trace -> results.put(task, result(task, trace.verdict())));
+                        .ifPresent(trace -> results.put(task, result(task, trace, trace.verdict())));
             }
             synchronized (ledger) {
                 if (!ledger.isClosed()) {
@@ -163,9 +178,10 @@ final class Farm {
             return newRound();
         } catch (RuntimeException e) {
             synchronized (ledger) {
-                open.forEach(task -> ledger.drop(task, String.valueOf(e.getMessage())));
+                openTasks().forEach(task -> ledger.drop(task, String.valueOf(e.getMessage())));
             }
             open.clear();
+            running.clear();
             engine.journal.flushQuietly();
             throw e;
         }
@@ -174,7 +190,7 @@ final class Farm {
     private Handle newRound() {
         Intake intake = Intake.strict(
                 engine,
-                List.of(FarmRound.write(engine, batch, plan, round, records().unstarted(open))),
+                List.of(FarmRound.write(engine, batch, plan, round, records().unstarted(openTasks()))),
                 false);
         try {
             intake.store();
@@ -261,17 +277,20 @@ final class Farm {
     }
 
     private void takeChanges() {
-        Map<Run, JobResult> results = new LinkedHashMap<>();
         List<Run> started = new ArrayList<>();
+        List<JobResult> results = new ArrayList<>();
+        long latest = lastEvent.toEpochMilli();
         for (Run task : records().changed()) {
             FarmLog.Trace trace = records().trace(task).orElseThrow();
-            lastEvent = Comparators.max(lastEvent, trace.start);
-            if (open.contains(task) && trace.code != null) {
-                results.put(task, result(task, trace.verdict()));
-            } else if (open.contains(task)) {
+            latest = Math.max(latest, trace.start);
+            if (isOpen(task) && trace.code != null) {
+                results.add(result(task, trace, trace.verdict()));
+            } else if (isOpen(task)) {
                 started.add(task);
+                running.set(task.index);
             }
         }
+        lastEvent = Comparators.max(lastEvent, Instant.ofEpochMilli(latest));
         synchronized (ledger) {
             started.forEach(task -> ledger.setStatus(task, RUNNING));
         }
@@ -279,22 +298,15 @@ final class Farm {
         records().settled();
     }
 
-    private JobResult result(Run task, Verdict.End end) {
-        Optional<FarmLog.Trace> trace = records().trace(task);
-        StringBuilder cause = new StringBuilder(end.cause());
-        if (trace.isPresent() && end.outcome() != Outcome.SUCCEEDED) {
-            Examiner.quote(
-                    task.original().joinsOutput() ? "Its output" : "Its error output",
-                    records().tail(task, trace.get(), Examiner.TAIL_BYTES),
-                    cause);
-        }
+    private JobResult result(Run task, FarmLog.@Nullable Trace trace, Verdict.End end) {
         Usage usage = new Usage(
-                Optional.of(batch.time.truncatedTo(java.time.temporal.ChronoUnit.MILLIS)),
-                trace.map(it -> it.start),
-                trace.map(it -> it.end)
-                        .or(() -> Optional.of(
-                                Instant.ofEpochMilli(engine.timeline.now().toEpochMilli()))),
-                trace.map(it -> it.log.hosts).orElse(List.of()),
+                submitted,
+                trace == null ? Optional.empty() : Optional.of(Instant.ofEpochMilli(trace.start)),
+                Optional.of(Instant.ofEpochMilli(
+                        trace != null && trace.code != null
+                                ? trace.end
+                                : engine.timeline.now().toEpochMilli())),
+                trace == null ? List.of() : trace.log.hosts,
                 Optional.empty(),
                 Optional.empty());
         return new JobResult(
@@ -304,15 +316,31 @@ final class Farm {
                 end.outcome(),
                 end.exitCode(),
                 end.signal(),
-                cause.toString(),
+                trace == null || end.outcome() == Outcome.SUCCEEDED ? end.cause() : explain(task, trace, end),
                 usage);
     }
 
-    private void end(Map<Run, JobResult> results) {
+    private String explain(Run task, FarmLog.Trace trace, Verdict.End end) {
+        StringBuilder cause = new StringBuilder(end.cause());
+        Examiner.quote(
+                task.original().joinsOutput() ? "Its output" : "Its error output",
+                records().tail(task, trace, Examiner.TAIL_BYTES),
+                cause);
+        return cause.toString();
+    }
+
+    /** Ends tasks whose ends no log has. */
+    private void end(List<Run> tasks, Function<Run, Verdict.End> ends) {
+        end(tasks.stream()
+                .map(task -> result(task, records().trace(task).orElse(null), ends.apply(task)))
+                .toList());
+    }
+
+    private void end(List<JobResult> results) {
         if (results.isEmpty()) {
             return;
         }
-        boolean isLast = results.size() == open.size();
+        boolean isLast = results.size() == open.cardinality();
         if (isLast) {
             engine.spool.files.write(directory(batch) + "/done", "");
         }
@@ -322,11 +350,14 @@ final class Farm {
                         .filter(worker -> log(worker).hosts.isEmpty())
                         .toList());
             }
-            results.forEach((task, result) -> {
-                if (open.remove(task) && !ledger.isClosed()) {
+            for (JobResult result : results) {
+                Run task = batch.run(result.id().index());
+                if (isOpen(task) && !ledger.isClosed()) {
                     ledger.end(task, result);
                 }
-            });
+                open.clear(task.index);
+                running.clear(task.index);
+            }
         }
     }
 
@@ -338,18 +369,17 @@ final class Farm {
                 ? Verdict.End.of(Outcome.FAILED, "its worker's JVM exited under it, as by System.exit(0) in a call")
                 : Verdict.End.of(
                         last.succeeded() ? Outcome.LOST : last.outcome(), "its worker ended under it: " + last);
-        Map<Run, JobResult> results = new LinkedHashMap<>();
-        for (Run task :
-                log.unfinished.stream().map(batch::run).filter(open::contains).toList()) {
-            results.put(task, result(task, task.cancelled ? Verdict.End.of(Outcome.CANCELLED) : end));
-        }
         if (!last.succeeded()) {
             String offers = requireNonNull(worker.original().environment().get(FarmRound.DIRECTORY)) + "/offers/";
             engine.spool.files.write(log.lanes().stream()
                     .filter(lane -> lane.block >= 0)
                     .collect(toMap(lane -> offers + lane.block + "." + lane.lastTask, lane -> "")));
         }
-        end(results);
+        end(
+                batch.runs(running).stream()
+                        .filter(task -> records().trace(task).orElseThrow().log.equals(log))
+                        .toList(),
+                task -> task.cancelled ? Verdict.End.of(Outcome.CANCELLED) : end);
         working.remove(worker);
     }
 
@@ -376,10 +406,7 @@ final class Farm {
         try {
             delivery = employ(next.orElseGet(this::newRound), false);
         } catch (JobRejectedException e) {
-            end(Maps.toMap(
-                    open,
-                    task -> result(
-                            task, Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()))));
+            end(openTasks(), task -> Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()));
             return;
         }
         engine.dispatcher.deliverLater(delivery);
@@ -391,9 +418,9 @@ final class Farm {
         Verdict.End end =
                 Verdict.End.of(last.succeeded() ? Outcome.FAILED : last.outcome(), "no worker started it: " + last);
         synchronized (ledger) {
-            open.forEach(task -> task.dropped = neverSubmitted);
+            openTasks().forEach(task -> task.dropped = neverSubmitted);
         }
-        end(Maps.toMap(open, task -> result(task, end)));
+        end(openTasks(), task -> end);
     }
 
     /** While no worker runs, the tasks wait for the reason that the workers do. */
@@ -406,10 +433,10 @@ final class Farm {
                     .filter(it -> Run.isWaiting(it.state()))
                     .map(it -> new JobStatus(
                             JobState.PENDING, it.nativeState(), it.reason(), Optional.empty(), it.stuck()))
-                    .orElse(JobStatus.of(JobState.PENDING));
+                    .orElse(PENDING);
             if (!status.equals(waiting)) {
                 waiting = status;
-                open.stream()
+                openTasks().stream()
                         .filter(task -> task.status.state() == JobState.PENDING)
                         .forEach(task -> ledger.setStatus(task, status));
             }
@@ -428,15 +455,15 @@ final class Farm {
     void cancel(List<Run> tasks) {
         List<Run> idleWorkers;
         synchronized (records()) {
-            List<Run> asked = tasks.stream().filter(open::contains).distinct().toList();
+            List<Run> asked = tasks.stream().filter(this::isOpen).distinct().toList();
             publishCancellations(asked);
             synchronized (ledger) {
                 asked.forEach(task -> task.cancelled = true);
                 engine.journal.asked(Action.CANCEL, asked, true);
             }
             records().readGrown(List.copyOf(working.values()));
-            end(Maps.toMap(records().unstarted(asked), task -> result(task, Verdict.End.of(Outcome.CANCELLED))));
-            idleWorkers = !asked.isEmpty() && open.stream().allMatch(task -> task.cancelled)
+            end(records().unstarted(asked), task -> Verdict.End.of(Outcome.CANCELLED));
+            idleWorkers = !asked.isEmpty() && open.stream().allMatch(index -> batch.run(index).cancelled)
                     ? List.copyOf(working.keySet())
                     : List.of();
         }

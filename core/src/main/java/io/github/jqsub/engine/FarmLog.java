@@ -1,6 +1,5 @@
 package io.github.jqsub.engine;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
@@ -10,31 +9,26 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Instant;
-import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** What one worker has written of its tasks, read as it grows. */
 final class FarmLog {
+    private static final Verdict.End SUCCESS = Verdict.End.exited(0);
     private static final CharMatcher LETTERS = CharMatcher.anyOf("ctm");
 
     final String file;
-    /** The tasks that have started and not ended. */
-    final Set<Integer> unfinished = new LinkedHashSet<>();
 
     List<String> hosts = List.of();
 
     private final String scratch;
-    private final Map<String, Lane> lanes = new HashMap<>();
+    private final Map<Integer, Lane> lanes = new HashMap<>();
     private long offset;
 
     /** One of a worker's loops, which runs the tasks of its block in order. */
@@ -55,14 +49,14 @@ final class FarmLog {
     static final class Trace {
         final FarmLog log;
         final Lane lane;
-        final Instant start;
+        /** In milliseconds since 1970, as is the end once there is a code. */
+        final long start;
+
+        long end;
 
         /** The exit code, after {@code c} if it was cancelled, {@code t} if it timed out, or {@code m} if it lacked memory. */
         @Nullable
         String code;
-
-        @Nullable
-        Instant end;
 
         /** Where the outputs are: {@code -} nowhere, {@code f} in a file each, or at {@code offset+length} of the lane's data. */
         String out = "-";
@@ -73,10 +67,20 @@ final class FarmLog {
         @Nullable
         String answer;
 
-        Trace(FarmLog log, Lane lane, Instant start) {
+        Trace(FarmLog log, Lane lane, long start) {
             this.log = log;
             this.lane = lane;
             this.start = start;
+        }
+
+        /** Most tasks succeed and print nothing, and then share their strings. */
+        private void takeEnd(FarmLine line) {
+            String exit = line.take('0') ? "0" : line.word();
+            end = line.millis();
+            out = line.take('-') ? "-" : line.word();
+            err = line.take('-') ? "-" : line.word();
+            answer = line.hasMore() ? line.word() : null;
+            code = exit;
         }
 
         Optional<String> takeAnswer() {
@@ -87,6 +91,9 @@ final class FarmLog {
 
         Verdict.End verdict() {
             String text = requireNonNull(code);
+            if (text.equals("0")) {
+                return SUCCESS;
+            }
             Integer exit = Ints.tryParse(LETTERS.trimLeadingFrom(text));
             Verdict.End own = exit == null ? Verdict.End.of(Outcome.FAILED, "") : Verdict.End.exited(exit);
             return switch (text.charAt(0)) {
@@ -111,53 +118,55 @@ final class FarmLog {
         return lanes.values();
     }
 
-    /** Reads the new lines that are whole into the traces, by task, and tells which have changed. */
-    void read(ClusterFiles files, @Nullable Trace[] traces, IntConsumer changed) {
-        String text;
+    /** Reads the new lines that are whole into the traces, by task, and sets the bits of those that have changed. */
+    void read(ClusterFiles files, @Nullable Trace[] traces, BitSet changed) {
+        FarmLine line;
         try (InputStream in = files.open(file, offset)) {
-            text = new String(in.readAllBytes(), ISO_8859_1);
+            line = new FarmLine(in.readAllBytes());
         } catch (IOException e) {
             throw new SchedulerException("Cannot read " + file + ": " + e, e);
         }
-        String whole = text.substring(0, text.lastIndexOf('\n') + 1);
-        offset += whole.length();
-        whole.lines().filter(line -> line.endsWith(";")).forEach(line -> {
+        while (line.next()) {
             try {
-                take(Arrays.asList(line.substring(0, line.length() - 1).split(" ", -1)), traces, changed);
+                take(line, traces, changed);
             } catch (IllegalArgumentException | IndexOutOfBoundsException torn) {
                 LoggerFactory.getLogger(FarmLog.class).warn("A line of {} is damaged", file);
             }
-        });
+        }
+        offset += line.consumed();
     }
 
-    private void take(List<String> words, @Nullable Trace[] traces, IntConsumer changed) {
-        Lane lane = lanes.computeIfAbsent(words.get(1), name -> new Lane(scratch + name));
-        int number = Integer.parseInt(words.get(2));
-        Trace trace = words.get(0).equals("e") ? traces[number] : null;
-        if (words.get(0).equals("h")) {
-            hosts = List.of(words.get(3));
-        } else if (words.get(0).equals("b")) {
-            lane.block = number;
-            lane.lastTask = -1;
-        } else if (words.get(0).equals("s")) {
-            traces[number] = new Trace(this, lane, ExitRecord.time(words.get(3)));
-            lane.lastTask = Math.max(lane.lastTask, number);
+    private void take(FarmLine line, @Nullable Trace[] traces, BitSet changed) {
+        if (line.take('s')) {
+            Lane lane = lane(line.number());
+            int task = line.number();
+            traces[task] = new Trace(this, lane, line.millis());
+            lane.lastTask = Math.max(lane.lastTask, task);
             lane.hasStartedAny = true;
-            unfinished.add(number);
-            changed.accept(number);
-        } else if (trace != null) {
-            trace.end = ExitRecord.time(words.get(4));
-            trace.out = place(words.get(5));
-            trace.err = place(words.get(6));
-            trace.answer = words.size() > 7 ? words.get(7) : null;
-            trace.code = words.get(3).equals("0") ? "0" : words.get(3);
-            unfinished.remove(number);
-            changed.accept(number);
+            changed.set(task);
+        } else if (line.take('e')) {
+            line.number();
+            int task = line.number();
+            Trace trace = traces[task];
+            if (trace != null) {
+                trace.takeEnd(line);
+                changed.set(task);
+            }
+        } else if (line.take('b')) {
+            Lane lane = lane(line.number());
+            lane.block = line.number();
+            lane.lastTask = -1;
+        } else if (line.take('h') && line.take('-') && line.take('0')) {
+            hosts = List.of(line.word());
         }
     }
 
-    /** Most tasks print nothing, and then share one string. */
-    private static String place(String word) {
-        return word.equals("-") ? "-" : word;
+    private Lane lane(int number) {
+        Lane lane = lanes.get(number);
+        if (lane == null) {
+            lane = new Lane(scratch + number);
+            lanes.put(number, lane);
+        }
+        return lane;
     }
 }

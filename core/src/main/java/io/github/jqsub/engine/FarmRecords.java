@@ -58,7 +58,7 @@ final class FarmRecords {
 
     /** Reads a log even if its size seems the same, as it may on a network file system. */
     synchronized void read(FarmLog log) {
-        log.read(files, traces, changed::set);
+        log.read(files, traces, changed);
     }
 
     synchronized void readGrown(List<FarmLog> some) {
@@ -79,7 +79,7 @@ final class FarmRecords {
 
     /** Returns the tasks whose traces have changed since they were last {@linkplain #settled settled}. */
     synchronized List<Run> changed() {
-        return changed.stream().mapToObj(batch::run).toList();
+        return batch.runs(changed);
     }
 
     synchronized void settled() {
