@@ -53,7 +53,7 @@ public record Answer(String text) {
             } else {
                 future.completeExceptionally((Throwable) Serial.read(text.substring(1, text.indexOf(',')), loader));
             }
-        } catch (IOException | ClassNotFoundException | RuntimeException | LinkageError e) {
+        } catch (IOException | ClassNotFoundException | RuntimeException | Error e) {
             future.completeExceptionally(
                     isValue()
                             ? new SchedulerException("Cannot read the call's value: " + e, e)

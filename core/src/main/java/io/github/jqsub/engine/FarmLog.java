@@ -3,12 +3,14 @@ package io.github.jqsub.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /** What one worker has written of its tasks, read as it grows. */
 final class FarmLog {
+    private static final int PIECE = 1 << 18;
     private static final Verdict.End SUCCESS = Verdict.End.exited(0);
     private static final CharMatcher LETTERS = CharMatcher.anyOf("ctm");
 
@@ -28,6 +31,7 @@ final class FarmLog {
     List<String> hosts = List.of();
 
     private final String scratch;
+    private final boolean keepsAnswers;
     private final Map<Integer, Lane> lanes = new HashMap<>();
     private long offset;
 
@@ -79,7 +83,7 @@ final class FarmLog {
             end = line.millis();
             out = line.take('-') ? "-" : line.word();
             err = line.take('-') ? "-" : line.word();
-            answer = line.hasMore() ? line.word() : null;
+            answer = log.keepsAnswers && line.hasMore() ? line.word() : null;
             code = exit;
         }
 
@@ -105,7 +109,8 @@ final class FarmLog {
         }
     }
 
-    FarmLog(String farm, String name) {
+    FarmLog(String farm, String name, boolean keepsAnswers) {
+        this.keepsAnswers = keepsAnswers;
         file = farm + "/logs/" + name;
         scratch = farm + "/out/" + name + ".";
     }
@@ -120,12 +125,23 @@ final class FarmLog {
 
     /** Reads the new lines that are whole into the traces, by task, and sets the bits of those that have changed. */
     void read(ClusterFiles files, @Nullable Trace[] traces, BitSet changed) {
-        FarmLine line;
         try (InputStream in = files.open(file, offset)) {
-            line = new FarmLine(in.readAllBytes());
+            byte[] rest = new byte[0];
+            // A line that is longer than a piece doubles the next one.
+            for (byte[] piece = in.readNBytes(PIECE);
+                    piece.length > 0;
+                    piece = in.readNBytes(Math.max(PIECE, rest.length))) {
+                byte[] bytes = Bytes.concat(rest, piece);
+                int whole = takeLines(new FarmLine(bytes), traces, changed);
+                offset += whole;
+                rest = Arrays.copyOfRange(bytes, whole, bytes.length);
+            }
         } catch (IOException e) {
             throw new SchedulerException("Cannot read " + file + ": " + e, e);
         }
+    }
+
+    private int takeLines(FarmLine line, @Nullable Trace[] traces, BitSet changed) {
         while (line.next()) {
             try {
                 take(line, traces, changed);
@@ -133,7 +149,7 @@ final class FarmLog {
                 LoggerFactory.getLogger(FarmLog.class).warn("A line of {} is damaged", file);
             }
         }
-        offset += line.consumed();
+        return line.consumed();
     }
 
     private void take(FarmLine line, @Nullable Trace[] traces, BitSet changed) {

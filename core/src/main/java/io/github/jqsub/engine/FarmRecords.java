@@ -26,18 +26,21 @@ final class FarmRecords {
 
     private final ClusterFiles files;
     private final Batch batch;
+    private final boolean keepsAnswers;
     private final Map<String, FarmLog> logs = new LinkedHashMap<>();
     private final FarmLog.@Nullable Trace[] traces;
     private final BitSet changed = new BitSet();
 
-    FarmRecords(ClusterFiles files, Batch batch) {
+    /** Makes one. Only the program that made the calls has a use for their answers, which may be large. */
+    FarmRecords(ClusterFiles files, Batch batch, boolean keepsAnswers) {
+        this.keepsAnswers = keepsAnswers;
         this.files = files;
         this.batch = batch;
         traces = new FarmLog.Trace[batch.size()];
     }
 
     synchronized FarmLog log(String name) {
-        return logs.computeIfAbsent(name, key -> new FarmLog(Farm.directory(batch), name));
+        return logs.computeIfAbsent(name, key -> new FarmLog(Farm.directory(batch), name, keepsAnswers));
     }
 
     synchronized Optional<FarmLog.Trace> trace(Run task) {

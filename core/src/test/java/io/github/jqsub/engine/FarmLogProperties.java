@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -42,7 +43,7 @@ class FarmLogProperties {
     void startALog() throws IOException {
         farm = Files.createTempDirectory("farm");
         Files.createDirectory(farm.resolve("logs"));
-        log = new FarmLog(farm.toString(), "0.1");
+        log = new FarmLog(farm.toString(), "0.1", true);
         traces = new FarmLog.Trace[4];
         changed = new BitSet();
     }
@@ -89,6 +90,17 @@ class FarmLogProperties {
             throws IOException {
         grow("s " + damage + ";\ne " + damage + ";\n" + damage + "\n" + LOG);
         assertHasTheWholeLog();
+    }
+
+    @Property(seed = "7", tries = 20)
+    void aLongAnswerIsKeptWholeOrNotAtAll(@ForAll @IntRange(max = 3_000_000) int length, @ForAll boolean wanted)
+            throws IOException {
+        log = new FarmLog(farm.toString(), "0.1", wanted);
+        String answer = "V" + "x".repeat(length);
+        grow("s 0 1 5;\ne 0 1 0 6 - - " + answer + ";\ns 0 2 7;\n");
+        assertThat(traces[1].end).isEqualTo(6000);
+        assertThat(traces[1].takeAnswer().map(answer::equals)).isEqualTo(wanted ? Optional.of(true) : Optional.empty());
+        assertThat(traces[2].start).isEqualTo(7000);
     }
 
     @Example

@@ -22,6 +22,7 @@ import io.github.jqsub.testkit.FakeScheduler;
 import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -39,6 +40,14 @@ import org.junit.jupiter.api.Test;
 /** Java programs and calls as jobs. */
 class JavaJobsTest {
     /** Does what its first argument says. */
+    static final class Bottomless implements Serializable {
+        private static final long serialVersionUID = 1;
+
+        private Object readResolve() {
+            throw new StackOverflowError();
+        }
+    }
+
     public static final class Probe {
         public static void main(String[] arguments) throws InterruptedException {
             JobContext context = JobContext.current();
@@ -242,6 +251,13 @@ class JavaJobsTest {
             assertThat(nothing.join()).isNull();
             assertThatThrownBy(unfit::join).hasCauseInstanceOf(java.io.NotSerializableException.class);
             assertThat(directory.resolve(".jqsub/calls")).isEmptyDirectory();
+        }
+
+        @Test
+        void aValueThatIsTooDeepToReadFailsItsFuture() {
+            assertThatThrownBy(scheduler.executor(SMALL).submit((JobExecutor.Call<Bottomless>) Bottomless::new)::join)
+                    .hasMessageContaining("Cannot read the call's value")
+                    .hasRootCauseInstanceOf(StackOverflowError.class);
         }
 
         @Test
