@@ -149,8 +149,7 @@ final class Batch {
                         engine,
                         batch,
                         new FarmPlan(
-                                SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))),
-                        false);
+                                SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))));
             } else if (line.get(0).equals("job")) {
                 checkArgument(
                         Integer.parseInt(line.get(1)) == batch.slots.size(), "job %s is missing", batch.slots.size());

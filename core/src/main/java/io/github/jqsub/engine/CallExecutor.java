@@ -212,8 +212,11 @@ final class CallExecutor implements JobExecutor {
                 answer = result.succeeded() || result.outcome() == Outcome.FAILED ? read(index, run) : answer;
             } catch (SchedulerException e) {
                 failure = e;
+            } catch (OutOfMemoryError e) {
+                future.completeExceptionally(new SchedulerException("Cannot read the call's value: " + e, e));
             }
             if (answer.isEmpty()
+                    && !future.isDone()
                     && (result.succeeded() || failure != null)
                     && engine.timeline.now().isBefore(deadline)
                     && !engine.isClosing()) {

@@ -70,14 +70,13 @@ final class Farm {
     private volatile Instant lastEvent = Instant.EPOCH;
     private JobStatus waiting = PENDING;
 
-    /** Makes one for a batch that {@code isNew}, or else was read from the spool. */
-    Farm(Engine engine, Batch batch, FarmPlan plan, boolean isNew) {
+    Farm(Engine engine, Batch batch, FarmPlan plan) {
         this.engine = engine;
         this.ledger = engine.ledger;
         this.batch = batch;
         this.plan = plan;
         submitted = Optional.of(batch.time.truncatedTo(ChronoUnit.MILLIS));
-        records = Suppliers.memoize(() -> new FarmRecords(engine.spool.files, batch, isNew));
+        records = Suppliers.memoize(() -> new FarmRecords(engine.spool.files, batch));
         alarm = new Alarm(engine.timeline, Timeline.Lane.RECORDS, this::tick);
     }
 

@@ -41,8 +41,14 @@ final class FarmLine {
         return nextLine;
     }
 
-    boolean hasMore() {
-        return at < end;
+    /** Returns where the next word starts. */
+    int position() {
+        return at;
+    }
+
+    /** Returns the length of the rest of the line. */
+    int remaining() {
+        return Math.max(0, end - at);
     }
 
     /** Takes the next word if it is this character alone. */

@@ -1,8 +1,10 @@
 package io.github.jqsub.engine;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.io.ByteStreams;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.Outcome;
@@ -17,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +34,9 @@ final class FarmLog {
     List<String> hosts = List.of();
 
     private final String scratch;
-    private final boolean keepsAnswers;
+    /** How many more characters of answers the farm may hold in memory. Beyond that they are read when they are wanted. */
+    private final AtomicLong room;
+
     private final Map<Integer, Lane> lanes = new HashMap<>();
     private long offset;
 
@@ -67,9 +72,11 @@ final class FarmLog {
 
         String err = "-";
 
-        /** What a call gave, until it has been handed on. */
-        @Nullable
-        String answer;
+        /** What a call gave, if there was room for it, until it has been handed on. */
+        private @Nullable String answer;
+
+        private long answerOffset;
+        private int answerLength;
 
         Trace(FarmLog log, Lane lane, long start) {
             this.log = log;
@@ -83,14 +90,31 @@ final class FarmLog {
             end = line.millis();
             out = line.take('-') ? "-" : line.word();
             err = line.take('-') ? "-" : line.word();
-            answer = log.keepsAnswers && line.hasMore() ? line.word() : null;
+            answerOffset = log.offset + line.position();
+            answerLength = line.remaining();
+            if (answerLength > 0 && answerLength <= log.room.get()) {
+                answer = line.word();
+                log.room.addAndGet(-answer.length());
+            }
             code = exit;
         }
 
-        Optional<String> takeAnswer() {
-            Optional<String> taken = Optional.ofNullable(answer);
-            answer = null;
-            return taken;
+        Optional<String> takeAnswer(ClusterFiles files) {
+            String held = answer;
+            if (held != null) {
+                answer = null;
+                log.room.addAndGet(held.length());
+                return Optional.of(held);
+            } else if (answerLength == 0) {
+                return Optional.empty();
+            }
+            try (InputStream in = files.open(log.file, answerOffset, answerLength)) {
+                byte[] bytes = new byte[answerLength];
+                ByteStreams.readFully(in, bytes);
+                return Optional.of(new String(bytes, ISO_8859_1));
+            } catch (IOException e) {
+                throw new SchedulerException("Cannot read " + log.file + ": " + e, e);
+            }
         }
 
         Verdict.End verdict() {
@@ -109,8 +133,8 @@ final class FarmLog {
         }
     }
 
-    FarmLog(String farm, String name, boolean keepsAnswers) {
-        this.keepsAnswers = keepsAnswers;
+    FarmLog(String farm, String name, AtomicLong room) {
+        this.room = room;
         file = farm + "/logs/" + name;
         scratch = farm + "/out/" + name + ".";
     }

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** All that a farm's workers have written: the tasks' traces and their output. */
@@ -26,21 +27,19 @@ final class FarmRecords {
 
     private final ClusterFiles files;
     private final Batch batch;
-    private final boolean keepsAnswers;
     private final Map<String, FarmLog> logs = new LinkedHashMap<>();
     private final FarmLog.@Nullable Trace[] traces;
+    private final AtomicLong roomForAnswers = new AtomicLong(16 << 20);
     private final BitSet changed = new BitSet();
 
-    /** Makes one. Only the program that made the calls has a use for their answers, which may be large. */
-    FarmRecords(ClusterFiles files, Batch batch, boolean keepsAnswers) {
-        this.keepsAnswers = keepsAnswers;
+    FarmRecords(ClusterFiles files, Batch batch) {
         this.files = files;
         this.batch = batch;
         traces = new FarmLog.Trace[batch.size()];
     }
 
     synchronized FarmLog log(String name) {
-        return logs.computeIfAbsent(name, key -> new FarmLog(Farm.directory(batch), name, keepsAnswers));
+        return logs.computeIfAbsent(name, key -> new FarmLog(Farm.directory(batch), name, roomForAnswers));
     }
 
     synchronized Optional<FarmLog.Trace> trace(Run task) {
@@ -56,7 +55,7 @@ final class FarmRecords {
     /** Hands over the answer of a call that has ended. Its trace no longer changes, so this waits for no reader of logs. */
     Optional<String> takeAnswer(Run task) {
         FarmLog.Trace trace = traces[task.index];
-        return trace == null ? Optional.empty() : trace.takeAnswer();
+        return trace == null ? Optional.empty() : trace.takeAnswer(files);
     }
 
     /** Reads a log even if its size seems the same, as it may on a network file system. */

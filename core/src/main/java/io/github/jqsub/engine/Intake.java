@@ -164,7 +164,7 @@ final class Intake {
         Spool spool = engine.spool;
         Batch batch = new Batch(
                 engine, Spool.newToken(), engine.adapter.dialect(), engine.timeline.now(), engine.settings.directory());
-        batch.farm = farm == null ? null : new Farm(engine, batch, farm, true);
+        batch.farm = farm == null ? null : new Farm(engine, batch, farm);
         Map<String, Handle> keyed = new HashMap<>();
         each(order, position -> {
             JobSpec spec = specs.get(position);

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -34,6 +34,7 @@ class FarmLogProperties {
             s 11 2 1700000004.000;
             """;
 
+    private final AtomicLong room = new AtomicLong();
     private Path farm;
     private FarmLog log;
     private FarmLog.Trace[] traces;
@@ -43,7 +44,8 @@ class FarmLogProperties {
     void startALog() throws IOException {
         farm = Files.createTempDirectory("farm");
         Files.createDirectory(farm.resolve("logs"));
-        log = new FarmLog(farm.toString(), "0.1", true);
+        log = new FarmLog(farm.toString(), "0.1", room);
+        room.set(1 << 20);
         traces = new FarmLog.Trace[4];
         changed = new BitSet();
     }
@@ -61,11 +63,21 @@ class FarmLogProperties {
     private void assertHasTheWholeLog() {
         assertThat(log.hosts).containsExactly("node7");
         assertThat(traces[0])
-                .extracting(it -> it.start, it -> it.end, it -> it.out, it -> it.err, it -> it.answer)
+                .extracting(
+                        it -> it.start,
+                        it -> it.end,
+                        it -> it.out,
+                        it -> it.err,
+                        it -> it.takeAnswer(FILES).orElse(null))
                 .containsExactly(1700000000123L, 1700000002000L, "-", "0+12", "V#I7");
         assertThat(traces[0].verdict().outcome()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(traces[1])
-                .extracting(it -> it.start, it -> it.end, it -> it.out, it -> it.err, it -> it.answer)
+                .extracting(
+                        it -> it.start,
+                        it -> it.end,
+                        it -> it.out,
+                        it -> it.err,
+                        it -> it.takeAnswer(FILES).orElse(null))
                 .containsExactly(1700000001500L, 1700000003009L, "f", "-", null);
         assertThat(traces[1].verdict().outcome()).isEqualTo(Outcome.TIMED_OUT);
         assertThat(traces[1].verdict().exitCode()).hasValue(143);
@@ -93,14 +105,14 @@ class FarmLogProperties {
     }
 
     @Property(seed = "7", tries = 20)
-    void aLongAnswerIsKeptWholeOrNotAtAll(@ForAll @IntRange(max = 3_000_000) int length, @ForAll boolean wanted)
+    void aLongAnswerArrivesWholeAndIsHeldOnlyIfThereIsRoom(@ForAll @IntRange(max = 3_000_000) int length)
             throws IOException {
-        log = new FarmLog(farm.toString(), "0.1", wanted);
         String answer = "V" + "x".repeat(length);
-        grow("s 0 1 5;\ne 0 1 0 6 - - " + answer + ";\ns 0 2 7;\n");
-        assertThat(traces[1].end).isEqualTo(6000);
-        assertThat(traces[1].takeAnswer().map(answer::equals)).isEqualTo(wanted ? Optional.of(true) : Optional.empty());
-        assertThat(traces[2].start).isEqualTo(7000);
+        grow(LOG.replace("V#I7", answer));
+        assertThat(room).hasValue((1 << 20) - (length < 1 << 20 ? answer.length() : 0));
+        assertThat(traces[0].takeAnswer(FILES).map(answer::equals)).contains(true);
+        assertThat(room).hasValue(1 << 20);
+        assertThat(traces[2].start).isEqualTo(1700000004000L);
     }
 
     @Example

@@ -39,7 +39,6 @@ import org.junit.jupiter.api.Test;
 
 /** Java programs and calls as jobs. */
 class JavaJobsTest {
-    /** Does what its first argument says. */
     static final class Bottomless implements Serializable {
         private static final long serialVersionUID = 1;
 
@@ -48,6 +47,7 @@ class JavaJobsTest {
         }
     }
 
+    /** Does what its first argument says. */
     public static final class Probe {
         public static void main(String[] arguments) throws InterruptedException {
             JobContext context = JobContext.current();
