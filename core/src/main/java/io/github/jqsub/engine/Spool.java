@@ -37,6 +37,11 @@ final class Spool {
         return "jq" + BaseEncoding.base32().lowerCase().encode(bytes).substring(0, 12);
     }
 
+    /** Returns whether a name is one that {@link #newToken} could have given. */
+    static boolean isToken(String name) {
+        return name.matches("jq[a-z2-7]{12}");
+    }
+
     /** Returns a path as it stands if it is absolute, and otherwise within a directory. */
     static String resolve(String directory, Path path) {
         String text = path.toString().replace(File.separatorChar, '/');

@@ -96,7 +96,9 @@ final class Store {
         checkArgument(!age.isNegative(), "age must not be negative, got %s", age);
         synchronized (engine.keys) {
             List<Batch> all = all();
-            removeLeftovers(all);
+            if (spool.exists()) {
+                removeLeftovers(all);
+            }
             Instant limit = engine.timeline.now().minus(age);
             Set<String> needed = new HashSet<>();
             for (Batch batch : all) {
@@ -151,6 +153,7 @@ final class Store {
         spool.files.list(spool.calls()).forEach(token -> leftovers.add(spool.calls(token)));
         leftovers.removeAll(Sets.union(
                 all.stream().map(batch -> batch.directory).collect(toImmutableSet()), callDirectories(all.stream())));
+        leftovers.removeIf(directory -> !Spool.isToken(directory.substring(directory.lastIndexOf('/') + 1)));
         long now = engine.timeline.now().getEpochSecond();
         for (String directory : leftovers) {
             String mark = directory + "/unused";

@@ -268,17 +268,18 @@ class ResumeTest {
     void whatAKilledDriverLeftHalfStoredIsClearedADayLater() {
         String spool = "/home/user/.jqsub";
         Job waiting = fake.submit(JOB.withHold());
-        fake.cluster.files.makeDirectories(List.of(spool + "/jobs/jqtorn", spool + "/calls/jqlost"), true);
-        fake.cluster.files.write(spool + "/jobs/jqtorn/specs", "batch\tjqtorn\t");
+        fake.cluster.files.makeDirectories(
+                List.of(spool + "/jobs/jqtorntorntorn", spool + "/calls/jqlostlostlost", spool + "/jobs/notes"), true);
+        fake.cluster.files.write(spool + "/jobs/jqtorntorntorn/specs", "batch\tjqtorntorntorn\t");
         fake.clearEnded(Duration.ZERO);
         fake.advance(Duration.ofHours(23));
         fake.clearEnded(Duration.ZERO);
-        assertThat(fake.cluster.files.list(spool + "/jobs")).hasSize(2);
+        assertThat(fake.cluster.files.list(spool + "/jobs")).hasSize(3);
         assertThat(fake.cluster.files.list(spool + "/calls")).hasSize(1);
         fake.advance(HOUR);
         fake.clearEnded(Duration.ZERO);
         assertThat(fake.cluster.files.list(spool + "/jobs"))
-                .containsExactly(waiting.id().token());
+                .containsExactlyInAnyOrder(waiting.id().token(), "notes");
         assertThat(fake.cluster.files.list(spool + "/calls")).isEmpty();
     }
 
