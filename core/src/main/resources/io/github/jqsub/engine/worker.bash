@@ -23,10 +23,6 @@ jq_claim() {
     return $jq_s
 }
 
-jq_note() {
-    printf '%s;\n' "$1" >>"$jq_log" || exit
-}
-
 jq_read_cancellations() {
     while read -r -u 7 jq_s; do
         jq_s=$jq_part$jq_s jq_part=
@@ -69,57 +65,84 @@ jq_share() {
 
 # A line of a block: the task, its CPUs, its seconds or 0, letters for its kind, and its commands.
 # The kinds: j is a JVM, b needs bash, and s is a simple command, which needs no shell of its own.
-# Bash copies a function's body for each call, so what few tasks need is kept out of this one and jq_run.
 jq_t() {
-    [[ $1 -gt $jq_after && -z ${jq_cancelled[$1]} ]] || return 0
-    jq_task=$1
-    [[ -z $jq_mixed ]] || jq_take_cpus $2
-    kill -0 $$ || exit
-    # The watcher raises its flag before it reads the mark, so one of the two offers what follows this task.
-    jq_mark $1 $(($3 > 0 ? SECONDS + $3 : 0))
-    [[ -n $jq_shared && -n $jq_offered || ! -e $jq_local/share ]] || jq_share
-    if [[ -z $jq_shared ]] || jq_claim claims/t$1; then
-        jq_note "s $jq_lane $1 ${EPOCHREALTIME:-$((jq_epoch + SECONDS))}"
+    [[ $1 -le $jq_after ]] || jq_queue+=("$@")
+}
+
+# Bash copies a function's body for each call, so a brief and silent task calls few. Its end is logged with the next start.
+jq_run_block() {
+    jq_queue=()
+    . "$jq_round/b$jq_block"
+    for ((jq_at = 0; jq_at < ${#jq_queue[*]}; jq_at += 5)); do
+        jq_task=${jq_queue[jq_at]} jq_seconds=${jq_queue[jq_at + 2]} jq_kind=${jq_queue[jq_at + 3]} jq_command=${jq_queue[jq_at + 4]}
+        [[ -z ${jq_cancelled[jq_task]} ]] || continue
+        [[ -z $jq_mixed ]] || jq_take_cpus ${jq_queue[jq_at + 1]}
+        kill -0 $$ || { jq_log_end; exit 1; }
+        # The watcher raises its flag before it reads the mark, so one of the two offers what follows this task.
+        jq_mark $jq_task $((jq_seconds > 0 ? SECONDS + jq_seconds : 0))
+        [[ -n $jq_shared && -n $jq_offered || ! -e $jq_local/share ]] || jq_share
+        if [[ -n $jq_shared ]] && ! jq_claim claims/t$jq_task; then
+            jq_mark $jq_task -1
+            [[ -z $jq_mixed ]] || jq_give_cpus $jq_width
+            continue
+        fi
+        jq_code=c jq_out=- jq_err=- jq_began=$SECONDS jq_clock=$EPOCHREALTIME
+        echo "${jq_end}s $jq_lane $jq_task ${jq_clock:-$((jq_epoch + SECONDS))};" >>"$jq_log" || exit
         jq_read_cancellations
-        jq_code=c jq_out=- jq_err=- jq_began=$SECONDS jq_clock=${EPOCHREALTIME/[.,]}
-        [[ -n ${jq_cancelled[$1]} ]] || jq_run "$@"
-        jq_note "e $jq_lane $1 $jq_code ${EPOCHREALTIME:-$((jq_epoch + SECONDS))} $jq_out $jq_err"
-        read -r -t 0 -u 4 || jq_renew
-        [[ -n $jq_clock && $((${EPOCHREALTIME/[.,]} - jq_clock)) -lt 10000 ]] || rm -f "$jq_scratch.out" "$jq_scratch.err"
+        if [[ -z ${jq_cancelled[jq_task]} ]]; then
+            if [[ $jq_kind = s && ${#jq_command} -le 4000 ]]; then
+                jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$jq_task; $jq_command; }"
+            else
+                jq_run_in_shell
+            fi
+            [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$jq_task && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
+                jq_examine $jq_task $jq_kind
+        fi
+        jq_now=$EPOCHREALTIME
+        jq_end="e $jq_lane $jq_task $jq_code ${jq_now:-$((jq_epoch + SECONDS))} $jq_out $jq_err;"$'\n'
+        jq_brief=$((${jq_now:+${jq_now/[.,]} - ${jq_clock/[.,]} < 10000}))
+        [[ $jq_brief$jq_out$jq_err$jq_mixed = 1-- ]] && read -r -t 0 -u 4 || jq_tidy
+    done
+    jq_log_end
+}
+
+jq_log_end() {
+    printf %s "$jq_end" >>"$jq_log" || exit
+    jq_end=
+}
+
+# A driver reads a task's output from the lane's files until the end is logged.
+jq_tidy() {
+    jq_log_end
+    if ! read -r -t 0 -u 4; then
+        jq_renew
+    elif [[ $jq_brief = 0 ]]; then
+        rm -f "$jq_scratch.out" "$jq_scratch.err"
     else
-        jq_mark $1 -1
+        [[ $jq_out = - ]] || : >"$jq_scratch.out"
+        [[ $jq_err = - ]] || : >"$jq_scratch.err"
     fi
     [[ -z $jq_mixed ]] || jq_give_cpus $jq_width
 }
 
 # Tells the watcher of the block, the task, and its deadline: 0 for none, or -1 if this lane does not run it.
 jq_mark() {
-    printf '%s %s %s\n' $jq_block $1 $2 1<>"$jq_local/$jq_lane"
-}
-
-jq_run() {
-    if [[ $4 = s && ${#5} -le 4000 ]]; then
-        jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$1; $5; }"
-    else
-        jq_run_in_shell "$@"
-    fi
-    [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$1 && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
-        jq_examine $1 $4
+    echo "$jq_block $1 $2" 1<>"$jq_local/$jq_lane"
 }
 
 jq_spawn() {
-    printf '%s </dev/null >"$1.out" 2>"$1.err" 8>"$2.alive"; echo $?\n' "$1" >&3
+    printf '%s </dev/null >>"$1.out" 2>>"$1.err" 8>"$2.alive"; echo $?\n' "$1" >&3
     read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
 }
 
 jq_run_in_shell() {
-    jq_s="export JQSUB_JOB_ID=$jq_token-$1"
-    [ $3 = 0 ] || jq_s="$jq_s JQSUB_START=$((jq_epoch + SECONDS))"
-    if [[ $4 = *b* || ${#5} -gt 4000 ]]; then
-        (eval "$jq_s; $5") >"$jq_scratch.out" 2>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
+    jq_s="export JQSUB_JOB_ID=$jq_token-$jq_task"
+    [ $jq_seconds = 0 ] || jq_s="$jq_s JQSUB_START=$((jq_epoch + SECONDS))"
+    if [[ $jq_kind = *b* || ${#jq_command} -gt 4000 ]]; then
+        (eval "$jq_s; $jq_command") >>"$jq_scratch.out" 2>>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
         jq_code=$?
     else
-        jq_spawn "($jq_s; $5)"
+        jq_spawn "($jq_s; $jq_command)"
     fi
 }
 
@@ -167,7 +190,7 @@ jq_bash() {
 }
 
 jq_work() {
-    jq_lane=$1 jq_scratch=$jq_farm/out/$jq_name.$1 jq_offset=0 jq_after=-1 jq_shared= jq_warned= jq_seen=' '
+    jq_lane=$1 jq_scratch=$jq_farm/out/$jq_name.$1 jq_offset=0 jq_after=-1 jq_end= jq_shared= jq_warned= jq_seen=' '
     trap jq_warned=1 CONT
     exec 7<"$jq_farm/cancel"
     jq_renew
@@ -175,8 +198,8 @@ jq_work() {
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
         jq_claim claims/b$jq_block || continue
         jq_offered=
-        jq_note "b $jq_lane $jq_block"
-        . "$jq_round/b$jq_block"
+        echo "b $jq_lane $jq_block;" >>"$jq_log" || exit
+        jq_run_block
     done
     : >"$jq_round/hungry"
     jq_shared=1 jq_offered=1 jq_idle=1
@@ -187,7 +210,7 @@ jq_work() {
             jq_offer=${jq_offer##*/}
             [[ $jq_offer != '*' && $jq_seen != *" $jq_offer "* ]] || continue
             jq_seen="$jq_seen$jq_offer " jq_block=${jq_offer%.*} jq_after=${jq_offer#*.} jq_idle=1
-            . "$jq_round/b$jq_block"
+            jq_run_block
         done
     done
     rm -f "$jq_scratch.out" "$jq_scratch.err"
