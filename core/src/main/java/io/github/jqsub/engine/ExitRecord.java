@@ -96,7 +96,7 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
     }
 
     /** Reads seconds since 1970 as a shell prints them, to the millisecond. */
-    static Instant time(String text) {
+    private static Instant time(String text) {
         int point = Math.max(text.indexOf('.'), text.indexOf(','));
         long seconds = Long.parseLong(text, 0, point < 0 ? text.length() : point, 10);
         checkArgument(seconds >= 0 && seconds < Integer.MAX_VALUE * 100L, "not a time: %s", text);

@@ -21,14 +21,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Asks the scheduler: about all jobs now and then, and sooner about those whose end is in doubt. */
 final class Poller {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
-    private static final Pattern TOKEN = Pattern.compile("jq[a-z2-7]{12}");
     private static final Duration FIRST_POLL = Duration.ofSeconds(2);
     private static final Duration FIRST_DOUBT = Duration.ofMillis(100);
     private static final Duration DOUBT_GAP = Duration.ofMillis(400);
@@ -257,7 +255,7 @@ final class Poller {
         if (row.token().equals(asked.allocation.token)) {
             return true;
         }
-        if (TOKEN.matcher(row.token()).matches()) {
+        if (Spool.isToken(row.token())) {
             return false;
         }
         return !row.hasEnded()

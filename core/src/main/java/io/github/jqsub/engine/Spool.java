@@ -11,10 +11,12 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The directory that a driver shares with its jobs: where things are in it, and its format's version. */
 final class Spool {
     private static final String FORMAT = "jqsub spool 1";
+    private static final Pattern TOKEN = Pattern.compile("jq[a-z2-7]{12}");
     private static final SecureRandom RANDOM = new SecureRandom();
 
     final ClusterFiles files;
@@ -39,7 +41,7 @@ final class Spool {
 
     /** Returns whether a name is one that {@link #newToken} could have given. */
     static boolean isToken(String name) {
-        return name.matches("jq[a-z2-7]{12}");
+        return TOKEN.matcher(name).matches();
     }
 
     /** Returns a path as it stands if it is absolute, and otherwise within a directory. */

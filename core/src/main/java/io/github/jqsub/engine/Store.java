@@ -149,11 +149,16 @@ final class Store {
      */
     private void removeLeftovers(List<Batch> all) {
         List<String> leftovers = new ArrayList<>();
-        spool.files.list(spool.batches()).forEach(token -> leftovers.add(spool.batch(token)));
-        spool.files.list(spool.calls()).forEach(token -> leftovers.add(spool.calls(token)));
+        spool.files.list(spool.batches()).stream()
+                .filter(Spool::isToken)
+                .map(spool::batch)
+                .forEach(leftovers::add);
+        spool.files.list(spool.calls()).stream()
+                .filter(Spool::isToken)
+                .map(spool::calls)
+                .forEach(leftovers::add);
         leftovers.removeAll(Sets.union(
                 all.stream().map(batch -> batch.directory).collect(toImmutableSet()), callDirectories(all.stream())));
-        leftovers.removeIf(directory -> !Spool.isToken(directory.substring(directory.lastIndexOf('/') + 1)));
         long now = engine.timeline.now().getEpochSecond();
         for (String directory : leftovers) {
             String mark = directory + "/unused";

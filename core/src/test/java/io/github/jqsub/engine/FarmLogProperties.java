@@ -60,25 +60,22 @@ class FarmLogProperties {
         log.read(FILES, traces, changed);
     }
 
+    private static Object[] timesOutputsAndAnswer(FarmLog.Trace trace) {
+        return new Object[] {
+            trace.start,
+            trace.end,
+            trace.out,
+            trace.err,
+            trace.takeAnswer(FILES).orElse(null)
+        };
+    }
+
     private void assertHasTheWholeLog() {
         assertThat(log.hosts).containsExactly("node7");
-        assertThat(traces[0])
-                .extracting(
-                        it -> it.start,
-                        it -> it.end,
-                        it -> it.out,
-                        it -> it.err,
-                        it -> it.takeAnswer(FILES).orElse(null))
+        assertThat(timesOutputsAndAnswer(traces[0]))
                 .containsExactly(1700000000123L, 1700000002000L, "-", "0+12", "V#I7");
         assertThat(traces[0].verdict().outcome()).isEqualTo(Outcome.SUCCEEDED);
-        assertThat(traces[1])
-                .extracting(
-                        it -> it.start,
-                        it -> it.end,
-                        it -> it.out,
-                        it -> it.err,
-                        it -> it.takeAnswer(FILES).orElse(null))
-                .containsExactly(1700000001500L, 1700000003009L, "f", "-", null);
+        assertThat(timesOutputsAndAnswer(traces[1])).containsExactly(1700000001500L, 1700000003009L, "f", "-", null);
         assertThat(traces[1].verdict().outcome()).isEqualTo(Outcome.TIMED_OUT);
         assertThat(traces[1].verdict().exitCode()).hasValue(143);
         assertThat(traces[2].code).isNull();
