@@ -75,6 +75,19 @@ public interface SchedulerAdapter {
      */
     List<String> header(Submission submission);
 
+    /**
+     * Returns the name under which the scheduler will list a submission; empty if that is unknown. A row without a token
+     * is taken for the submission's only if it has this name.
+     */
+    default String nativeName(Submission submission) {
+        return "";
+    }
+
+    /** Returns what the wrapper must do on the node for jobs with this request's directives. Runs no command. */
+    default NodeSteps nodeSteps(Request request) {
+        return NodeSteps.NONE;
+    }
+
     /** Returns the words that start an MPI job's command, given the launcher with its numbers filled in. */
     default List<String> launch(Request request, List<String> launcher, List<String> command) {
         return ImmutableList.copyOf(Iterables.concat(launcher, command));

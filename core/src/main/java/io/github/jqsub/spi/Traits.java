@@ -10,7 +10,9 @@ import java.util.Set;
  * @param idExpression shell text that, between double quotes in a job, expands to its id as {@link
  *     SchedulerAdapter#parse} reads it; in an array, to the task's
  * @param taskExpression shell text that, between double quotes in a task of an array, expands to its number
- * @param cgroupExpression shell text that expands to the job's number as it stands in the path of its cgroup
+ * @param cgroupExpression shell text that expands to names, with blanks between, of which the job's cgroup has
+ *     one. A name may be a shell pattern. It also matches after {@code job_} or {@code job-}, and before a dot or a
+ *     bracket, so the job's number is often enough.
  * @param prologue shell lines that every job runs first, such as one that repairs the environment
  * @param submitDirectoryVariable the variable in which scripts expect the directory of submission, or empty
  * @param launcher the words that start MPI ranks, as in {@link JobSpec#withLauncher}

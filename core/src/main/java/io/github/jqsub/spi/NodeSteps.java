@@ -1,0 +1,20 @@
+package io.github.jqsub.spi;
+
+/**
+ * What the wrapper, the script around each job's program, must do on the node for one dialect. The texts are POSIX
+ * shell, in which no line starts with {@code #}, and an empty one does nothing.
+ *
+ * @param epilogue lines that run after the program and before its end is recorded. They may read the exit code in
+ *     {@code $jq_code}, the start in seconds since 1970 in {@code $jq_began}, and the name of the file with the error
+ *     output in {@code $jq_err}. They work on the notes, from which the outcome is judged, with {@code jq_noted WORD},
+ *     {@code jq_note WORD} and {@code jq_forget WORD}. A note is the name of a signal that the wrapper got, or {@code
+ *     OOM} if a part of the job was killed for memory, {@code PREEMPTED} if the job was being preempted, or {@code ASK}
+ *     if only the scheduler can say whether the exit code counts.
+ * @param secondsLeft a command that prints the seconds until the job's time limit, or nothing if it cannot tell. It
+ *     runs when a time warning seems due, which then follows a limit that was extended.
+ * @param countsSuspension whether the time for which a job is suspended counts against its limit
+ */
+public record NodeSteps(String epilogue, String secondsLeft, boolean countsSuspension) {
+    /** No steps, for a scheduler that stops a suspended job's clock. */
+    public static final NodeSteps NONE = new NodeSteps("", "", false);
+}
