@@ -214,18 +214,22 @@ public final class JobContext {
 
     /** Returns the memory that the job may use on this node: its share of what it asked for, or else what this process can see. */
     public Memory memory() {
-        Optional<Long> asked = number("JQSUB_MEMORY_MIB")
-                .map(total -> number("JQSUB_CPUS")
-                        .filter(all -> all > 0)
-                        .flatMap(all -> grantedCpus().map(here -> total * Math.min(here, all) / all))
-                        .orElse(total))
-                .filter(mib -> !isExclusive());
+        Optional<Long> asked = number("JQSUB_MEMORY_MIB").map(this::shareOf);
         Optional<Long> granted = number("SLURM_MEM_PER_NODE")
                 .or(() -> number("SLURM_MEM_PER_CPU")
                         .map(each -> each * grantedCpus().orElse(1L)));
         return Memory.mib(Stream.concat(asked.stream(), granted.stream())
                 .filter(mib -> mib > 0)
                 .reduce(visibleMib.getAsLong(), Math::min));
+    }
+
+    /** Memory goes with the CPUs. An exclusive node may show more of those than were asked for, so there it goes by node too. */
+    private long shareOf(long total) {
+        long byCpus = number("JQSUB_CPUS")
+                .filter(all -> all > 0)
+                .flatMap(all -> grantedCpus().map(here -> total * Math.min(here, all) / all))
+                .orElse(total);
+        return isExclusive() ? Math.min(byCpus, total / hosts().size()) : byCpus;
     }
 
     @Override

@@ -77,6 +77,21 @@ class JobContextTest {
 
     @ParameterizedTest
     @CsvSource({
+        "NCPUS=8;JQSUB_MEMORY_MIB=2048, a, 2048",
+        "NCPUS=8;JQSUB_MEMORY_MIB=2048, a b, 1024",
+        "NCPUS=2;JQSUB_CPUS=2;JQSUB_MEMORY_MIB=2048, a, 2048",
+        "NCPUS=1;JQSUB_CPUS=4;JQSUB_MEMORY_MIB=2048, a b b b, 512",
+        "PBS_NUM_PPN=2;JQSUB_CPUS=4;JQSUB_MEMORY_MIB=2048, a a a a b b b b, 1024",
+        "NCPUS=8, a, 64000"
+    })
+    void aJobThatHasItsNodesToItselfKeepsToItsOwnLimitOnMemory(String variables, String slots, long mib)
+            throws IOException {
+        String job = "PBS_JOBID=9.s;JQSUB_EXCLUSIVE=1;PBS_NODEFILE=" + file(slots.replace(' ', '\n'));
+        assertThat(context(job + ";" + variables).memory()).isEqualTo(Memory.mib(mib));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
         "PBS_JOBID=9.s;NCPUS=8, 8",
         "PBS_JOBID=9.s;NCPUS=64, 32",
         "LOADL_STEP_ID=h.1.0;LOADL_PROCESSOR_LIST=a a b, 2",
