@@ -21,7 +21,7 @@ class ImportsTest {
             List.of(".spi.script"),
             List.of(".spi"),
             List.of(".site", ".transport"),
-            List.of(".text", ".call", ".view"),
+            List.of(".text", ".shell", ".call", ".view"),
             List.of(".api"));
 
     @Test

@@ -57,6 +57,13 @@ public interface Job {
      */
     CompletableFuture<JobResult> onEnd();
 
+    /**
+     * Returns a future that completes when {@link #await()} would throw {@link JobStuckException}, with that exception
+     * as its value. A stuck job has not ended, so {@link #onEnd} goes on waiting for someone to mend or cancel it. The
+     * future is cancelled if the job ends first, or the scheduler is closed.
+     */
+    CompletableFuture<JobStuckException> onStuck();
+
     /** Returns the results of the attempts that have ended, oldest first. */
     List<JobResult> attempts();
 

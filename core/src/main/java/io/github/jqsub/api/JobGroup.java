@@ -24,6 +24,9 @@ public interface JobGroup {
     /** Returns a future of all results, in the order of {@link #jobs}. */
     CompletableFuture<List<JobResult>> onEnd();
 
+    /** As {@link Job#onStuck}, for the first of the jobs that is stuck. */
+    CompletableFuture<JobStuckException> onStuck();
+
     /** Returns the results in the order in which the jobs end. Taking the next one waits as {@link #await()} does. */
     Stream<JobResult> asTheyEnd();
 

@@ -5,11 +5,12 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One submission as the scheduler has it: a plain job, or an array of tasks from 1. The ledger's lock guards it. */
 final class Allocation {
     final String token;
-    /** When it was submitted; no later than that, for a job that jqsub did not submit. */
+    /** When it was submitted. Only roughly so if its size is unknown. */
     final Instant time;
     /** How many tasks it was submitted with; 0 if that is unknown. */
     final int size;
@@ -23,6 +24,19 @@ final class Allocation {
     String job = "";
 
     String warning = "";
+
+    /** The name under which the scheduler lists it; empty if that is unknown. */
+    String name = "";
+
+    /** The time of submission that the scheduler first showed for it. */
+    @Nullable
+    Instant listedAt;
+
+    /** When the scheduler last showed whose its id is. */
+    Instant checked = Instant.EPOCH;
+
+    /** Whether the id then was another job's. */
+    boolean isReused;
     /** Orders allocations so that children come after their parents. */
     long sequence;
 

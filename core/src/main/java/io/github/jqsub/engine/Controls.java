@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Comparators;
@@ -54,6 +55,10 @@ final class Controls {
     private record Target(Run run, Allocation allocation, int task) {
         static Target of(Run run) {
             return new Target(run, requireNonNull(run.allocation), run.task);
+        }
+
+        boolean hasItsId() {
+            return !allocation.isReused;
         }
 
         boolean isCurrent() {
@@ -209,11 +214,13 @@ final class Controls {
         if (targets.isEmpty()) {
             return Map.of();
         }
+        checkIds(targets);
         List<NativeId> ids;
         synchronized (ledger) {
-            ids = ids(targets);
+            ids = ids(targets.stream().filter(Target::hasItsId).toList());
         }
-        Map<NativeId, String> answers = engine.adapter.control(engine.transport, action, ids);
+        Map<NativeId, String> answers =
+                ids.isEmpty() ? Map.of() : engine.adapter.control(engine.transport, action, ids);
         Map<Run, String> refused = new LinkedHashMap<>();
         synchronized (ledger) {
             for (Target target : targets) {
@@ -244,6 +251,10 @@ final class Controls {
             }
         }
         return refused;
+    }
+
+    private void checkIds(List<Target> targets) {
+        engine.identity.check(targets.stream().collect(toMap(Target::allocation, Target::run, (one, other) -> one)));
     }
 
     /** Names an array as a whole where all that is left of it is meant. Children come first, so that none starts meanwhile. */
@@ -311,7 +322,7 @@ final class Controls {
     }
 
     void signal(Signal signal, List<Run> runs) {
-        List<NativeId> ids = new ArrayList<>();
+        List<Target> targets = new ArrayList<>();
         synchronized (ledger) {
             for (Run run : runs) {
                 if (run.status.state() == JobState.RUNNING) {
@@ -320,9 +331,19 @@ final class Controls {
                         throw new JobRejectedException("A farm's task cannot be signalled");
                     }
                     run.evidence().signalled = Set.copyOf(Sets.union(run.evidence().signalled, Set.of(signal.name())));
-                    run.nativeTask().ifPresent(ids::add);
+                    if (run.allocation != null) {
+                        targets.add(Target.of(run));
+                    }
                 }
             }
+        }
+        checkIds(targets);
+        List<NativeId> ids;
+        synchronized (ledger) {
+            ids = targets.stream()
+                    .filter(Target::hasItsId)
+                    .map(target -> target.allocation.idOf(target.task))
+                    .toList();
         }
         if (!ids.isEmpty()) {
             engine.adapter.signal(engine.transport, signal, ids);

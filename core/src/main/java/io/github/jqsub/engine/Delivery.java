@@ -294,7 +294,7 @@ final class Delivery {
         for (Allocation allocation : doubted) {
             Optional<String> job;
             try {
-                job = engine.adapter.find(engine.transport, allocation.token, allocation.time.minus(Poller.SKEW));
+                job = engine.adapter.find(engine.transport, allocation.token, allocation.time.minus(Identity.SKEW));
             } catch (SchedulerException e) {
                 throw new SubmissionInDoubtException(String.valueOf(e.getMessage()), List.of(), e);
             }

@@ -26,6 +26,7 @@ import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.transport.FreshFiles;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -63,6 +64,7 @@ public final class Engine implements Scheduler {
     final Waits waits;
     final Examiner examiner;
     final Poller poller;
+    final Identity identity;
     final Controls controls;
     final Strays strays;
     final Dispatcher dispatcher;
@@ -80,7 +82,7 @@ public final class Engine implements Scheduler {
         adapter = settings.adapter();
         transport = settings.transport();
         timeline = settings.timeline();
-        spool = new Spool(transport.files(), settings.spool());
+        spool = new Spool(FreshFiles.of(transport.files()), settings.spool());
         environment = new InheritedEnvironment(transport);
         sites = new Sites(settings);
         keys = new KeyIndex(spool);
@@ -91,6 +93,7 @@ public final class Engine implements Scheduler {
         waits = new Waits(this);
         examiner = new Examiner(this);
         poller = new Poller(this);
+        identity = new Identity(this);
         controls = new Controls(this);
         strays = new Strays(this);
         dispatcher = new Dispatcher(this);

@@ -24,6 +24,9 @@ final class Evidence {
 
     /** Whether the history failed when it was last asked. */
     boolean historyFails;
+    /** Whether this driver tried to take the claim of a job that seemed never to have started, and could not. */
+    boolean unsealable;
+
     /** When the wrapper announced an end that the files do not fully show yet. */
     @Nullable
     Instant announced;

@@ -8,6 +8,8 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
@@ -26,10 +28,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Reads jobs' records, has them judged, and ends the jobs with their explanations. Any thread may call it. */
 final class Examiner {
     private static final int AT_ONCE = 1000;
+    private static final int MAX_BOUNCES = 3;
     static final int TAIL_BYTES = 1500;
     private static final int TAIL_LINES = 10;
 
@@ -39,9 +43,18 @@ final class Examiner {
     /** Lines for records, by file, that the jobs' children and duplicates read. */
     private final Map<String, String> verdicts = new ConcurrentHashMap<>();
 
-    /** A job whose end is decided, as it was at that moment. */
+    /** The claims to take, by file, with the outcomes of their attempts. */
+    private final Map<String, Outcome> seals = new ConcurrentHashMap<>();
+
+    /** A job whose end is decided, as it was at that moment. The claim is a record that must be sealed first. */
     private record Ending(
-            Run run, int version, Verdict.End end, ExitRecord record, Instant announced, Optional<String> log) {}
+            Run run,
+            int version,
+            Verdict.End end,
+            ExitRecord record,
+            Instant announced,
+            Optional<String> log,
+            Optional<String> claim) {}
 
     Examiner(Engine engine) {
         this.engine = engine;
@@ -52,7 +65,7 @@ final class Examiner {
     /** Brings these jobs up to date with their records. */
     void examine(Collection<Run> runs) {
         for (List<Run> some : Iterables.partition(runs, AT_ONCE)) {
-            finish(judge(some));
+            finish(sealed(judge(some)));
         }
         writeDown();
     }
@@ -147,12 +160,13 @@ final class Examiner {
     }
 
     private static Allocation claimant(Run run, ExitRecord.Start start, NativeId id) {
-        Instant time = run.doubted.stream()
+        Optional<Allocation> doubted = run.doubted.stream()
                 .filter(it -> it.token.equals(start.token()))
-                .map(it -> it.time)
-                .findAny()
-                .orElse(start.time());
-        return Allocation.known(id, start.token(), time);
+                .findAny();
+        Allocation claimant =
+                Allocation.known(id, start.token(), doubted.map(it -> it.time).orElse(start.time()));
+        claimant.name = doubted.map(it -> it.name).orElse("");
+        return claimant;
     }
 
     private Optional<Ending> act(Run run, Instant now) {
@@ -167,7 +181,6 @@ final class Examiner {
                         engine.settings.grace(),
                         run.cancelled,
                         run.isForeign(),
-                        run.doubted.isEmpty(),
                         engine.adapter.isEmbedded(),
                         wallTime,
                         run.spec()
@@ -180,6 +193,14 @@ final class Examiner {
         if (verdict instanceof Verdict.End end && end.outcome() == Outcome.LOST && mayHaveGoneWithParent(run)) {
             verdict = Verdict.Open.AWAIT_RECORD;
         }
+        if (verdict == Verdict.Open.BOUNCED && !mayBounce(run)) {
+            verdict = evidence.outcome().equals(Optional.of(Outcome.DEPENDENCY_FAILED))
+                    ? Verdict.End.of(
+                            Outcome.DEPENDENCY_FAILED,
+                            "the scheduler removed it, since a job that it was told to wait for did not succeed")
+                    : Verdict.End.of(
+                            Outcome.FAILED, "it left the queue " + (run.bounces + 1) + " times without starting");
+        }
         boolean followed = ledger.live.contains(run);
         if (verdict instanceof Verdict.End end) {
             if (!followed && run.original().retry().isPresent() && end.outcome() != Outcome.SUCCEEDED) {
@@ -191,7 +212,18 @@ final class Examiner {
                     : Optional.of(run.batch().directory + "/"
                             + engine.adapter.logFile(
                                     allocation.token, allocation.idOf(run.task).task()));
-            return Optional.of(new Ending(run, run.version, end, evidence.record, evidence.announced, log));
+            boolean mustSeal = !run.isForeign()
+                    && evidence.record.equals(ExitRecord.NONE)
+                    && !evidence.unsealable
+                    && (end.outcome() == Outcome.LOST || Retries.mayFollow(end.outcome()));
+            return Optional.of(new Ending(
+                    run,
+                    run.version,
+                    end,
+                    evidence.record,
+                    evidence.announced,
+                    log,
+                    mustSeal ? Optional.of(run.recordFile()) : Optional.empty()));
         }
         if (!followed) {
             return Optional.empty();
@@ -211,6 +243,12 @@ final class Examiner {
         return Optional.empty();
     }
 
+    /** Another submission helps only if it can differ from the last: a dependency in a raw option would fail again. */
+    private boolean mayBounce(Run run) {
+        return run.bounces < MAX_BOUNCES
+                && (run.parents != null || Throttle.limits(run) || engine.adapter.isEmbedded());
+    }
+
     /** A scheduler removes the children of a failed job, so the parent's end, which is not known yet, may explain the child's. */
     private static boolean mayHaveGoneWithParent(Run run) {
         return run.parents != null
@@ -221,6 +259,44 @@ final class Examiner {
 
     private boolean isWithinGrace(Instant since, Instant now) {
         return now.isBefore(since.plus(engine.settings.grace()));
+    }
+
+    /**
+     * Takes the claims of attempts that seem never to have started, before they are called lost or run again. An exclusive
+     * creation goes to the file server, so it settles what no look can. Returns the endings that stand.
+     */
+    private List<Ending> sealed(List<Ending> endings) {
+        List<Ending> standing = new ArrayList<>();
+        for (Ending ending : endings) {
+            if (ending.claim.isEmpty() || seal(ending.claim.get(), ending.end.outcome())) {
+                standing.add(ending);
+            } else {
+                synchronized (ledger) {
+                    if (!ending.run.hasEnded() && ending.run.version == ending.version) {
+                        ending.run.evidence().unsealable = true;
+                        engine.tracker.lookAgain(ending.run, engine.timeline.now());
+                    }
+                }
+            }
+        }
+        return standing;
+    }
+
+    private boolean seal(String record, Outcome outcome) {
+        try {
+            return files.create(record, ExitRecord.seal(outcome));
+        } catch (SchedulerUnavailableException e) {
+            throw e;
+        } catch (SchedulerException unwritable) {
+            return false;
+        }
+    }
+
+    /** Lets the caller see what the jobs wrote in their directories. Over SSH, a download does that for itself. */
+    void showFilesOf(Stream<Run> ended) {
+        if (!engine.transport.isRemote() && !engine.adapter.isEmbedded()) {
+            files.refresh(ended.flatMap(Run::folders).distinct().toList());
+        }
     }
 
     /** Ends the jobs whose output has arrived in full. */
@@ -234,6 +310,8 @@ final class Examiner {
                 ending.log.ifPresent(tails::add);
             }
         }
+        showFilesOf(
+                endings.stream().filter(ending -> ending.record.start() != null).map(Ending::run));
         Map<String, Long> actual = ask(sizes.keySet(), files::sizes);
         Map<String, String> texts = ask(tails, names -> files.tails(names, TAIL_BYTES));
         Instant now = engine.timeline.now();
@@ -287,7 +365,10 @@ final class Examiner {
         Outcome outcome = ending.end.outcome();
         return !ending.run.isForeign()
                 && outcome != Outcome.SUCCEEDED
-                && (ending.record.start() != null || outcome == Outcome.FAILED || outcome == Outcome.LOST);
+                && (ending.record.start() != null
+                        || outcome == Outcome.FAILED
+                        || ending.claim.isPresent()
+                        || outcome == Outcome.LOST);
     }
 
     private void end(Ending ending, Map<String, String> tails) {
@@ -304,6 +385,9 @@ final class Examiner {
                 && seen.outcome().equals(Optional.of(end.outcome()))
                 && !seen.reason().isEmpty()) {
             details.append(" (").append(seen.reason()).append(")");
+        }
+        if (ending.claim.isPresent() || ending.record.sealed() != null) {
+            details.append(". Its program did not run");
         }
         if (needsExplaining(ending)) {
             String log = ending.log.map(tails::get).orElse("");
@@ -348,33 +432,33 @@ final class Examiner {
         ExitRecord.Exit exit = record.exit();
         if (run.cancelled && !result.succeeded() && run.original().retry().isPresent()) {
             // Another driver that follows the job may be submitting a retry.
-            verdicts.put(run.recordFile(run.attempt() + (record.start() == null ? 0 : 1)), ExitRecord.SEAL);
+            seals.put(run.recordFile(run.attempt() + (record.start() == null ? 0 : 1)), Outcome.CANCELLED);
         }
         if (record.start() == null && !result.succeeded()) {
             if (!record.skipped()
                     && (!run.children.isEmpty() || !run.doubted.isEmpty() || result.outcome() == Outcome.LOST)) {
-                verdicts.put(run.recordFile(), ExitRecord.SEAL);
+                seals.put(run.recordFile(), result.outcome());
             }
         } else if (!run.children.isEmpty() && (exit == null || !exit.notes().isEmpty())) {
             verdicts.put(run.recordFile(), ExitRecord.verdictLine(result.succeeded()));
         }
     }
 
-    /** Under the lock: has the current attempt's claim taken, unless a copy has it, so that none starts from now on. */
+    /** Under the lock: has a cancelled attempt's claim taken, unless a copy has it, so that none starts from now on. */
     void seal(Run run) {
-        verdicts.put(run.recordFile(), ExitRecord.SEAL);
+        seals.put(run.recordFile(), Outcome.CANCELLED);
     }
 
     /** Writes the journal, and the lines that other jobs wait for. */
     void writeDown() {
         engine.journal.flushQuietly();
-        verdicts.forEach((file, line) -> {
-            if (!verdicts.remove(file, line)) {
-                return;
+        seals.forEach((file, outcome) -> {
+            if (seals.remove(file, outcome)) {
+                files.create(file, ExitRecord.seal(outcome));
             }
-            if (line.equals(ExitRecord.SEAL)) {
-                files.create(file, line);
-            } else {
+        });
+        verdicts.forEach((file, line) -> {
+            if (verdicts.remove(file, line)) {
                 files.append(file, line);
             }
         });

@@ -9,6 +9,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Usage;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -26,12 +27,15 @@ import org.jspecify.annotations.Nullable;
  * @param start the latest start, if the attempt has one
  * @param exit how that run ended, if it has
  * @param skipped whether the job found that a parent had failed
- * @param sealed whether a driver took the claim, so that no copy runs
+ * @param sealed the outcome that a driver gave the attempt when it took the claim, so that no copy runs
  */
-record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, boolean sealed) {
-    static final ExitRecord NONE = new ExitRecord(null, null, false, false);
+record ExitRecord(
+        @Nullable Start start,
+        @Nullable Exit exit,
+        boolean skipped,
+        @Nullable Outcome sealed) {
+    static final ExitRecord NONE = new ExitRecord(null, null, false, null);
     static final String SKIP = "skipped;\n";
-    static final String SEAL = "sealed;\n";
 
     private static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
     private static final Pattern CPU = Pattern.compile("(\\d+)m ?([\\d.,]+)s +(\\d+)m ?([\\d.,]+)s");
@@ -52,6 +56,9 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
         static final String OOM = "OOM";
         /** Noted when the program had its time warning. */
         static final String WARNED = "WARNED";
+
+        /** Noted when the scheduler was preempting the job as its program ended. */
+        static final String PREEMPTED = "PREEMPTED";
     }
 
     /** Reads a record. A line that lacks its closing semicolon is not there yet. */
@@ -60,7 +67,8 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
         Exit exit = null;
         Optional<Duration> cpu = Optional.empty();
         boolean skipped = false;
-        boolean sealed = false;
+        Outcome sealed = null;
+        Outcome sealedAs = Outcome.LOST;
         for (String line : text.lines().toList()) {
             if (!line.endsWith(";")) {
                 cpu = cpuTime(line); // Of the two lines of "times", the second is the program's.
@@ -85,7 +93,8 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
                                 Long.parseLong(words.get(6)),
                                 cpu);
                     case "skipped" -> skipped = true;
-                    case "sealed" -> sealed = true;
+                    case "as" -> sealedAs = Outcome.valueOf(words.get(1));
+                    case "sealed" -> sealed = sealedAs;
                     default -> {}
                 }
             } catch (IllegalArgumentException | IndexOutOfBoundsException damaged) {
@@ -125,7 +134,7 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
             return Optional.of(text.endsWith(verdictLine(true)));
         }
         ExitRecord record = parse(text);
-        return record.skipped || record.sealed
+        return record.skipped || record.sealed != null
                 ? Optional.of(false)
                 : Optional.ofNullable(record.exit).map(exit -> exit.code == 0);
     }
@@ -138,6 +147,11 @@ record ExitRecord(@Nullable Start start, @Nullable Exit exit, boolean skipped, b
     /** Returns the line with which the wrapper ends a run in which it noted nothing. */
     static String endLine(int code, Instant time) {
         return "end " + code + " - " + text(time) + " 0 0 0;\n";
+    }
+
+    /** Returns the record with which a driver takes an attempt's claim, and tells other drivers how it ended the attempt. */
+    static String seal(Outcome outcome) {
+        return "as " + outcome + ";\nsealed;\n";
     }
 
     /** Returns the line that tells children how a parent ended, where its own lines leave that open. */

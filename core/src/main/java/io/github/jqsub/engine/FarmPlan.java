@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.shell.ShellText;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -8,6 +8,7 @@ import com.google.common.base.Suppliers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.spi.Action;
 import java.time.Duration;
 import java.time.Instant;
@@ -66,6 +67,11 @@ final class Group implements JobGroup {
     @Override
     public CompletableFuture<List<JobResult>> onEnd() {
         return engine.waits.forUser(all.get());
+    }
+
+    @Override
+    public CompletableFuture<JobStuckException> onStuck() {
+        return engine.waits.whenStuck(all.get(), runs(jobs));
     }
 
     private final Supplier<CompletableFuture<List<JobResult>>> all = Suppliers.memoize(this::end);

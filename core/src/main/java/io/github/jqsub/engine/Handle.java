@@ -4,6 +4,7 @@ import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
@@ -84,6 +85,11 @@ abstract class Handle implements Job {
     @Override
     public final CompletableFuture<JobResult> onEnd() {
         return engine.waits.forUser(end());
+    }
+
+    @Override
+    public final CompletableFuture<JobStuckException> onStuck() {
+        return engine.waits.whenStuck(end(), runs());
     }
 
     @Override

@@ -162,13 +162,16 @@ final class JobCommands {
         spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
         text.append(spec.joinsOutput() ? " jq_join=1" : "")
                 .append(spec.isRerunnable() ? " jq_rerun=1" : "")
+                .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
                 .append(spec.inheritsEnvironment() ? "" : " jq_env=/dev/null")
                 .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
                 .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
         spec.warningBefore()
                 .ifPresent(warning -> text.append(" jq_warn=")
-                        .append(limit.orElseThrow().minus(warning).toSeconds()));
+                        .append(limit.orElseThrow().minus(warning).toSeconds())
+                        .append(" jq_lead=")
+                        .append(warning.toSeconds()));
         String run = run(scriptFile, limit, text);
         return text.append("\njq_run() {\n").append(run).append("\n}\n").toString();
     }

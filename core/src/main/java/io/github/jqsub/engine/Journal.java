@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobResult;
@@ -60,7 +61,14 @@ final class Journal {
     /** Notes that a submit command is about to run for these jobs, which are in the order of their indices. */
     void submitting(Allocation allocation, List<Run> runs) {
         Run first = runs.get(0);
-        add(first.batch(), "submit", allocation.token, first.attempt(), indices(runs), first.gated ? "gated" : "free");
+        add(
+                first.batch(),
+                "submit",
+                allocation.token,
+                first.attempt(),
+                indices(runs),
+                first.gated ? "gated" : "free",
+                allocation.name);
     }
 
     void accepted(Batch batch, Allocation allocation) {
@@ -176,6 +184,7 @@ final class Journal {
                             new Allocation(line.get(2), Instant.ofEpochMilli(Long.parseLong(line.get(0))), runs.size());
                     if (allocations.putIfAbsent(allocation.token, allocation) == null) {
                         allocation.members = runs;
+                        allocation.name = Iterables.get(line, 6, "");
                         replaySubmit(
                                 allocation,
                                 runs,

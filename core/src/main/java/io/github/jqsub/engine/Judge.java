@@ -18,7 +18,7 @@ import java.util.Set;
  * @param grace how long records and history may lag
  * @param cancelled whether the caller cancelled the job
  * @param foreign whether the job has no wrapper
- * @param sole whether no other copy of the attempt can exist
+ *
  * @param embedded whether the back end loses waiting jobs when its process ends
  * @param wallTime the job's limit, where known
  * @param cpuTime its limit on the time of all its CPUs together, if it has one
@@ -30,7 +30,7 @@ record Judge(
         Duration grace,
         boolean cancelled,
         boolean foreign,
-        boolean sole,
+
         boolean embedded,
         Optional<Duration> wallTime,
         Optional<Duration> cpuTime,
@@ -39,29 +39,48 @@ record Judge(
     /** 128 plus KILL, USR1, USR2, TERM and XCPU: the program may have had the scheduler's signal before the wrapper did. */
     private static final Set<Integer> SUSPECT_CODES = Set.of(137, 138, 140, 143, 152);
 
+    /** A scheduler kills a job this soon after its limit. One that ran much longer by the clock was suspended, or had its limit extended. */
+    private static final Duration KILLING = Duration.ofMinutes(5);
+
     Verdict verdict() {
         ExitRecord record = evidence.record;
         if (record.skipped()) {
             return Verdict.End.of(Outcome.DEPENDENCY_FAILED);
+        } else if (record.sealed() != null) {
+            return Verdict.End.of(cancelled ? Outcome.CANCELLED : record.sealed());
+        } else if (record.exit() != null) {
+            return withExit(record.exit());
+        } else if (evidence.goneSince == null) {
+            return cancelled ? Verdict.Open.ASK : Verdict.Open.ALIVE;
         }
-        if (record.sealed()) {
-            return Verdict.End.of(
-                    cancelled ? Outcome.CANCELLED : Outcome.LOST, "a driver gave it up before it started");
-        }
-        return record.exit() != null ? withExit(record.exit()) : withoutExit();
+        Observation seen = evidence.seen;
+        return seen == null || seen.outcome().isEmpty()
+                ? vanished()
+                : byScheduler(seen, seen.outcome().get());
     }
 
+    /** A lack of memory or a time warning explains any end, unless the job was then cancelled or requeued. */
     private Verdict withExit(ExitRecord.Exit exit) {
-        int code = exit.code();
-        Verdict.End own = Verdict.End.exited(code);
+        Verdict.End own = Verdict.End.exited(exit.code());
         Set<String> notes = exit.notes();
+        Verdict.End limit;
         if (notes.contains(ExitRecord.Exit.OOM)) {
-            return own.as(Outcome.OUT_OF_MEMORY);
+            limit = own.as(Outcome.OUT_OF_MEMORY);
+        } else if (notes.contains(ExitRecord.Exit.WARNED) && !cancelled) {
+            limit = own.as(Outcome.TIMED_OUT).because("it ended after the warning of its time limit");
+        } else {
+            return byExitCode(exit, own);
         }
-        if (notes.contains(ExitRecord.Exit.WARNED) && !cancelled) {
-            return new Verdict.End(
-                    Outcome.TIMED_OUT, own.exitCode(), own.signal(), "it ended after the warning of its time limit");
+        if (cancelled || Collections.disjoint(notes, Set.of("TERM", ExitRecord.Exit.PREEMPTED))) {
+            return limit;
         }
+        Verdict verdict = byExitCode(exit, own);
+        return verdict instanceof Verdict.End end && end.outcome() != Outcome.CANCELLED ? limit : verdict;
+    }
+
+    private Verdict byExitCode(ExitRecord.Exit exit, Verdict.End own) {
+        int code = exit.code();
+        Set<String> notes = exit.notes();
         Optional<Outcome> imposed = evidence.outcome().filter(Judge::isImposed);
         if (notes.isEmpty() && !SUSPECT_CODES.contains(code)) {
             // A program's own exit 0 stands. Any other code may be its answer to a signal that the wrapper missed.
@@ -78,6 +97,9 @@ record Judge(
         if (cancelled) {
             return own.as(Outcome.CANCELLED);
         }
+        if (notes.contains(ExitRecord.Exit.PREEMPTED)) {
+            return own.as(Outcome.PREEMPTED);
+        }
         Set<String> unasked = Sets.difference(notes, evidence.signalled);
         if (!Collections.disjoint(unasked, limitSignals) || ranOutOfCpuTime(exit)) {
             return own.as(Outcome.TIMED_OUT);
@@ -88,44 +110,42 @@ record Judge(
         if (!evidence.withoutHistory && !graceIsOver()) {
             return Verdict.Open.ASK;
         }
-        if (ranOutOfTime(exit.time())) {
+        if ((unasked.contains("TERM") || SUSPECT_CODES.contains(code)) && endedAtTimeLimit(exit.time())) {
             return own.as(Outcome.TIMED_OUT);
         }
         return unasked.contains("TERM") ? own.as(Outcome.CANCELLED) : own;
     }
 
-    private Verdict withoutExit() {
-        Instant goneSince = evidence.goneSince;
-        if (goneSince == null) {
-            return cancelled ? Verdict.Open.ASK : Verdict.Open.ALIVE;
+    private boolean hasStarted() {
+        return evidence.record.start() != null;
+    }
+
+    /** The job has left the queue, and neither its record nor the scheduler has an end for it. */
+    private Verdict vanished() {
+        if (cancelled) {
+            return Verdict.End.of(Outcome.CANCELLED);
         }
-        Observation seen = evidence.seen;
-        boolean started = evidence.record.start() != null;
-        Outcome outcome = evidence.outcome().orElse(null);
-        if (seen == null || outcome == null) {
-            if (cancelled) {
-                return Verdict.End.of(Outcome.CANCELLED);
-            }
-            if (embedded && !started && !foreign) {
-                return Verdict.Open.BOUNCED;
-            }
-            if (!embedded && !graceIsOver()) {
-                return evidence.withoutHistory ? Verdict.Open.AWAIT_RECORD : Verdict.Open.ASK;
-            }
-            if (!started && wasRemovedWhileWaiting()) {
-                return Verdict.End.of(Outcome.CANCELLED, "someone removed it from the queue before it started");
-            }
-            return Verdict.End.of(Outcome.LOST);
+        if (embedded && !hasStarted() && !foreign) {
+            return Verdict.Open.BOUNCED;
         }
+        if (!embedded && !graceIsOver()) {
+            return evidence.withoutHistory ? Verdict.Open.AWAIT_RECORD : Verdict.Open.ASK;
+        }
+        if (!hasStarted() && wasRemovedWhileWaiting()) {
+            return Verdict.End.of(Outcome.CANCELLED, "someone removed it from the queue before it started");
+        }
+        return Verdict.End.of(Outcome.LOST);
+    }
+
+    /** The scheduler says how the job ended, and its record does not. */
+    private Verdict byScheduler(Observation seen, Outcome outcome) {
         int code = seen.exitCode().orElse(-1);
-        String reason = seen.reason().isEmpty() ? "" : " (" + seen.reason() + ")";
-        Verdict.End told = new Verdict.End(
-                outcome,
-                foreign || outcome == Outcome.SUCCEEDED ? seen.exitCode() : OptionalInt.empty(),
-                seen.signal(),
-                "");
+        String report = "the scheduler reports " + seen.nativeState()
+                + (seen.reason().isEmpty() ? "" : " (" + seen.reason() + ")");
+        // The code is the wrapper's, and so not always the program's, unless the job has no wrapper.
+        Verdict.End told = new Verdict.End(outcome, foreign ? seen.exitCode() : OptionalInt.empty(), seen.signal(), "");
         if (!foreign
-                && !started
+                && !hasStarted()
                 && !cancelled
                 && (outcome == Outcome.DEPENDENCY_FAILED || code == Wrapper.PARENTS_UNKNOWN)) {
             return Verdict.Open.BOUNCED;
@@ -134,17 +154,11 @@ record Judge(
             return told.as(cancelled && outcome == Outcome.DEPENDENCY_FAILED ? Outcome.CANCELLED : outcome);
         }
         boolean killed = seen.signal().isPresent() || SUSPECT_CODES.contains(code);
-        if (cancelled && outcome == Outcome.FAILED && (killed || !started)) {
+        if (cancelled && outcome == Outcome.FAILED && (killed || !hasStarted())) {
             return told.as(Outcome.CANCELLED);
         }
         if (foreign) {
-            return new Verdict.End(
-                    outcome,
-                    told.exitCode(),
-                    told.signal(),
-                    outcome == Outcome.SUCCEEDED
-                            ? ""
-                            : code > 0 ? exitCause(code) : "the scheduler reports " + seen.nativeState() + reason);
+            return told.because(outcome == Outcome.SUCCEEDED ? "" : code > 0 ? exitCause(code) : report);
         }
         if (code == Wrapper.RERUN_REFUSED) {
             return Verdict.End.of(
@@ -158,25 +172,31 @@ record Judge(
             return Verdict.Open.AWAIT_RECORD;
         }
         if (outcome == Outcome.SUCCEEDED) {
-            // A copy that finds the claim taken also exits with 0.
-            return sole
-                    ? new Verdict.End(outcome, OptionalInt.of(0), OptionalInt.empty(), "")
-                    : Verdict.End.of(Outcome.LOST);
+            return unprovenSuccess(report);
         }
-        if (!started) {
-            return new Verdict.End(
-                    Outcome.FAILED,
-                    OptionalInt.empty(),
-                    seen.signal(),
-                    "its program did not start: the scheduler reports " + seen.nativeState() + reason);
+        if (!hasStarted()) {
+            return told.because("its program did not start: " + report);
         }
-        return wrapperFinished
-                ? new Verdict.End(Outcome.FAILED, seen.exitCode(), OptionalInt.empty(), exitCause(code))
-                : new Verdict.End(
-                        Outcome.FAILED,
-                        OptionalInt.empty(),
-                        seen.signal(),
-                        "it was killed: the scheduler reports " + seen.nativeState() + reason);
+        if (code == Wrapper.SPOOL_UNSEEN) {
+            return Verdict.End.of(Outcome.LOST, "it ran, but its node could not write the end to the spool");
+        }
+        return wrapperFinished ? Verdict.End.exited(code) : told.because("it was killed: " + report);
+    }
+
+    /**
+     * The wrapper exits with 0 only after it has recorded an end, or found another copy's claim. So the scheduler's 0 comes
+     * from a node that crashed or could not launch the script, unless the record has been deleted.
+     */
+    private Verdict.End unprovenSuccess(String report) {
+        if (cancelled) {
+            return Verdict.End.of(Outcome.CANCELLED);
+        } else if (embedded || (evidence.unsealable && !hasStarted())) {
+            return Verdict.End.of(Outcome.LOST, report + ", but the spool has no record of its end");
+        }
+        return Verdict.End.of(
+                Outcome.NODE_FAILED,
+                (hasStarted() ? "its node stopped before the program had ended" : "its node did not launch it")
+                        + ", although " + report);
     }
 
     /** A history has every task that was started, but nothing of one that was cancelled out of a waiting array. */
@@ -201,11 +221,11 @@ record Judge(
                         .isPresent();
     }
 
-    private boolean ranOutOfTime(Instant end) {
+    private boolean endedAtTimeLimit(Instant end) {
         ExitRecord.Start start = evidence.record.start();
         return start != null
-                && wallTime.filter(limit ->
-                                !end.plusSeconds(1).isBefore(start.time().plus(limit)))
+                && wallTime.map(start.time()::plus)
+                        .filter(limit -> !end.plusSeconds(1).isBefore(limit) && end.isBefore(limit.plus(KILLING)))
                         .isPresent();
     }
 

@@ -5,6 +5,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.spi.Request;
 import java.nio.file.Path;
 import java.util.ArrayList;

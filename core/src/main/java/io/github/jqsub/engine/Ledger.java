@@ -97,7 +97,9 @@ final class Ledger {
             engine.waits.setStuck(run, status.stuck());
         }
         if (!listeners.isEmpty()
-                && (before.state() != status.state() || !before.reason().equals(status.reason()))) {
+                && (before.state() != status.state()
+                        || before.stuck() != status.stuck()
+                        || !before.reason().equals(status.reason()))) {
             listeners.forEach(listener -> listener.accept(run, status));
         }
     }
@@ -110,7 +112,7 @@ final class Ledger {
     /** Takes the scheduler's word on a job that it still has. */
     void show(Run run, Observation seen) {
         JobStatus status = seen.status(run.status.state());
-        if (status.state() == JobState.HELD && run.gated) {
+        if (status.state() == JobState.HELD && run.gated && !status.stuck()) {
             showWaiting(run);
         } else {
             setStatus(run, status);
@@ -151,7 +153,7 @@ final class Ledger {
         run.allocation = null;
         run.evidence = null;
         run.gated = run.parents != null;
-        run.bounced = true;
+        run.bounces++;
         showWaiting(run);
         engine.dispatcher.later(run);
     }

@@ -34,6 +34,7 @@ record NativeParents(List<NativeId> afterSuccess, List<NativeId> afterEnd) {
             if (!isPlain
                     || byAllocation.size() > MAX_IDS
                     || parent.allocation == null
+                    || parent.allocation.isReused
                     || ability == Traits.Waiting.NOTHING) {
                 return Optional.empty();
             }

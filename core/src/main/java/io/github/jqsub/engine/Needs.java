@@ -29,7 +29,7 @@ final class Needs {
     /** Under the lock: returns those of a job that is about to be submitted with this token. */
     static Needs of(Run child, String token) {
         Gate gate = child.parents;
-        if (gate == null || gate.isOpen() || child.bounced) {
+        if (gate == null || gate.isOpen() || child.bounces > 0) {
             return new Needs(child.batch(), token, List.of());
         }
         // Whoever writes a list is its only user until it is whole.

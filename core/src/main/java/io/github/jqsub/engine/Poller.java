@@ -14,6 +14,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,8 +32,6 @@ final class Poller {
     private static final Duration FIRST_POLL = Duration.ofSeconds(2);
     private static final Duration FIRST_DOUBT = Duration.ofMillis(100);
     private static final Duration DOUBT_GAP = Duration.ofMillis(400);
-    /** How far the clocks of the driver and the scheduler may differ. */
-    static final Duration SKEW = Duration.ofMinutes(10);
 
     private final Engine engine;
     private final Ledger ledger;
@@ -51,6 +51,10 @@ final class Poller {
     private record Asked(Run run, int version, Allocation allocation, NativeId id) {
         boolean isCurrent() {
             return !run.hasEnded() && run.version == version;
+        }
+
+        boolean fits(Observation row) {
+            return Identity.fits(row, allocation, run);
         }
     }
 
@@ -161,13 +165,18 @@ final class Poller {
                 engine.adapter.query(engine.transport, jobs, runs.stream().anyMatch(Run::isForeign)), jobs);
         List<Run> changed = new ArrayList<>();
         synchronized (ledger) {
+            Set<Allocation> noted = new HashSet<>();
+            Predicate<Asked> leavesOut = gapsIn(rows);
             for (Asked each : asked) {
                 if (each.isCurrent()) {
                     Run run = each.run;
-                    Optional<Observation> row = rows.find(each.id).filter(it -> belongs(it, each));
+                    if (noted.add(each.allocation)) {
+                        Identity.note(rows, engine.timeline.now(), each.allocation, run);
+                    }
+                    Optional<Observation> row = rows.find(each.id, each::fits);
                     row.ifPresentOrElse(it -> take(run, it), () -> {
                         setGone(run);
-                        run.evidence().leftOut |= leavesOut(rows, each);
+                        run.evidence().leftOut |= leavesOut.test(each);
                     });
                     // A notice can be lost, so a record that is due is looked for too.
                     if (row.flatMap(Observation::state).filter(Run::isWaiting).isEmpty()
@@ -194,7 +203,7 @@ final class Poller {
                 .map(each -> each.allocation.time)
                 .min(Comparator.naturalOrder())
                 .orElseThrow()
-                .minus(SKEW);
+                .minus(Identity.SKEW);
         Optional<List<Observation>> history;
         try {
             history = withoutHistory ? Optional.empty() : engine.adapter.history(engine.transport, jobs, since);
@@ -209,16 +218,15 @@ final class Poller {
             LOG.debug("The scheduler keeps no history: jobs are judged by their own records and its live queue");
         }
         Rows rows = new Rows(history.orElse(List.of()), jobs);
+        Predicate<Asked> leavesOut = gapsIn(rows);
         synchronized (ledger) {
             for (Asked each : asked) {
                 if (each.isCurrent()) {
                     Evidence evidence = each.run.evidence();
                     evidence.withoutHistory = history.isEmpty();
                     evidence.historyFails = false;
-                    evidence.leftOut |= leavesOut(rows, each);
-                    rows.find(each.id)
-                            .filter(row -> row.hasEnded() && belongs(row, each))
-                            .ifPresent(row -> evidence.seen = row);
+                    evidence.leftOut |= leavesOut.test(each);
+                    rows.find(each.id, each::fits).filter(Observation::hasEnded).ifPresent(row -> evidence.seen = row);
                 }
             }
         }
@@ -242,27 +250,13 @@ final class Poller {
         return asked.stream().map(each -> each.id.job()).collect(toImmutableSet());
     }
 
-    private static boolean leavesOut(Rows rows, Asked task) {
-        return rows.find(task.id).isEmpty()
-                && rows.anyOf(task.id.job()).filter(row -> belongs(row, task)).isPresent();
-    }
-
-    /** Ids are reused: a row with another token, or one that ended before the submission, is another job's. */
-    private static boolean belongs(Observation row, Asked asked) {
-        if (asked.run.isForeign()) {
-            return true;
-        }
-        if (row.token().equals(asked.allocation.token)) {
-            return true;
-        }
-        if (Spool.isToken(row.token())) {
-            return false;
-        }
-        return !row.hasEnded()
-                || row.usage()
-                        .endTime()
-                        .filter(end -> end.isBefore(asked.allocation.time.minus(SKEW)))
-                        .isEmpty();
+    /** Returns the test for whether the rows have other tasks of a task's array, but not that task. */
+    private static Predicate<Asked> gapsIn(Rows rows) {
+        Map<Allocation, Boolean> listed = new HashMap<>();
+        return task -> rows.find(task.id, task::fits).isEmpty()
+                && listed.computeIfAbsent(
+                        task.allocation,
+                        allocation -> rows.anyOf(allocation.job, task::fits).isPresent());
     }
 
     /** Under the lock: takes the scheduler's word on a job. */

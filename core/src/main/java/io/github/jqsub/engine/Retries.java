@@ -24,8 +24,12 @@ final class Retries {
 
     private Retries() {}
 
+    static boolean mayFollow(Outcome outcome) {
+        return RETRIED.contains(outcome);
+    }
+
     static boolean areDue(Run run, JobResult result) {
-        return RETRIED.contains(result.outcome())
+        return mayFollow(result.outcome())
                 && run.original()
                         .retry()
                         .filter(retry -> result.attempt() < retry.attempts())

@@ -70,8 +70,8 @@ final class Run extends Handle {
     List<Gate> children = List.of();
     /** Whether the engine, rather than the scheduler, makes it wait for its parents. */
     boolean gated;
-    /** Whether it came back without running. Its wrapper then leaves the parents to the engine. */
-    boolean bounced;
+    /** How often it came back without running. Its wrapper then leaves the parents to the engine. */
+    byte bounces;
 
     boolean heldByUser;
     boolean cancelled;
@@ -152,7 +152,7 @@ final class Run extends Handle {
 
     /** Returns whether the job has been in the queue before the current submission. */
     boolean isReturning() {
-        return bounced || !earlier.isEmpty();
+        return bounces > 0 || !earlier.isEmpty();
     }
 
     boolean mustWait() {
@@ -205,6 +205,11 @@ final class Run extends Handle {
                 : Stream.of(outputFile(false), outputFile(true))
                         .map(file -> file.substring(0, file.lastIndexOf('/') + 1))
                         .toList();
+    }
+
+    /** Returns the folders in which the caller may look for what the job wrote. */
+    Stream<String> folders() {
+        return Stream.concat(Stream.of(Planner.directory(original(), batch().jobDirectory)), outputFolders().stream());
     }
 
     /** Returns the farm that runs this job, if any. */

@@ -59,6 +59,7 @@ final class Shipment {
                         first.batch().directory,
                         engine.environment.hidden(),
                         Lists.transform(runs, new SimulatedWrapper(engine, allocation.token, needs)::task))));
+        allocation.name = engine.adapter.nativeName(submission);
     }
 
     boolean waitsNatively() {
@@ -92,6 +93,7 @@ final class Shipment {
     static void arrived(Engine engine, Allocation allocation, Accepted answer, Optional<Boolean> held) {
         allocation.job = answer.job();
         allocation.warning = answer.warning();
+        allocation.checked = engine.timeline.now();
         Map<Integer, Run> members = new HashMap<>(allocation.live);
         engine.journal.accepted(members.values().iterator().next().batch(), allocation);
         members.forEach((task, run) -> {

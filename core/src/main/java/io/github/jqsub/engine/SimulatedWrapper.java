@@ -30,9 +30,9 @@ final class SimulatedWrapper {
     }
 
     /** Returns whether all parents succeeded; empty if a record does not say. */
-    private Optional<Boolean> parentsSucceeded() {
+    private Optional<Boolean> parentsSucceeded(ClusterFiles files) {
         for (int met = needs.met; met < needs.parents.size(); needs.met = ++met) {
-            Optional<Boolean> succeeded = ExitRecord.showsSuccess(lastRecord(needs.parents.get(met)));
+            Optional<Boolean> succeeded = ExitRecord.showsSuccess(lastRecord(files, needs.parents.get(met)));
             if (!succeeded.orElse(false)) {
                 return succeeded;
             }
@@ -40,10 +40,10 @@ final class SimulatedWrapper {
         return Optional.of(true);
     }
 
-    private String lastRecord(Run run) {
+    private static String lastRecord(ClusterFiles files, Run run) {
         String last = "";
         for (int attempt = 1; ; attempt++) {
-            Optional<String> text = engine.spool.files.read(run.recordFile(attempt));
+            Optional<String> text = files.read(run.recordFile(attempt));
             if (text.isEmpty() && attempt > 1) {
                 return last;
             }
@@ -93,46 +93,45 @@ final class SimulatedWrapper {
         }
 
         @Override
-        public OptionalInt recordStart(String nativeId, String host, Instant time) {
-            ClusterFiles files = engine.spool.files;
+        public OptionalInt recordStart(ClusterFiles files, String nativeId, String host, Instant time) {
+
             if (files.sizes(List.of(run.batch().directory + "/" + token + ".t0"))
                             .get(0)
                     < 0) {
                 return OptionalInt.of(Wrapper.SPOOL_UNSEEN);
             }
-            Optional<Boolean> mayRun = parentsSucceeded();
+            Optional<Boolean> mayRun = parentsSucceeded(files);
             if (mayRun.isEmpty()) {
-                tell("ask");
+                tell(files, "ask");
                 return OptionalInt.of(Wrapper.PARENTS_UNKNOWN);
             }
             if (!mayRun.get()) {
                 files.create(run.recordFile(attempt), ExitRecord.SKIP);
-                tell("end");
+                tell(files, "end");
                 return OptionalInt.of(1);
             }
             if (!files.create(run.recordFile(attempt), ExitRecord.startLine(token, nativeId, time, host))) {
                 return OptionalInt.of(0);
             }
-            tell("start");
+            tell(files, "start");
             return OptionalInt.empty();
         }
 
         @Override
-        public void recordExit(int exitCode, Instant time) {
-            engine.spool.files.append(run.recordFile(attempt), ExitRecord.endLine(exitCode, time));
-            tell("end");
+        public void recordExit(ClusterFiles files, int exitCode, Instant time) {
+            files.append(run.recordFile(attempt), ExitRecord.endLine(exitCode, time));
+            tell(files, "end");
         }
 
-        private void tell(String event) {
+        private void tell(ClusterFiles files, String event) {
             if (engine.tracker.isPushed) {
                 return;
             }
             Spool spool = engine.spool;
-            List<String> following = spool.files.list(spool.journals(run.batch().token));
-            for (String driver : spool.files.list(spool.inboxes())) {
+            List<String> following = files.list(spool.journals(run.batch().token));
+            for (String driver : files.list(spool.inboxes())) {
                 if (following.contains(driver)) {
-                    spool.files.write(
-                            spool.inboxes() + "/" + driver + "/" + run.id() + "." + attempt + "." + event, "");
+                    files.write(spool.inboxes() + "/" + driver + "/" + run.id() + "." + attempt + "." + event, "");
                 }
             }
         }

@@ -73,7 +73,7 @@ final class Strays {
     }
 
     private void lookFor(Allocation doubted) {
-        Optional<String> job = engine.adapter.find(engine.transport, doubted.token, doubted.time.minus(Poller.SKEW));
+        Optional<String> job = engine.adapter.find(engine.transport, doubted.token, doubted.time.minus(Identity.SKEW));
         synchronized (engine.ledger) {
             if (job.isEmpty() && engine.timeline.now().isBefore(doubted.time.plus(HORIZON))) {
                 return;
@@ -82,6 +82,8 @@ final class Strays {
             if (job.isPresent() && ended != null) {
                 Allocation copy = new Allocation(doubted.token, doubted.time, doubted.size);
                 copy.job = job.get();
+                copy.name = doubted.name;
+                copy.checked = engine.timeline.now();
                 for (int i = 0; i < doubted.members.size(); i++) {
                     if (ended.contains(doubted.members.get(i))) {
                         engine.controls.later(Action.CANCEL, doubted.members.get(i), copy, copy.taskAt(i));

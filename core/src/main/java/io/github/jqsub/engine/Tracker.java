@@ -43,6 +43,7 @@ final class Tracker {
     private final Set<Run> awaited = new LinkedHashSet<>();
 
     private volatile Instant lastEvent;
+    private Instant emptied = Instant.EPOCH;
     private boolean failing;
 
     Tracker(Engine engine) {
@@ -82,11 +83,8 @@ final class Tracker {
         Duration cost = Duration.ofMillis(LONGEST_TICK.toMillis() / 4);
         Set<Run> due = new LinkedHashSet<>();
         try {
-            List<String> notices = isPushed ? List.of() : engine.spool.files.list(engine.spool.inbox());
-            if (!notices.isEmpty()) {
-                engine.spool.files.delete(Lists.transform(notices, name -> engine.spool.inbox() + "/" + name));
-                lastEvent = begin;
-            }
+            List<String> notices = takeNotices(begin);
+
             Duration listing = notices.isEmpty() ? Duration.between(begin, engine.timeline.now()) : Duration.ZERO;
             synchronized (ledger) {
                 notices.forEach(name -> read(name, begin).ifPresent(due::add));
@@ -110,6 +108,23 @@ final class Tracker {
         } finally {
             scheduleNext(cost);
         }
+    }
+
+    /**
+     * Empties the inbox. On NFS 3, a listing in the same tick of the server's clock as the last deletion would hide a notice
+     * from later in that tick, so there is a pause between them. A notice that is missed all the same only costs time.
+     */
+    private List<String> takeNotices(Instant now) {
+        if (isPushed || Duration.between(emptied, now).abs().compareTo(SHORTEST_TICK) < 0) {
+            return List.of();
+        }
+        List<String> notices = engine.transport.files().list(engine.spool.inbox());
+        if (!notices.isEmpty()) {
+            engine.spool.files.delete(Lists.transform(notices, name -> engine.spool.inbox() + "/" + name));
+            lastEvent = now;
+            emptied = engine.timeline.now();
+        }
+        return notices;
     }
 
     /** A job is noticed within about a hundredth of the time for which nothing happened, and listing takes a fraction of the time. */

@@ -44,6 +44,10 @@ sealed interface Verdict {
                     Judge.exitCause(code));
         }
 
+        End because(String other) {
+            return new End(outcome, exitCode, signal, other);
+        }
+
         End as(Outcome other) {
             return new End(other, exitCode, signal, Judge.cause(other));
         }

@@ -3,14 +3,15 @@ package io.github.jqsub.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
-import com.google.common.collect.Sets;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,10 +30,22 @@ final class Waits {
 
     private final Engine engine;
     private final Set<Run> stuck = new HashSet<>();
-    private final Set<CompletableFuture<Void>> sleepers = Sets.newIdentityHashSet();
+    private final Set<Watch> watches = new LinkedHashSet<>();
+    private final Alarm alarm;
+
+    /** Someone who wants to know if one of these jobs, or one that they wait for, can never start. */
+    private static final class Watch {
+        final List<Run> runs;
+        final CompletableFuture<JobStuckException> told = new CompletableFuture<>();
+
+        Watch(List<Run> runs) {
+            this.runs = runs;
+        }
+    }
 
     Waits(Engine engine) {
         this.engine = engine;
+        alarm = new Alarm(engine.timeline, Timeline.Lane.RECORDS, this::tellWatches);
     }
 
     /** Notes, under the ledger's lock, whether a job can never start. */
@@ -40,40 +53,80 @@ final class Waits {
         if (!isStuck) {
             stuck.remove(run);
         } else if (stuck.add(run)) {
-            sleepers.forEach(sleeper -> sleeper.complete(null));
+            if (stuck.size() == 1) {
+                LOG.warn("{} cannot start unless someone changes it or the cluster", run);
+            }
+            alarm.ringWithin(Duration.ZERO);
         }
     }
 
-    @SuppressWarnings("CollectionUndefinedEquality") // The set goes by identity.
+    /** One answer of the scheduler may show thousands of jobs as stuck, so the watches are gone through once for all of them. */
+    private void tellWatches() {
+        synchronized (engine.ledger) {
+            List.copyOf(watches).forEach(this::tell);
+        }
+    }
+
+    private void tell(Watch watch) {
+        Optional<Run> blocked = stuck.isEmpty() ? Optional.empty() : find(watch.runs, stuck::contains);
+        blocked.ifPresent(run -> {
+            watches.remove(watch);
+            watch.told.complete(
+                    new JobStuckException(run.id(), run.status.reason().orElse("no reason given")));
+        });
+    }
+
+    private Watch watch(List<Run> runs) {
+        Watch watch = new Watch(runs);
+        synchronized (engine.ledger) {
+            watches.add(watch);
+            tell(watch);
+        }
+        return watch;
+    }
+
+    private void forget(Watch watch) {
+        synchronized (engine.ledger) {
+            watches.remove(watch);
+        }
+    }
+
+    /** Returns a user's future that completes when one of the jobs is stuck, and is cancelled if they end first. */
+    CompletableFuture<JobStuckException> whenStuck(CompletableFuture<?> end, List<Run> runs) {
+        Watch watch = watch(runs);
+        var unusedEnd = end.whenComplete((result, failure) -> watch.told.cancel(false));
+        CompletableFuture<JobStuckException> future = forUser(watch.told);
+        var unusedStop = future.whenComplete((exception, failure) -> forget(watch));
+        return future;
+    }
+
     <T> T until(CompletableFuture<T> future, List<Run> runs) {
-        Optional<Duration> warnAfter = Optional.of(HELD_WARNING);
-        while (!future.isDone()) {
-            CompletableFuture<Void> wake = new CompletableFuture<>();
-            synchronized (engine.ledger) {
-                Optional<Run> blocked = stuck.isEmpty() ? Optional.empty() : find(runs, stuck::contains);
-                if (blocked.isPresent()) {
-                    throw new JobStuckException(
-                            blocked.get().id(), blocked.get().status.reason().orElse("no reason given"));
-                }
-                sleepers.add(wake);
-            }
+        if (!future.isDone()) {
+            Watch watch = watch(runs);
             try {
-                var unused = future.whenComplete((result, failure) -> wake.complete(null));
-                if (!engine.timeline.await(wake, warnAfter)) {
-                    warnAfter = Optional.empty();
-                    synchronized (engine.ledger) {
-                        find(runs, run -> run.status.state() == JobState.HELD)
-                                .ifPresent(run -> LOG.warn(
-                                        "Waiting for {}, which will not start until someone releases it", run));
-                    }
+                CompletableFuture<?> either = CompletableFuture.anyOf(future, watch.told);
+                Optional<Duration> look = Optional.of(HELD_WARNING);
+                while (!engine.timeline.await(either, look)) {
+                    look = warnsOfHold(runs) ? Optional.empty() : look.map(time -> time.multipliedBy(2));
                 }
             } finally {
-                synchronized (engine.ledger) {
-                    sleepers.remove(wake);
-                }
+                forget(watch);
+            }
+            if (!future.isDone()) {
+                JobStuckException exception = watch.told.join();
+                exception.fillInStackTrace();
+                throw exception;
             }
         }
         return value(future);
+    }
+
+    private boolean warnsOfHold(List<Run> runs) {
+        synchronized (engine.ledger) {
+            Optional<Run> held = find(runs, run -> run.status.state() == JobState.HELD);
+            held.ifPresent(run -> LOG.warn("Waiting for {}, which will not start until someone releases it", run));
+            return held.isPresent();
+        }
     }
 
     /** Returns one of these jobs, or of those that they wait for, that passes the test. */

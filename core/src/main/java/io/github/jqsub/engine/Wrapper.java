@@ -3,6 +3,8 @@ package io.github.jqsub.engine;
 import static java.util.stream.Collectors.joining;
 
 import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.shell.ShellText;
+import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
@@ -91,6 +93,7 @@ final class Wrapper {
         texts.flush();
         needs.written = true;
         Traits traits = adapter.traits();
+        NodeSteps steps = adapter.nodeSteps(submission.request());
         return header(adapter, submission)
                 + (traits.prologue().isEmpty() ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory)
@@ -108,7 +111,10 @@ final class Wrapper {
                 + " jq_id=\"" + traits.idExpression() + "\""
                 + " jq_lag=" + adapter.signalLag().toMillis() / 1000.0
                 + " jq_oom=" + Shell.quote(adapter.memoryKillWords())
-                + " jq_number=\"" + traits.cgroupExpression() + "\"\n"
+                + " jq_wall=" + (steps.countsSuspension() ? "1" : "")
+                + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
+                + "jq_epilogue() {\n:\n" + steps.epilogue() + "\n}\n"
+                + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
                 + TEXT;
     }
 

@@ -2,6 +2,7 @@ package io.github.jqsub.spi;
 
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.transport.ClusterFiles;
 import java.time.Instant;
 import java.util.OptionalInt;
 
@@ -26,11 +27,11 @@ public interface Task {
     String stderr();
 
     /**
-     * Does what the wrapper does first. Returns its exit code if the program must not run, as when a parent failed or
+     * Does what the wrapper does first, in the files as the node sees them. Returns its exit code if the program must not run, as when a parent failed or
      * another copy holds the claim.
      */
-    OptionalInt recordStart(String nativeId, String host, Instant time);
+    OptionalInt recordStart(ClusterFiles files, String nativeId, String host, Instant time);
 
     /** Does what the wrapper does last, after a run in which it noted no signal. */
-    void recordExit(int exitCode, Instant time);
+    void recordExit(ClusterFiles files, int exitCode, Instant time);
 }

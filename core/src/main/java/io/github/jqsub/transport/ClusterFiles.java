@@ -11,6 +11,10 @@ import java.util.Optional;
 /**
  * The files of the machine from which jobs are submitted, by absolute POSIX path. Calls that take lists cost one round
  * trip. A failure throws {@link SchedulerException}; absence is never reported for a file that could not be reached.
+ *
+ * <p>On NFS, a machine remembers for a minute or more that a name was missing, and what a directory held. So a file that
+ * another machine has made may be missing here until its directory is {@linkplain #refresh refreshed}. {@link FreshFiles}
+ * does that by itself. The size and content of a file that is found are always those that its writer has flushed.
  */
 public interface ClusterFiles {
     /** Makes directories with their parents. New private ones get mode 0700. */
@@ -35,6 +39,12 @@ public interface ClusterFiles {
 
     /** Returns once the file is on the disk. */
     void sync(String file);
+
+    /**
+     * Makes this machine forget what it has cached about the names in these directories, and in the folders directly
+     * within them, so that what other machines have done there so far shows. A directory that is missing is fine.
+     */
+    default void refresh(List<String> directories) {}
 
     /** Returns the names in a directory, in any order; none if it is missing. */
     List<String> list(String directory);
@@ -61,7 +71,8 @@ public interface ClusterFiles {
         return ByteStreams.limit(open(file, offset), length);
     }
 
-    /** Deletes files and whole directories, without following links. Missing ones are fine. */
+    /** Deletes files and whole directories, without following links. Missing ones are fine. NFS keeps a
+     * file that this machine has open under a hidden name; that stays, with the directories above it. */
     void delete(List<String> paths);
 
     /** Copies a local file or folder to {@code target}, making its parents and replacing files of the same name. */

@@ -9,6 +9,7 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -24,6 +25,8 @@ import java.util.stream.Stream;
 
 /** The files of this machine. */
 final class LocalFiles implements ClusterFiles {
+    private final NfsCache cache = new NfsCache();
+
     private interface Io<T> {
         T call(Path path) throws IOException;
     }
@@ -94,6 +97,16 @@ final class LocalFiles implements ClusterFiles {
     }
 
     @Override
+    public void refresh(List<String> directories) {
+        for (String directory : directories) {
+            io("read", directory, path -> {
+                cache.refresh(path);
+                return path;
+            });
+        }
+    }
+
+    @Override
     public List<String> list(String directory) {
         return io("list", directory, path -> {
             try (Stream<Path> entries = Files.list(path)) {
@@ -135,21 +148,29 @@ final class LocalFiles implements ClusterFiles {
         return files.stream().map(LocalFiles::size).toList();
     }
 
+    /** On NFS, the size that this machine knows may be a minute old until the file is opened. */
     private static long size(String name) {
         File file = new File(name);
-        return file.isFile() ? file.length() : -1;
+        if (!file.isFile()) {
+            return -1;
+        }
+        try (RandomAccessFile opened = new RandomAccessFile(file, "r")) {
+            return opened.length();
+        } catch (IOException goneOrUnreadable) {
+            return file.isFile() ? file.length() : -1;
+        }
     }
 
     @Override
     public InputStream open(String file, long offset) {
         return io("read", file, path -> {
-            if (size(file) < 0) {
+            try {
+                InputStream in = Files.isRegularFile(path) ? Files.newInputStream(path) : InputStream.nullInputStream();
+                var unused = in.skip(offset);
+                return in;
+            } catch (NoSuchFileException deletedElsewhere) {
                 return InputStream.nullInputStream();
             }
-            // On a network file system, only opening a file gives its true size.
-            InputStream in = Files.newInputStream(path);
-            var unused = in.skip(offset);
-            return in;
         });
     }
 
@@ -157,11 +178,24 @@ final class LocalFiles implements ClusterFiles {
     public void delete(List<String> paths) {
         for (String each : paths) {
             io("delete", each, path -> {
-                if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-                    MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+                try {
+                    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+                        MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+                    }
+                    return Files.deleteIfExists(path);
+                } catch (IOException e) {
+                    if (!holdsOnlyOpenFiles(path)) {
+                        throw e;
+                    }
+                    return false;
                 }
-                return Files.deleteIfExists(path);
             });
+        }
+    }
+
+    private static boolean holdsOnlyOpenFiles(Path directory) throws IOException {
+        try (Stream<Path> left = Files.find(directory, Integer.MAX_VALUE, (path, kind) -> !kind.isDirectory())) {
+            return left.allMatch(file -> file.getFileName().toString().startsWith(".nfs"));
         }
     }
 

@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
  * killed when it exits. On Linux, a mark in the environment also finds the processes that left group and parent.
  */
 public final class ProcessTree {
+    /** It runs under {@code bash -p}, which takes no options, functions or start-up file from the environment. */
     private static final String SUPERVISOR =
             "set -m; \"$@\" & set +m; wait $! 2>/dev/null; code=$?; kill -KILL -- -$! 2>/dev/null; exit $code";
 
@@ -40,7 +41,7 @@ public final class ProcessTree {
      * @param mark letters, digits and underscores that no other tree on this machine has
      */
     public static ProcessTree start(ProcessBuilder builder, String mark) {
-        List<String> words = new ArrayList<>(List.of("bash", "-c", SUPERVISOR, variable(mark)));
+        List<String> words = new ArrayList<>(List.of("bash", "-pc", SUPERVISOR, variable(mark)));
         words.addAll(builder.command());
         builder.command(words).environment().put(variable(mark), "1");
         try {

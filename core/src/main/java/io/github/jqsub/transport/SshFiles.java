@@ -11,6 +11,7 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.shell.ShellText;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,6 +43,8 @@ final class SshFiles implements ClusterFiles {
     private static final String ABSENT =
             "jq_absent() { jq_d=${1%/*}; while [ ! -e \"$jq_d/\" ]; do jq_d=${jq_d%/*}; done; "
                     + "[ -x \"$jq_d/\" ] || { echo \"$jq_d: Permission denied\"; exit 1; }; }\n";
+
+    private static final String REFRESH = ShellText.read("refresh.sh");
 
     private final SshLink link;
 
@@ -152,6 +155,16 @@ final class SshFiles implements ClusterFiles {
     }
 
     @Override
+    public void refresh(List<String> directories) {
+        if (!directories.isEmpty()) {
+            run(
+                    "read",
+                    directories.get(0),
+                    REFRESH + "for jq_f in " + Shell.join(directories) + "; do jq_refresh \"$jq_f\"; done");
+        }
+    }
+
+    @Override
     public List<String> list(String directory) {
         String name = Shell.quote(directory);
         return split(run(
@@ -196,12 +209,14 @@ final class SshFiles implements ClusterFiles {
                         + "else jq_absent \"$jq_f\"; set -- \"$@\" \"$jq_tmp/m\"; fi; done; cat \"$@\"");
     }
 
-    /** Returns what a command prints for each regular file that is readable and not empty; nothing for another regular one. */
+    /** Returns what a command prints for each regular file that is readable and not empty; nothing for another regular one.
+     * Each is opened first, since on NFS its size may otherwise be a minute old. */
     private List<Optional<String>> eachRegular(List<String> files, String command) {
         return each(
                 files,
                 some -> "read -r jq_s <\"$jq_tmp/s\"; read -r jq_m <\"$jq_tmp/m\"; for jq_f in " + Shell.join(some)
-                        + "; do if [ -f \"$jq_f\" ]; then " + "[ ! -s \"$jq_f\" ] || { " + command
+                        + "; do if [ -f \"$jq_f\" ]; then { true <\"$jq_f\"; } 2>/dev/null; [ ! -s \"$jq_f\" ] || { "
+                        + command
                         + " <\"$jq_f\"; } 2>/dev/null; printf %s $jq_s; else printf %s $jq_m; fi; done");
     }
 
@@ -252,7 +267,16 @@ final class SshFiles implements ClusterFiles {
     @Override
     public void delete(List<String> paths) {
         if (!paths.isEmpty()) {
-            run("delete", paths.get(0), commands(paths, "rm -rf "));
+            run(
+                    "delete",
+                    paths.get(0),
+                    "("
+                            + Lists.partition(paths, AT_ONCE).stream()
+                                    .map(
+                                            some -> "set -- " + Shell.join(some)
+                                                    + "; rm -rf \"$@\" || [ -z \"$(find \"$@\" ! -type d ! -name '.nfs*' 2>/dev/null)\" ] || exit\n")
+                                    .collect(joining())
+                            + ")");
         }
     }
 

@@ -15,6 +15,8 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class JudgeProperties {
     private static final Instant NOW = Instant.ofEpochSecond(1000);
@@ -30,6 +32,10 @@ class JudgeProperties {
                                 "0 -,OOM",
                                 "0 -,WARNED",
                                 "0 -,XCPU",
+                                "0 -,PREEMPTED",
+                                "0 -,TERM,WARNED",
+                                "1 -,TERM,OOM",
+                                "0 -,ASK",
                                 "1 -",
                                 "137 -",
                                 "143 -,TERM"),
@@ -66,9 +72,8 @@ class JudgeProperties {
                         Duration.ofSeconds(60),
                         cancelled,
                         false,
-                        true,
                         false,
-                        Optional.empty(),
+                        Optional.of(Duration.ofMinutes(1)),
                         Optional.of(Duration.ofSeconds(10)),
                         Set.of("XCPU"))
                 .verdict();
@@ -76,19 +81,17 @@ class JudgeProperties {
     }
 
     @Property(seed = "5", tries = 2000)
-    void successNeedsAnUndisturbedExitOfZeroOrTheSchedulersWord(
-            @ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
+    void successNeedsTheJobsOwnUndisturbedExitOfZero(@ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
         ExitRecord.Exit exit = evidence.record.exit();
         boolean succeeded = outcome(evidence, cancelled).equals(Optional.of(Outcome.SUCCEEDED));
         if (exit == null) {
-            assertThat(succeeded && !evidence.outcome().equals(Optional.of(Outcome.SUCCEEDED)))
-                    .isFalse();
+            assertThat(succeeded).isFalse();
         } else if (exit.code() == 0 && exit.notes().isEmpty()) {
             assertThat(succeeded).isTrue();
         } else if (succeeded) {
             assertThat(exit.code()).isZero();
-            assertThat(exit.notes()).doesNotContain("OOM", "WARNED", "XCPU");
-            assertThat(evidence.outcome().orElseThrow()).isIn(Outcome.SUCCEEDED, Outcome.FAILED);
+            assertThat(exit.notes()).doesNotContain("OOM", "WARNED", "XCPU", "PREEMPTED");
+            assertThat(evidence.outcome().orElse(Outcome.SUCCEEDED)).isIn(Outcome.SUCCEEDED, Outcome.FAILED);
         }
     }
 
@@ -106,7 +109,37 @@ class JudgeProperties {
     @Property(seed = "6", tries = 2000)
     void aJobInTheQueueWithNoExitHasNotEnded(@ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
         evidence.goneSince = null;
-        evidence.record = new ExitRecord(evidence.record.start(), null, false, false);
+        evidence.record = new ExitRecord(evidence.record.start(), null, false, null);
         assertThat(outcome(evidence, cancelled)).isEmpty();
+    }
+
+    /** The columns: the end in the record, "started" or nothing; the scheduler's word and code; the outcome. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        started                 | SUCCEEDED | 0  | NODE_FAILED
+                                | SUCCEEDED | 0  | NODE_FAILED
+        started                 | FAILED    | 97 | LOST
+                                | FAILED    | 97 | FAILED
+        0 -,PREEMPTED 5         | FAILED    | 1  | PREEMPTED
+        0 -,PREEMPTED 5         | CANCELLED |    | CANCELLED
+        0 -,WARNED 5            | FAILED    | 1  | TIMED_OUT
+        0 -,TERM,WARNED 5       | TIMED_OUT |    | TIMED_OUT
+        0 -,TERM,WARNED 5       | CANCELLED |    | CANCELLED
+        143 -,CONT,TERM,OOM 5   | CANCELLED |    | CANCELLED
+        143 -,CONT,TERM,OOM 5   | FAILED    | 143 | OUT_OF_MEMORY
+        0 -,CONT 70             |           |    | SUCCEEDED
+        143 -,CONT,TERM 70      |           |    | TIMED_OUT
+        143 -,CONT,TERM 900     |           |    | CANCELLED
+        """)
+    void aJobWithAMinutesLimitEndsAs(String end, Outcome told, Integer code, Outcome expected) {
+        Evidence evidence = new Evidence();
+        evidence.record = ExitRecord.parse(
+                end == null ? "" : "start t 1 0 h;\n" + (end.equals("started") ? "" : "end " + end + " 0 0 0;\n"));
+        evidence.goneSince = NOW.minusSeconds(60);
+        if (told != null) {
+            Observation.Builder row = Observation.of("1", "X").ended(told);
+            evidence.seen = (code == null ? row : row.exitCode(code)).build();
+        }
+        assertThat(outcome(evidence, false)).contains(expected);
     }
 }

@@ -11,6 +11,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.transport.ClusterFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,7 +37,7 @@ final class FakeCluster {
     private static final Map<Signal, Integer> FATAL = Map.of(Signal.HUP, 1, Signal.INT, 2, Signal.TERM, 15);
 
     final SimulatedTime time;
-    final MemoryFiles files = new MemoryFiles();
+    final MemoryFiles files;
     final String directory;
     final List<Consumer<Observation>> listeners = new CopyOnWriteArrayList<>();
 
@@ -53,7 +54,13 @@ final class FakeCluster {
         this.directory = directory;
         this.script = script;
         freeCpus = cpus;
+        files = new MemoryFiles(time::now);
         files.makeDirectories(List.of(directory), false);
+    }
+
+    /** Returns the files as one more machine sees them. */
+    ClusterFiles mount() {
+        return new CachedFiles(files, time::now);
     }
 
     synchronized String accept(Submission submission) {
@@ -161,7 +168,7 @@ final class FakeCluster {
 
     private void start(QueuedTask task) {
         Instant now = time.now();
-        OptionalInt refusal = task.task.recordStart(FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now);
+        OptionalInt refusal = task.task.recordStart(files, FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now);
         if (refusal.isPresent()) {
             end(task, refusal.getAsInt() == 0 ? Outcome.SUCCEEDED : Outcome.FAILED, refusal.getAsInt());
             unthrottle(task.job);
@@ -215,7 +222,7 @@ final class FakeCluster {
                             .resolve(spec.directory().orElse(Path.of("")))
                             .resolve(path))),
                     text));
-            task.task.recordExit(run.exitCode, time.now());
+            task.task.recordExit(files, run.exitCode, time.now());
         }
         end(task, outcome, exited ? run.exitCode : -1);
     }

@@ -81,7 +81,7 @@ public final class FakeScheduler implements Scheduler {
         FakeBackEnd backEnd = new FakeBackEnd(cluster, scenario, settings);
         timeline = cluster.time.newTimeline(backEnd::disconnect);
         engine = options.apply(Schedulers.builder(backEnd)
-                        .withTransport(new MemoryTransport(cluster.files, cluster.directory))
+                        .withTransport(new MemoryTransport(cluster.mount(), cluster.directory))
                         .withTimeline(timeline)
                         .withDirectory(Path.of(cluster.directory))
                         .withSite(settings.site()))

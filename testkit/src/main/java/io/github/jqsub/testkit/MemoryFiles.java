@@ -10,12 +10,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,13 +53,26 @@ final class MemoryFiles implements ClusterFiles {
     /** The entries of each directory, by its path; the root's is empty. Linked, so that listing one that has shrunk is cheap. */
     private final Map<String, Map<String, Content>> directories = new HashMap<>(Map.of("", new LinkedHashMap<>()));
 
-    private static String normal(String path) {
+    /** When the entries of each directory last changed. */
+    private final Map<String, Instant> changes = new HashMap<>();
+
+    private final Supplier<Instant> clock;
+
+    MemoryFiles(Supplier<Instant> clock) {
+        this.clock = clock;
+    }
+
+    synchronized Instant changed(String directory) {
+        return changes.getOrDefault(normal(directory), Instant.MIN);
+    }
+
+    static String normal(String path) {
         boolean odd = path.contains("/./") || path.contains("/..") || path.contains("//") || path.endsWith("/.");
         String normal = odd ? Path.of(path).normalize().toString() : path;
         return normal.endsWith("/") ? normal.substring(0, normal.length() - 1) : normal;
     }
 
-    private static String parent(String path) {
+    static String parent(String path) {
         return path.substring(0, Math.max(0, path.lastIndexOf('/')));
     }
 
@@ -89,6 +104,7 @@ final class MemoryFiles implements ClusterFiles {
             throw new SchedulerException("Cannot write " + path + ": there is no such directory");
         }
         entries.put(name(normal), content);
+        changes.put(parent(normal), clock.get());
         return content;
     }
 
@@ -192,6 +208,7 @@ final class MemoryFiles implements ClusterFiles {
         for (String each : paths) {
             String path = normal(each);
             Map<String, Content> siblings = directories.get(parent(path));
+            changes.put(parent(path), clock.get());
             if (siblings != null && siblings.remove(name(path)) == DIRECTORY) {
                 forget(path);
             }
@@ -205,6 +222,7 @@ final class MemoryFiles implements ClusterFiles {
             }
         });
         directories.remove(directory);
+        changes.remove(directory);
     }
 
     @Override

@@ -19,19 +19,19 @@ final class Driver {
 
     final FakeScheduler fake;
 
-    private final FakeCluster cluster;
+    private final ClusterFiles mount;
     private long writesLeft = Long.MAX_VALUE;
     private boolean fatal;
     private boolean once;
     private boolean dead;
 
     Driver(FakeScheduler base) {
-        cluster = base.cluster;
+        mount = base.cluster.mount();
         ClusterFiles files = (ClusterFiles) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {ClusterFiles.class},
                 (proxy, method, arguments) -> call((ClusterFiles) proxy, method, arguments));
-        fake = base.reconnect(builder -> builder.withTransport(new MemoryTransport(files, cluster.directory)));
+        fake = base.reconnect(builder -> builder.withTransport(new MemoryTransport(files, base.cluster.directory)));
     }
 
     void kill() {
@@ -59,17 +59,17 @@ final class Driver {
     }
 
     private Object call(ClusterFiles proxy, Method method, Object[] arguments) throws Throwable {
-        if (method.isDefault()) {
+        if (method.isDefault() && !method.getName().equals("refresh")) {
             return InvocationHandler.invokeDefault(proxy, method, arguments);
         }
-        boolean byJob = Thread.holdsLock(cluster);
-        if (dead && !byJob) {
+
+        if (dead) {
             throw new Killed();
         }
-        if (!byJob && WRITES.contains(method.getName()) && writesLeft-- <= 0) {
+        if (WRITES.contains(method.getName()) && writesLeft-- <= 0) {
             if (writesLeft == -1 && Set.of("write", "append").contains(method.getName())) {
                 String text = (String) arguments[1];
-                method.invoke(cluster.files, arguments[0], text.substring(0, text.length() * 2 / 3));
+                method.invoke(mount, arguments[0], text.substring(0, text.length() * 2 / 3));
             }
             if (once) {
                 recover();
@@ -81,7 +81,7 @@ final class Driver {
             throw new SchedulerException("Cannot write " + arguments[0] + ": No space left on device");
         }
         try {
-            return method.invoke(cluster.files, arguments);
+            return method.invoke(mount, arguments);
         } catch (InvocationTargetException e) {
             throw e.getCause();
         }

@@ -1,27 +1,35 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
 # Set above: jq_dir, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
-# jq_number.
+# jq_cgroups, jq_wall, and the dialect's functions jq_epilogue and jq_seconds_left.
 
-# A signal is only noted: the scheduler signals the program itself. Slurm sends CONT ahead of TERM.
-jq_notes=-
+# Where sh is bash, these could come from the user's login and change what this script does. The program gets its variables later.
+unset TMOUT FUNCNEST EXECIGNORE
+unset -f cd command date df echo grep head kill ls printf read sleep tail touch true wait wc
+
+# A signal is only noted: the scheduler signals the program itself. Each note has a variable, since a trap may run at any time.
+jq_note() { eval "jq_is_$1=1"; }
+jq_forget() { eval "jq_is_$1="; }
+jq_noted() { eval "[ -n \"\$jq_is_$1\" ]"; }
 for jq_s in CONT TERM USR1 USR2 XCPU HUP INT; do
-    trap "jq_notes=\$jq_notes,$jq_s" $jq_s
+    trap "jq_is_$jq_s=1" $jq_s
 done
+jq_is_ending() { [ -n "$jq_is_TERM$jq_is_USR2$jq_is_HUP$jq_is_INT" ]; }
+
+@refresh.sh@
 
 { read -r jq_host </proc/sys/kernel/hostname; } 2>/dev/null || jq_host=$(uname -n)
 jq_file=$jq_dir/$jq_token.t$(((jq_task - 1) / jq_per))
 jq_waited=0
-until [ -r "$jq_file" ]; do
-    if [ $jq_waited -ge 30 ] || [ "$jq_notes" != - ]; then
+until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
+    if [ $jq_waited -ge 30 ] || jq_is_ending; then
         printf 'jqsub: %s cannot see the spool at %s\n' "$jq_host" "$jq_dir" >&2
         exit 97
     fi
     sleep 1
     jq_waited=$((jq_waited + 1))
-    ls "$jq_dir" >/dev/null 2>&1
 done
 unset JQSUB_INDEX
-jq_env=$jq_dir/env jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java=
+jq_env=$jq_dir/env jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child=
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
 export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_HOST="$jq_host"
@@ -42,28 +50,35 @@ jq_claim() {
     return $jq_s
 }
 
-# Returns 0 if a parent's last attempt succeeded, 1 if it failed, and 2 if its record does not say.
-jq_parent() {
-    jq_s=1 jq_last=
-    while [ -e "$1.$((jq_s + 1))" ]; do jq_s=$((jq_s + 1)); done
-    { while read -r jq_line; do jq_last=$jq_line; done <"$1.$jq_s"; } 2>/dev/null
+# Returns 0 if the record $1 shows a success, 1 if it shows a failure, and 2 if it does not say.
+jq_verdict() {
+    jq_last=
+    { while read -r jq_line; do jq_last=$jq_line; done <"$1"; } 2>/dev/null
     case $jq_last in
     'end 0 - '*';' | 'succeeded;') return 0 ;;
-    'end '[1-9]*';' | 'end '*OOM*';' | 'end '*WARNED*';' | 'failed;' | 'skipped;' | 'sealed;') return 1 ;;
+    'end '[1-9]*';' | 'end '*OOM*';' | 'end '*WARNED*';' | 'end '*PREEMPTED*';' | 'failed;' | 'skipped;' | 'sealed;') return 1 ;;
     esac
     return 2
 }
 
-# The first task to get through a long list spares the others.
+# The same for the last attempt of the parent $1.
+jq_parent() {
+    jq_s=1
+    while [ -e "$1.$((jq_s + 1))" ]; do jq_s=$((jq_s + 1)); done
+    jq_verdict "$1.$jq_s"
+}
+
+# The first task to get through a long list spares the others. Anything but a success may rest on a record that a cache hides.
 if [ $jq_needs -gt 0 ] && [ ! -e "$jq_dir/$jq_list.met" ]; then
     jq_code=0
     while read -r jq_p; do
-        until jq_parent "${jq_dir%/*}/$jq_p"; do
+        jq_p=${jq_dir%/*}/$jq_p
+        until jq_parent "$jq_p" || { jq_refresh "${jq_p%/*}"; jq_parent "$jq_p"; }; do
             if [ $? = 1 ]; then
                 jq_claim skipped
                 jq_tell end
                 exit 1
-            elif [ $jq_waited -ge 60 ] || [ "$jq_notes" != - ]; then
+            elif [ $jq_waited -ge 60 ] || jq_is_ending; then
                 break 2
             fi
             sleep 1
@@ -87,46 +102,37 @@ if ! jq_claim "$jq_start"; then
         printf 'jqsub: %s cannot write to the spool at %s\n' "$jq_host" "$jq_dir" >&2
         exit 97
     fi
-    case $jq_line in
-    "start $jq_token $jq_id "*) [ -n "$jq_rerun" ] || exit 96 ;;
-    *) exit 0 ;;
-    esac
+    # The scheduler has started the same job again. A success stands, since its children may have run.
+    case $jq_line in "start $jq_token $jq_id "*) ;; *) exit 0 ;; esac
+    ! jq_verdict "$jq_record" || exit 0
+    [ -n "$jq_rerun" ] || exit 96
     printf '%s;\n' "$jq_start" >>"$jq_record" || exit 97
     jq_first=
 fi
+# An NFS 4 server lends a file to its reader unless a writer has it open, and taking it back would delay the end by 0.1 s.
+command exec 9>>"$jq_record"
 jq_tell start
 
-# The cgroup counts what the kernel kills for memory. It is the job's own if its path holds the job's number.
-jq_group= jq_own=
-{
-    while IFS=: read -r jq_s jq_line jq_p; do
-        case ,$jq_line, in
-        *,memory,*) jq_group=/sys/fs/cgroup/memory$jq_p ;;
-        ,,) jq_group=${jq_group:-/sys/fs/cgroup$jq_p} ;;
-        esac
-    done </proc/self/cgroup
-} 2>/dev/null
-jq_p=$jq_group
-while [ -n "$jq_number" ] && [ -n "$jq_p" ]; do
-    case /${jq_p##*/} in
-    /"$jq_number" | /"$jq_number"[.[]* | /job[_-]"$jq_number" | /job[_-]"$jq_number".*) jq_own=$jq_p ;;
-    esac
+# A cgroup on the way to this process's is the job's own if it has one of the job's names.
+@kills.sh@
+jq_own= jq_p=$jq_group
+set -f
+while [ -n "$jq_p" ]; do
+    for jq_s in $jq_cgroups; do
+        case ${jq_p##*/} in $jq_s | $jq_s[.[]* | job[_-]$jq_s | job[_-]$jq_s.*) jq_own=$jq_p ;; esac
+    done
     jq_p=${jq_p%/*}
 done
+set +f
 # A scheduler that polices memory by itself says so in its log.
-jq_count_kills() {
-    jq_kills=0 jq_logged=0
+jq_count_logged() {
+    jq_logged=0
     for jq_p in "$jq_dir/$jq_token.log" "$jq_dir/$jq_token.$jq_task.log"; do
         [ -z "$jq_oom" ] || [ ! -s "$jq_p" ] || jq_logged=$(grep -c -F -e "$jq_oom" "$jq_p")
     done
-    for jq_p in "$jq_group/memory.oom_control" "$jq_own/memory.oom_control" "${jq_own:-$jq_group}/memory.events"; do
-        [ -r "$jq_p" ] || continue
-        while read -r jq_s jq_line; do
-            [ "$jq_s" != oom_kill ] || jq_kills=$((jq_kills + jq_line))
-        done <"$jq_p"
-    done 2>/dev/null
 }
-jq_count_kills
+jq_count_kills "$jq_own"
+jq_count_logged
 jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
 @exec.sh@
@@ -140,14 +146,7 @@ jq_bash() {
     eval "$jq_text"' jqsub "$jq_file" "$jq_task" "$jq_env" "${jq_functions:+1}"
 }
 
-# Warns the process $1 in time; for a shell, also the commands that it is running.
-jq_warn_later() {
-    sleep $((jq_warn > jq_waited ? jq_warn - jq_waited : 0)) &
-    echo "timer $!;" >>"$jq_record"
-    wait $! || return
-    echo "warned;" >>"$jq_record"
-    kill -s USR1 "$1" ${jq_shell:+$(pgrep -P "$1" || cat "/proc/$1/task/$1/children")}
-}
+@warning.sh@
 
 jq_out=${jq_out:-$jq_dir/$jq_index.out}
 jq_err=${jq_err:-$jq_dir/$jq_index.err}
@@ -161,45 +160,55 @@ fi
 jq_err_before=0
 [ -z "$jq_java" ] || [ ! -s "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
 
+# This node may remember files as missing that were made since. Opening the directory is enough unless that was just now.
+if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { true <"$jq_cwd"; } 2>/dev/null; fi
+
 # In the foreground, since a background command would ignore INT. A job that is already being ended does not start.
 (
-    exec 2>>"$jq_err" >>"$jq_out" <"$jq_in"
-    case $jq_notes in *TERM*) exit 143 ;; esac
+    exec 2>>"$jq_err" >>"$jq_out" <"$jq_in" 9>&-
+    [ -z "$jq_is_TERM" ] || exit 143
     if ! cd "$jq_cwd" 2>/dev/null; then
         printf 'jqsub: %s cannot enter the directory %s\n' "$jq_host" "$jq_cwd" >&2
         exit 1
     fi
     if [ -n "$jq_warn" ]; then
         jq_p=$(exec sh -c 'echo $PPID')
-        (jq_warn_later "$jq_p" </dev/null >/dev/null 2>&1 &)
+        (
+            jq_warn_later "$jq_p" </dev/null >/dev/null 2>&1 &
+            echo "timer $!;" >>"$jq_record"
+        )
     fi
     . "$jq_env"
     export JQSUB_START="${jq_time%.*}"
+    [ -z "$jq_own" ] || export JQSUB_CGROUP="$jq_own"
     jq_run
 )
 jq_code=$?
 
 if [ -n "$jq_warn" ]; then
-    jq_p=
     while read -r jq_line; do
         case $jq_line in
-        start*) jq_p= jq_timer= ;;
+        start*) jq_is_WARNED= jq_timer= ;;
         timer*) jq_timer=${jq_line#timer } ;;
-        warned*) jq_p=,WARNED jq_timer= ;;
+        warned*) jq_is_WARNED=1 ;;
         esac
     done <"$jq_record"
-    jq_notes=$jq_notes$jq_p
-    [ -z "$jq_timer" ] || kill "${jq_timer%;}" 2>/dev/null
+    [ -z "$jq_timer" ] || jq_noted WARNED || kill "${jq_timer%;}" 2>/dev/null
 fi
-# The signal that ended the program may still be on its way here.
+# The signal that ended the program may still be on its way here. Slurm sends CONT just ahead of TERM, but also after a suspension.
 [ "$jq_lag" = 0.0 ] || sleep "$jq_lag"
-jq_count_kills
+[ -z "$jq_is_CONT" ] || jq_noted TERM || sleep 2
+jq_count_kills "$jq_own"
+jq_count_logged
 if [ $((jq_logged > jq_logged_before)) = 1 ] ||
     { [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; }; then
-    jq_notes=$jq_notes,OOM
+    jq_note OOM
 elif [ -n "$jq_java" ] && [ $jq_code != 0 ] && jq_java_oom "$jq_err" $jq_err_before; then
-    jq_notes=$jq_notes,OOM
+    jq_note OOM
 fi
+jq_began=${jq_time%.*}
+jq_epilogue
+jq_noted TERM || jq_forget CONT
 jq_peak=0 jq_out_size=0 jq_err_size=0
 for jq_p in "$jq_own/memory.peak" "$jq_own/memory.max_usage_in_bytes"; do
     [ ! -r "$jq_p" ] || read -r jq_peak <"$jq_p"
@@ -207,13 +216,20 @@ done
 [ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(LC_ALL=C wc -c <"$jq_out")
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
 jq_time=$(LC_ALL=C date +%s.%N)
+jq_notes=-
+for jq_s in CONT TERM USR1 USR2 XCPU HUP INT WARNED OOM PREEMPTED ASK; do
+    ! jq_noted $jq_s || jq_notes=$jq_notes,$jq_s
+done
 {
     times
     echo "end $jq_code $jq_notes ${jq_time:-0} ${jq_out_size:-0} ${jq_err_size:-0} ${jq_peak:-0};"
-} >>"$jq_record"
+} >>"$jq_record" || {
+    printf 'jqsub: the program exited with %s, but %s cannot write that to the spool at %s\n' $jq_code "$jq_host" "$jq_dir" >&2
+    exit 97
+}
 jq_tell end
 
 # The scheduler must not see a success that was none, nor a code that it gives a meaning of its own.
-case $jq_code$jq_notes in 0*OOM* | 0*WARNED*) exit 1 ;; esac
+case $jq_code$jq_notes in 0*OOM* | 0*WARNED* | 0*PREEMPTED*) exit 1 ;; esac
 case ,95,96,97$jq_reserved in *,$jq_code,*) exit 1 ;; esac
 exit $jq_code

@@ -1,4 +1,4 @@
-package io.github.jqsub.engine;
+package io.github.jqsub.shell;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -11,13 +11,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The scripts among this package's resources. */
-final class ShellText {
+public final class ShellText {
     private static final Pattern INCLUDE = Pattern.compile("@([a-z-]+\\.(?:ba)?sh)@");
 
     private ShellText() {}
 
     /** Returns a script without its comments, which a submit command might read as directives. {@code @name@} includes another. */
-    static String read(String name) {
+    public static String read(String name) {
         try {
             String text = Resources.readLines(requireNonNull(ShellText.class.getResource(name)), UTF_8).stream()
                     .map(String::strip)
