@@ -14,6 +14,7 @@ import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -36,6 +37,14 @@ final class Control {
             Pattern.compile("(?<words>.+) for job " + ID));
     private static final Pattern HARMLESS = Pattern.compile(
             "No error|Invalid job id|already (?:finished|completing)|no longer pending|pending execution");
+
+    private static final Pattern PASSING = Pattern.compile("Rate limit exceeded|try again|in standby mode");
+
+    /**
+     * The commands send a request for each id, and sleep while the site's rate limit holds them back. By default that
+     * lets two pass in a second. {@code scancel --ctld} would send just one, but it has hung a 24.11.5 controller.
+     */
+    private static final Duration TIME_PER_ID = Duration.ofSeconds(1);
 
     private Control() {}
 
@@ -70,7 +79,9 @@ final class Control {
         Multimaps.index(ids, id -> Ids.cluster(id.job())).asMap().forEach((cluster, here) -> {
             Map<NativeId, String> complaints = new HashMap<>();
             for (List<String> batch : Command.batches(names(here))) {
-                complaints.putAll(complaints(transport.run(command.apply(cluster, batch)), cluster));
+                Command each = command.apply(cluster, batch);
+                Duration timeout = each.timeout().plus(TIME_PER_ID.multipliedBy(batch.size() - 1));
+                complaints.putAll(complaints(transport.run(each.withTimeout(timeout)), cluster));
             }
             Map<String, String> byJob = new HashMap<>();
             complaints.forEach((id, words) -> byJob.put(id.job(), words));
@@ -113,7 +124,10 @@ final class Control {
                 if (complaint.matches()) {
                     explained = true;
                     String words = complaint.group("words");
-                    if (!HARMLESS.matcher(words).find()) {
+                    if (PASSING.matcher(words).find()
+                            || Commands.LINK_TROUBLE.matcher(words).find()) {
+                        throw result.failure(SchedulerUnavailableException::new);
+                    } else if (!HARMLESS.matcher(words).find()) {
                         subjects(complaint, cluster).forEach(id -> complaints.put(id, words));
                     }
                     break;

@@ -9,7 +9,9 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.spi.Observation;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +19,7 @@ import java.util.regex.Pattern;
 /** Reads the values that Slurm's commands print. A value that is missing or unreadable is empty. */
 final class Fields {
     private static final Pattern ROW_ID = Pattern.compile("(\\d{1,10}(?:\\+\\d{1,4})?)(?:_\\[?([^%\\]]*).*)?");
+    private static final Pattern EXIT = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
     private static final Pattern TOKEN = Pattern.compile(Header.TOKEN_MARK + "([a-z0-9]+)");
     private static final Pattern DURATION =
             Pattern.compile("(?:(\\d{1,5})-)?(?:(\\d{1,6}):)?(\\d{1,2}):(\\d{2})(?:\\.(\\d{3}))?");
@@ -24,16 +27,42 @@ final class Fields {
 
     private Fields() {}
 
-    /** Starts an observation of {@code 12}, {@code 12_3} or {@code 12_[4-9:2,15%2]}; empty for any other text. */
-    static Optional<Observation.Builder> row(String id, String cluster, String nativeState) {
+    /**
+     * Starts the observations of {@code 12}, {@code 12_3}, {@code 12_[4-9:2,15%2]} or {@code 12+1}; none for any other
+     * text. A heterogeneous job has only rows for its parts. If it is among {@code asked} by its plain number, the part
+     * that runs the script also stands for the whole.
+     */
+    static List<Observation.Builder> rows(String id, String cluster, String nativeState, Set<String> asked) {
         Matcher parts = ROW_ID.matcher(id);
         if (!parts.matches()) {
-            return Optional.empty();
+            return List.of();
         }
-        Observation.Builder row = Observation.of(Ids.onCluster(parts.group(1), cluster), nativeState);
+        String number = parts.group(1);
+        Observation.Builder row = Observation.of(Ids.onCluster(number, cluster), nativeState);
         // A row whose tasks cannot be read stands for each task that has no row of its own.
         Optional.ofNullable(parts.group(2)).flatMap(Fields::tasks).ifPresent(row::tasks);
-        return Optional.of(row);
+        if (number.endsWith("+0")) {
+            String whole = Ids.onCluster(number.substring(0, number.length() - 2), cluster);
+            if (asked.contains(whole)) {
+                return List.of(row, Observation.of(whole, nativeState));
+            }
+        }
+        return List.of(row);
+    }
+
+    /** How a script ended. */
+    record Exit(int code, int signal) {}
+
+    /** Reads {@code code:signal}, or the wait status that {@code squeue} printed before 23.02. */
+    static Optional<Exit> exit(String text) {
+        Matcher parts = EXIT.matcher(text);
+        if (parts.matches()) {
+            return Optional.of(new Exit(Integer.parseInt(parts.group(1)), Integer.parseInt(parts.group(2))));
+        }
+        // Any other number is the error of a launch that failed.
+        return Optional.ofNullable(Ints.tryParse(text))
+                .filter(status -> status >= 0 && (status < 256 || status % 256 == 0))
+                .map(status -> new Exit(status / 256, status % 128));
     }
 
     static Optional<Indices> tasks(String text) {

@@ -1,5 +1,6 @@
 package io.github.jqsub.slurm;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
@@ -185,6 +186,15 @@ final class Header {
                             .orElse(mark));
         });
         return lines;
+    }
+
+    /**
+     * Returns the job's name, which a site's or a raw directive may have replaced. {@code SBATCH_JOB_NAME} cannot, since it
+     * is cleared. The name is unknown if it has characters that the accounting database rewrites.
+     */
+    static String name(Submission submission) {
+        String name = Options.read(directives(submission)).getOrDefault("job-name", "");
+        return CharMatcher.anyOf("\"'`\\").matchesAnyOf(name) ? "" : name;
     }
 
     static boolean hasParents(Submission submission) {

@@ -1,36 +1,15 @@
 package io.github.jqsub.slurm;
 
-import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the text of directives as {@code sbatch} does. */
 final class Options {
-    private static final Map<Character, String> LONG_NAMES = ImmutableMap.<Character, String>builder()
-            .put('A', "account")
-            .put('a', "array")
-            .put('C', "constraint")
-            .put('d', "dependency")
-            .put('e', "error")
-            .put('G', "gpus")
-            .put('i', "input")
-            .put('J', "job-name")
-            .put('k', "no-kill")
-            .put('M', "clusters")
-            .put('m', "distribution")
-            .put('O', "overcommit")
-            .put('o', "output")
-            .put('p', "partition")
-            .put('q', "qos")
-            .put('S', "core-spec")
-            .put('t', "time")
-            .put('W', "wait")
-            .buildOrThrow();
-
     private Options() {}
 
     /** Splits a directive at blanks. Quotes group, a backslash protects one character, and {@code #} starts a comment. */
@@ -68,29 +47,41 @@ final class Options {
         return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 
-    /** Returns the options by long name, each with its last value. Short ones that matter to nobody here are left out. */
+    /** Returns the options by full long name, each with its last value. */
     static Map<String, String> read(List<String> directives) {
         Map<String, String> options = new HashMap<>();
         for (String directive : directives) {
             String open = null;
             for (String word : words(directive)) {
-                if (word.startsWith("--")) {
-                    int equals = word.indexOf('=');
-                    String name = word.substring(2, equals < 0 ? word.length() : equals);
-                    options.put(name, equals < 0 ? "" : word.substring(equals + 1));
-                    open = equals < 0 ? name : null;
-                } else if (word.startsWith("-") && word.length() > 1) {
-                    open = LONG_NAMES.get(word.charAt(1));
-                    if (open != null) {
-                        options.put(open, word.substring(2));
-                    }
-                } else if (open != null) {
+                if (open != null && (SbatchOptions.takesValue(open) || !word.startsWith("-"))) {
                     options.put(open, word);
                     open = null;
+                } else if (word.startsWith("--")) {
+                    int equals = word.indexOf('=');
+                    String name = SbatchOptions.completed(word.substring(2, equals < 0 ? word.length() : equals));
+                    options.put(name, equals < 0 ? "" : word.substring(equals + 1));
+                    open = equals < 0 ? name : null;
+                } else if (word.startsWith("-")) {
+                    open = readLetters(word, options);
                 }
             }
         }
         return options;
+    }
+
+    /** Reads a word such as {@code -HJname}, and returns the option that the next word is the value of, if any. */
+    private static @Nullable String readLetters(String word, Map<String, String> options) {
+        for (int i = 1; i < word.length(); i++) {
+            String name = SbatchOptions.ofLetter(word.charAt(i));
+            if (name == null) {
+                return null;
+            } else if (SbatchOptions.takesValue(name)) {
+                options.put(name, word.substring(i + 1));
+                return i + 1 == word.length() ? name : null;
+            }
+            options.put(name, "");
+        }
+        return null;
     }
 
     /** Returns the caller's raw options for Slurm. */

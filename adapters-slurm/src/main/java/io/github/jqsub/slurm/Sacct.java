@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the accounting records: a job's end from its own row, and its peak memory from the rows of its steps. */
@@ -47,7 +46,6 @@ final class Sacct {
 
     private static final List<Column> COLUMNS = List.of(Column.values());
     private static final Pattern STEP = Pattern.compile(".*\\.\\w[\\w+]*");
-    private static final Pattern EXIT = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
 
     /** How far the controller's clock may be behind the driver's. */
     private static final Duration CLOCK_MARGIN = Duration.ofHours(1);
@@ -70,7 +68,7 @@ final class Sacct {
                 if (result.stderr().contains("accounting storage is disabled")) {
                     return Optional.empty();
                 }
-                rows.addAll(read(result, cluster.getKey()));
+                rows.addAll(read(transport, result, cluster.getKey(), jobs));
             }
         }
         rows.removeIf(row -> row.usage()
@@ -93,7 +91,7 @@ final class Sacct {
                         "--allocations",
                         "--user=" + transport.user(),
                         "--starttime=" + LocalDate.ofInstant(since.minus(ZONE_MARGIN), transport.zone())));
-        return result.succeeded() ? read(result, "") : List.of();
+        return result.succeeded() ? read(transport, result, "", Set.of()) : List.of();
     }
 
     private static Command command(String cluster) {
@@ -105,20 +103,22 @@ final class Sacct {
                         "--format=" + Joiner.on(',').join(COLUMNS));
     }
 
-    private static List<Observation> read(CommandResult result, String cluster) {
+    private static List<Observation> read(
+            Transport transport, CommandResult result, String cluster, Set<String> asked) {
         List<List<String>> rows = Table.rows(result, Table.FIELD_END + "\n", COLUMNS.size());
         Map<String, Memory> peaks = new HashMap<>();
         for (List<String> row : rows) {
             String job = Splitter.on('.').split(Column.JOBID.in(row)).iterator().next();
             Fields.size(Column.MAXRSS.in(row)).ifPresent(peak -> peaks.merge(job, peak, Comparators::max));
         }
+        Prologs prologs = new Prologs(transport, cluster, asked);
         List<Observation> observations = new ArrayList<>();
         for (List<String> row : rows) {
             String id = Column.JOBID.in(row);
             if (!STEP.matcher(id).matches()) {
-                Fields.row(id, cluster, Column.STATE.in(row))
-                        .ifPresent(
-                                builder -> observations.add(observe(builder, row, Optional.ofNullable(peaks.get(id)))));
+                Fields.rows(id, cluster, Column.STATE.in(row), asked)
+                        .forEach(builder -> observations.add(prologs.blame(
+                                observe(builder, row, Optional.ofNullable(peaks.get(id))), Column.EXITCODE.in(row))));
             }
         }
         return observations;
@@ -127,10 +127,7 @@ final class Sacct {
     private static Observation observe(Observation.Builder builder, List<String> row, Optional<Memory> peak) {
         String state = Column.STATE.in(row);
         States.read(builder, state, "", Column.PARTITION.in(row));
-        Matcher exit = EXIT.matcher(Column.EXITCODE.in(row));
-        if (exit.matches()) {
-            States.exit(builder, state, Integer.parseInt(exit.group(1)), Integer.parseInt(exit.group(2)));
-        }
+        Fields.exit(Column.EXITCODE.in(row)).ifPresent(exit -> States.exit(builder, state, exit));
         List<String> hosts = HostList.expand(Column.NODELIST.in(row));
         return builder.token(Fields.token(Column.COMMENT.in(row)))
                 .listedAs(Column.JOBNAME.in(row), Column.USER.in(row), Column.PARTITION.in(row))

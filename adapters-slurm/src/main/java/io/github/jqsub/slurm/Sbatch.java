@@ -1,5 +1,7 @@
 package io.github.jqsub.slurm;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
 import com.google.common.collect.Sets;
@@ -26,15 +28,16 @@ import java.util.regex.Pattern;
 final class Sbatch {
     private static final Pattern ANSWER =
             Pattern.compile("(?:Submitted batch job )?([1-9]\\d{0,9})(?:(?:;| on cluster )([\\w.-]+))?");
+    private static final String FILTER_REFUSED = "cli_filter plugin terminated with error";
+    private static final Pattern OWN_WORDS =
+            Pattern.compile("(?m)^(?:.*: error: Batch job submission failed|allocation failure): (.*)");
+    private static final Pattern LIMIT_WORD = Pattern.compile("(?m)^sbatch: error: (\\w*(?:Max|Grp)SubmitJob\\w*)$");
     private static final Pattern FULL = Pattern.compile(
-            "(?:Max|Grp)SubmitJob|Resource temporarily unavailable|temporarily unable to accept job|job queue full");
+            "(?:Max|Grp)SubmitJob|Resource temporarily unavailable|temporarily unable to accept job|job queue full"
+                    + "|Unable to create job record");
     private static final Pattern NOT_SENT =
-            Pattern.compile("\\(connect failure\\)|in standby mode|System submissions disabled");
-    private static final Pattern LINK_TROUBLE = Pattern.compile(
-            "Unable to contact|timed out|Zero Bytes|Connection re(?:set|fused)|Broken pipe|Transport endpoint"
-                    + "|Communication \\w+ failure|Message (?:send|receive) failure|Unexpected message"
-                    + "|Protocol authentication|Munge encode|I/O error writing|try again",
-            Pattern.CASE_INSENSITIVE);
+            Pattern.compile("\\(connect failure\\)|in standby mode|System submissions disabled|Rate limit exceeded"
+                    + "|Requested operation is presently disabled");
 
     /** Variables that would change how a job is followed, whatever it asks for. */
     private static final Set<String> ALWAYS_CLEARED =
@@ -56,7 +59,26 @@ final class Sbatch {
 
     private Sbatch() {}
 
+    /** A job may end between a refusal and the reading of the limits, so a limit of 0 is believed only after one more try. */
     static Accepted submit(Transport transport, Submission submission, String script) {
+        CommandResult result = run(transport, submission, script);
+        if (hitsLimitOfZero(transport, submission, result)) {
+            result = run(transport, submission, script);
+            if (hitsLimitOfZero(transport, submission, result)) {
+                throw result.failure(words -> new JobRejectedException(words
+                        + "\nThat limit is 0, so waiting would not help. Name another account, QOS or partition."));
+            }
+        }
+        return read(result, submission);
+    }
+
+    private static boolean hitsLimitOfZero(Transport transport, Submission submission, CommandResult result) {
+        return result.exitedWith(1)
+                && result.stdout().isBlank()
+                && SubmitLimits.onlyZeroExplains(transport, cause(result), submission.size());
+    }
+
+    private static CommandResult run(Transport transport, Submission submission, String script) {
         Command command =
                 command(submission, script).withArguments("--parsable").withTimeout(TIMEOUT);
         if (submission.tracking().isPresent()) {
@@ -65,7 +87,10 @@ final class Sbatch {
             command = command.hiding(tracking.hiddenVariables())
                     .withArguments("--open-mode=append", "--output=" + logPattern(tracking, submission.isArray()));
         }
-        CommandResult result = transport.run(command);
+        return transport.run(command);
+    }
+
+    private static Accepted read(CommandResult result, Submission submission) {
         Optional<Accepted> accepted = Accepted.read(result, Sbatch::id);
         if (result.succeeded()) {
             return accepted.orElseThrow(() ->
@@ -74,13 +99,14 @@ final class Sbatch {
         if (accepted.isPresent() || isInDoubt(result)) {
             throw result.failure(SchedulerException::new);
         }
-        if (FULL.matcher(result.words()).find()) {
+        String cause = cause(result);
+        if (FULL.matcher(cause).find()) {
             throw result.failure(QueueFullException::new);
         }
-        if (NOT_SENT.matcher(result.words()).find()) {
+        if (NOT_SENT.matcher(cause).find()) {
             throw result.failure(SchedulerUnavailableException::new);
         }
-        if (Header.hasParents(submission) && result.words().contains("Job dependency problem")) {
+        if (Header.hasParents(submission) && cause.contains("Job dependency problem")) {
             throw result.failure(ParentGoneException::new);
         }
         throw result.failure(JobRejectedException::new);
@@ -89,7 +115,7 @@ final class Sbatch {
     static Verification verify(Transport transport, Submission submission, String script) {
         CommandResult result = transport.run(command(submission, script).withArguments("--test-only"));
         if (!result.succeeded()
-                && (isInDoubt(result) || NOT_SENT.matcher(result.words()).find())) {
+                && (isInDoubt(result) || NOT_SENT.matcher(cause(result)).find())) {
             throw result.failure(SchedulerUnavailableException::new);
         }
         return new Verification(result.succeeded(), result.words());
@@ -102,12 +128,34 @@ final class Sbatch {
                 : Optional.empty();
     }
 
+    /**
+     * Returns Slurm's own words for a failure, with the limit that it names. What a site's filter printed before them may
+     * say anything, such as "timed out" or "try again", and decides nothing.
+     */
+    private static String cause(CommandResult result) {
+        String words = result.words();
+        if (words.contains(FILTER_REFUSED)) {
+            return FILTER_REFUSED;
+        }
+        return OWN_WORDS
+                .matcher(words)
+                .results()
+                .reduce((earlier, later) -> later)
+                .map(own -> own.group(1)
+                        + LIMIT_WORD
+                                .matcher(words)
+                                .results()
+                                .map(limit -> " " + limit.group(1))
+                                .collect(joining()))
+                .orElse(words);
+    }
+
     /** A site's filter refuses in words of its own, so any failure that has words and is no known trouble is a refusal. */
     private static boolean isInDoubt(CommandResult result) {
-        String words = result.words();
+        String words = cause(result);
         return result.wasCutShort()
                 || words.isEmpty()
-                || (LINK_TROUBLE.matcher(words).find()
+                || (Commands.LINK_TROUBLE.matcher(words).find()
                         && !NOT_SENT.matcher(words).find()
                         && !FULL.matcher(words).find());
     }

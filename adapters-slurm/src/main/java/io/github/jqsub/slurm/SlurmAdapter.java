@@ -12,6 +12,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -31,8 +32,8 @@ import java.util.regex.Pattern;
 
 /** Speaks to Slurm through its commands. It is public for {@link ServiceLoader}; programs call {@link Slurm#adapter}. */
 public final class SlurmAdapter implements SchedulerAdapter {
-    private static final String JOB =
-            "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}";
+    /** From 26.05 on, a job's cgroup is named by its SLUID unless the site says otherwise. */
+    private static final String CGROUPS = "$SLURM_JOB_ID${SLURM_JOB_SLUID:+ $SLURM_JOB_SLUID}";
 
     /** Steps get the job's environment whatever the job inherited, and its threads, which some releases do not pass on. */
     private static final String PROLOGUE = """
@@ -40,8 +41,8 @@ public final class SlurmAdapter implements SchedulerAdapter {
             [ -z "${SLURM_CPUS_PER_TASK-}" ] || export SRUN_CPUS_PER_TASK="$SLURM_CPUS_PER_TASK"
             """;
 
-    private static final Traits TRAITS = Traits.of(JOB, "$SLURM_ARRAY_TASK_ID")
-            .inJob("$SLURM_JOB_ID", PROLOGUE, "SLURM_SUBMIT_DIR")
+    private static final Traits TRAITS = Traits.of(NodeScript.JOB, "$SLURM_ARRAY_TASK_ID")
+            .inJob(CGROUPS, PROLOGUE, "SLURM_SUBMIT_DIR")
             .withLauncher("srun")
             .withArrays(1000, Traits.Waiting.TASKS);
 
@@ -73,8 +74,8 @@ public final class SlurmAdapter implements SchedulerAdapter {
     public SchedulerAdapter identify(Transport transport) {
         connect(transport);
         CommandResult ping = transport.run(Commands.of("scontrol", "ping"));
-        if (!ping.stdout().contains("Slurmctld")) {
-            throw ping.failure(words -> new SchedulerException("No Slurm cluster is set up here: " + words));
+        if (!ping.stdout().contains(" is UP")) {
+            throw ping.failure(words -> new SchedulerException("No Slurm controller answers here: " + words));
         }
         return this;
     }
@@ -104,6 +105,16 @@ public final class SlurmAdapter implements SchedulerAdapter {
     @Override
     public List<String> header(Submission submission) {
         return Lists.transform(Header.directives(submission), directive -> "#SBATCH " + directive);
+    }
+
+    @Override
+    public String nativeName(Submission submission) {
+        return Header.name(submission);
+    }
+
+    @Override
+    public NodeSteps nodeSteps(Request request) {
+        return NodeScript.at(request.site());
     }
 
     @Override

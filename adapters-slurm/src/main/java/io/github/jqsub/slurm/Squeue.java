@@ -1,9 +1,6 @@
 package io.github.jqsub.slurm;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Joiner;
-import com.google.common.primitives.Ints;
 import io.github.jqsub.api.HostList;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.Usage;
@@ -31,6 +28,7 @@ final class Squeue {
         NODELIST,
         USERNAME,
         PARTITION,
+        PREEMPTTIME,
         COMMENT,
         NAME;
 
@@ -40,6 +38,7 @@ final class Squeue {
     }
 
     private static final List<Column> COLUMNS = List.of(Column.values());
+    private static final String LAUNCH_FAILURE = "JobLaunchFailure";
     private static final String ROW_END = "\u001e";
 
     /** A column with a suffix is neither padded nor cut. */
@@ -54,14 +53,14 @@ final class Squeue {
                 : command("")
                         .withArguments(
                                 filter.user().map(user -> "--user=" + user).orElse("--me"));
-        return read(transport.run(command), "");
+        return read(transport, transport.run(command), "", Set.of());
     }
 
     static List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
         List<Observation> rows = new ArrayList<>();
         Ids.byCluster(jobs).forEach((cluster, numbers) -> {
             if (!anyOwner) {
-                rows.addAll(read(transport.run(command(cluster).withArguments("--me")), cluster));
+                rows.addAll(read(transport, transport.run(command(cluster).withArguments("--me")), cluster, jobs));
                 return;
             }
             for (List<String> batch : Command.batches(numbers)) {
@@ -71,7 +70,7 @@ final class Squeue {
                 if (!(batch.size() == 1
                         && result.exitedWith(1)
                         && result.stderr().contains("Invalid job id specified"))) {
-                    rows.addAll(read(result, cluster));
+                    rows.addAll(read(transport, result, cluster, jobs));
                 }
             }
         });
@@ -82,27 +81,43 @@ final class Squeue {
         return Commands.on(cluster, "squeue").withArguments("--all", "--states=all", FORMAT);
     }
 
-    private static List<Observation> read(CommandResult result, String cluster) {
+    private static List<Observation> read(
+            Transport transport, CommandResult result, String cluster, Set<String> asked) {
+        Prologs prologs = new Prologs(transport, cluster, asked);
         List<Observation> observations = new ArrayList<>();
         for (List<String> row : Table.rows(result, ROW_END, COLUMNS.size())) {
-            Fields.row(Column.JOBARRAYID.in(row), cluster, Column.STATE.in(row))
-                    .ifPresent(builder -> observations.add(observe(builder, row)));
+            Fields.rows(Column.JOBARRAYID.in(row), cluster, Column.STATE.in(row), asked)
+                    .forEach(builder ->
+                            observations.add(prologs.blame(observe(builder, row), Column.EXIT_CODE.in(row))));
         }
         return observations;
     }
 
-    private static Observation observe(Observation.Builder builder, List<String> row) {
+    /** Before 24.05, a job that ends within the grace time of its preemption has the state that its exit code gives it. */
+    private static String state(List<String> row) {
         String state = Column.STATE.in(row);
-        String reason = Column.REASON.in(row).equals("None") ? "" : Column.REASON.in(row);
-        // This is a wait status, unless it is the error number of a launch that failed.
-        int status = requireNonNullElse(Ints.tryParse(Column.EXIT_CODE.in(row)), 0);
-        boolean signalled = status > 0 && status < 256;
-        States.read(
-                builder, state, signalled && reason.equals("JobLaunchFailure") ? "" : reason, Column.PARTITION.in(row));
-        Observation seen = builder.build();
-        if (seen.hasEnded() && (signalled || status % 256 == 0)) {
-            States.exit(builder, state, status / 256, status % 128);
+        return (state.equals("COMPLETED") || state.equals("FAILED"))
+                        && Fields.time(Column.PREEMPTTIME.in(row)).isPresent()
+                ? "PREEMPTED"
+                : state;
+    }
+
+    /** Each release has one reason for both a signal and a launch that failed, whose error number ends in 53. */
+    private static String reason(String reason, Optional<Fields.Exit> exit) {
+        if (reason.equals(LAUNCH_FAILURE) || reason.startsWith("RaisedSignal:")) {
+            return exit.filter(States::wasSignalled).isPresent()
+                    ? ""
+                    : reason.startsWith("RaisedSignal:53(") ? LAUNCH_FAILURE : reason;
         }
+        return reason.equals("None") ? "" : reason;
+    }
+
+    private static Observation observe(Observation.Builder builder, List<String> row) {
+        String state = state(row);
+        Optional<Fields.Exit> exit = Fields.exit(Column.EXIT_CODE.in(row));
+        States.read(builder, state, reason(Column.REASON.in(row), exit), Column.PARTITION.in(row));
+        Observation seen = builder.build();
+        exit.filter(any -> seen.hasEnded()).ifPresent(end -> States.exit(builder, state, end));
         List<String> hosts = HostList.expand(Column.NODELIST.in(row));
         Optional<Instant> start = Fields.time(Column.STARTTIME.in(row));
         if (state.equals("PENDING")) {

@@ -11,7 +11,7 @@ final class Answers {
     /** Returns what squeue prints for rows whose fields are parted by bars. */
     static String squeue(String... rows) {
         return table(
-                "JOBID|STATE|REASON|EXIT_CODE|SUBMIT_TIME|START_TIME|END_TIME|NODELIST|USER|PARTITION|COMMENT|NAME",
+                "JOBID|STATE|REASON|EXIT_CODE|SUBMIT_TIME|START_TIME|END_TIME|NODELIST|USER|PARTITION|PREEMPT_TIME|COMMENT|NAME",
                 rows,
                 "\u001e\n");
     }

@@ -10,6 +10,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.testkit.ScriptedTransport;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -62,10 +63,26 @@ class ControlTest {
                         8,
                         "scancel: error: Kill job error on job id 5: Unable to contact slurm controller (connect failure)"),
                 ScriptedTransport.failing(1, "slurm_load_jobs error: Socket timed out on send/recv operation"),
+                ScriptedTransport.failing(
+                        1, "scancel: error: Kill job error on job id 5: Rate limit exceeded, please retry momentarily"),
+                ScriptedTransport.failing(1, "Unexpected message received for job 5"),
+                ScriptedTransport.failing(1, "Job can not be altered now, try again later for job 5"),
                 ScriptedTransport.failing(-1, ""))) {
             assertThatThrownBy(() -> slurm.control(answers, Action.CANCEL, IDS))
                     .isInstanceOf(SchedulerUnavailableException.class);
         }
+    }
+
+    /** Under the default rate limit, 170 ids took 78 s. */
+    @Test
+    void manyJobsGetTheTimeThatARateLimitTakes() {
+        ScriptedTransport answers =
+                new ScriptedTransport().then(0, "", "scancel: _add_delay: adding delay in RPC send of 10000 usec\n");
+        List<NativeId> ids = IntStream.rangeClosed(1, 170)
+                .mapToObj(id -> NativeId.of(Integer.toString(id)))
+                .toList();
+        assertThat(slurm.control(answers, Action.CANCEL, ids)).isEmpty();
+        assertThat(answers.commands().get(0).timeout()).isGreaterThan(Duration.ofSeconds(170));
     }
 
     @Test

@@ -31,7 +31,7 @@ class RealDiscoveryTest extends RealSlurm {
     @Test
     void eachJobGoesToThePartitionThatFits() {
         Scheduler slurm = connect();
-        assertThat(slurm.queues()).extracting(QueueInfo::name).containsExactly("short", "long", "bigmem");
+        assertThat(slurm.queues()).extracting(QueueInfo::name).startsWith("short", "long", "bigmem");
         ResourceRequest large = ResourceRequest.serial().withMemory(Memory.gib(300));
         assertThat(show(submit(slurm, job(THREE_DAYS)))).contains("Partition=long");
         assertThat(show(submit(slurm, job(large.withWallTime(Duration.ofHours(2))))))

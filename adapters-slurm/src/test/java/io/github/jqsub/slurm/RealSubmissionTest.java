@@ -169,7 +169,7 @@ class RealSubmissionTest extends RealSlurm {
 
     @Test
     void aLaunchThatFailsGivesSlurmsReasonAndThePath() throws IOException {
-        standIn("sbatch", "set -- \"$@\" --output=/nonexistent/log");
+        standIn("sbatch", "set -- \"$@\" --output=/proc/none/log");
         assertThat(ends(
                                 submit(connect(builder -> builder.withGracePeriod(Duration.ofSeconds(2))), COUNTED),
                                 Outcome.FAILED)

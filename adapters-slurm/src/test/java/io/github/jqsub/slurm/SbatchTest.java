@@ -85,6 +85,30 @@ class SbatchTest {
                         FAILED + "Unable to contact slurm controller (receive failure)",
                         SchedulerException.class),
                 Arguments.of(1, "", FAILED + "Socket timed out on send/recv operation", SchedulerException.class),
+                Arguments.of(1, "", FAILED + "Unable to create job record, try again", QueueFullException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        FAILED + "Rate limit exceeded, please retry momentarily",
+                        SchedulerUnavailableException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        "sbatch: error: Your quota is spent; try again next month. Connection refused, timed out\n"
+                                + FAILED + "Unspecified error",
+                        JobRejectedException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        "sbatch: error: See MaxSubmitJobs and \"Job dependency problem\" in our guide\n" + FAILED
+                                + "Unspecified error",
+                        JobRejectedException.class),
+                Arguments.of(
+                        1,
+                        "",
+                        "sbatch: error: Your grant has timed out\nsbatch: error: cli_filter plugin terminated with error",
+                        JobRejectedException.class),
+                Arguments.of(1, "", "Give an account and try again", JobRejectedException.class),
                 Arguments.of(-1, "", "", SchedulerException.class),
                 Arguments.of(139, "", "", SchedulerException.class),
                 Arguments.of(1, "27\n", "the site's hook failed", SchedulerException.class),
@@ -95,9 +119,59 @@ class SbatchTest {
     @ParameterizedTest
     @MethodSource("failures")
     void tellsFailuresApart(int exitCode, String stdout, String stderr, Class<?> kind) {
-        assertThatThrownBy(() -> submit(new ScriptedTransport().then(exitCode, stdout, stderr)))
+        assertThatThrownBy(() -> submit(
+                        new ScriptedTransport().then(exitCode, stdout, stderr).when("assoc_mgr", "")))
                 .isExactlyInstanceOf(kind)
                 .hasMessageContaining(stderr);
+    }
+
+    private static String overLimit(String word) {
+        return "sbatch: error: " + word + "\n" + FAILED
+                + "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)";
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            AssocMaxSubmitJobLimit      | UserName=tester(1001) GrpSubmitJobs=N(0) MaxSubmitJobs=0(0)                       | true
+            AssocMaxSubmitJobLimit      | UserName=tester(1001) MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(8) | true
+            AssocMaxSubmitJobLimit      | UserName=tester(1001) MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(9) | false
+            AssocMaxSubmitJobLimit      | UserName= MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(8)             | false
+            AssocGrpSubmitJobsLimit     | UserName= GrpSubmitJobs=0(0);UserName=tester(1001) GrpSubmitJobs=N(0)             | true
+            QOSMaxSubmitJobPerUserLimit | Limits= bob(7)={MaxSubmitJobsPU=9(9)} tester(1001)={MaxJobsPU=N(0) MaxSubmitJobsPU=0(0)} | true
+            QOSMaxSubmitJobPerUserLimit | Limits= bob(7)={MaxSubmitJobsPU=0(0)} tester(1001)={MaxJobsPU=N(0) MaxSubmitJobsPU=9(9)} | false
+            QOSGrpSubmitJobsLimit       | QOS=off(4) GrpSubmitJobs=0(0)                                                     | true
+            """)
+    void aLimitOfZeroIsARefusalAndAnyOtherAFullQueue(String word, String counters, boolean refused) {
+        ScriptedTransport answers = new ScriptedTransport()
+                .when("sbatch", 1, "", overLimit(word))
+                .when("assoc_mgr", counters.replace(';', '\n'));
+        assertThatThrownBy(() -> submit(answers))
+                .isExactlyInstanceOf(refused ? JobRejectedException.class : QueueFullException.class)
+                .hasMessageContaining(overLimit(word));
+    }
+
+    @Test
+    void roomThatCameFreeSinceTheRefusalIsNoLimitOfZero() {
+        ScriptedTransport answers = ScriptedTransport.failing(1, overLimit("AssocMaxSubmitJobLimit"))
+                .then(0, "27\n", "")
+                .when(
+                        "assoc_mgr",
+                        "UserName=tester(1001) MaxSubmitJobs=0(0)\nUserName=tester(1001) MaxSubmitJobs=1(0)");
+        assertThat(submit(answers)).isEqualTo(new Accepted("27", ""));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            --qos=high          | my_job
+            --job-name="a b"    | a b
+            --job-n other       | other
+            -HJ -odd            | -odd
+            -Jone --job-name=two | two
+            --job-name="it's"   | ^^
+            """)
+    void theNativeNameIsTheLastThatADirectiveGives(String raw, String name) {
+        assertThat(slurm.nativeName(Submissions.of(JOB.withName("my job").withNativeOption("slurm", raw))))
+                .isEqualTo(name);
     }
 
     @Test
@@ -131,9 +205,12 @@ class SbatchTest {
     }
 
     @Test
-    void identifyingNeedsAConfiguredCluster() {
-        assertThat(slurm.identify(new ScriptedTransport().then(1, "Slurmctld(primary) at head is DOWN\n", "")))
+    void identifyingNeedsAControllerThatAnswers() {
+        String down = "Slurmctld(primary) at head is DOWN\n";
+        assertThat(slurm.identify(new ScriptedTransport().then(1, down + "Slurmctld(backup) at spare is UP\n", "")))
                 .isSameAs(slurm);
+        assertThatThrownBy(() -> slurm.identify(new ScriptedTransport().then(1, down, "")))
+                .hasMessageContaining("head is DOWN");
         assertThatThrownBy(() -> slurm.identify(
                         ScriptedTransport.failing(1, "fatal: Could not establish a configuration source")))
                 .hasMessageContaining("configuration source");

@@ -37,19 +37,20 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StatusTest {
     private static final Instant SUBMITTED = Instant.ofEpochSecond(1_800_000_000);
     private static final String MARK = "jqsub:" + Submissions.TOKEN;
     private final SchedulerAdapter slurm = Slurm.adapter();
 
-    private static String row(String id, String state, String reason, int status) {
-        return id + "|" + state + "|" + reason + "|" + status + "|1800000000|1800000010|1800000020|n[1-2]|ada|short|"
-                + MARK + "|job";
+    private static String row(String id, String state, String reason, Object status) {
+        return id + "|" + state + "|" + reason + "|" + status
+                + "|1800000000|1800000010|1800000020|n[1-2]|ada|short|N/A|" + MARK + "|job";
     }
 
     private List<Observation> query(String answer) {
-        return slurm.query(ScriptedTransport.printing(answer), Set.of("7"), false);
+        return slurm.query(ScriptedTransport.printing(answer).when("sinfo", ""), Set.of("7"), false);
     }
 
     private Observation one(String row) {
@@ -63,6 +64,14 @@ class StatusTest {
         "FAILED,NonZeroExitCode,35072,FAILED,137,,NonZeroExitCode",
         "FAILED,JobLaunchFailure,139,FAILED,,11,''",
         "FAILED,JobLaunchFailure,4021,FAILED,,,JobLaunchFailure",
+        "COMPLETED,None,0:0,SUCCEEDED,0,,''",
+        "FAILED,NonZeroExitCode,3:0,FAILED,3,,NonZeroExitCode",
+        "FAILED,NonZeroExitCode,200:0,FAILED,200,,NonZeroExitCode",
+        "FAILED,RaisedSignal:9(Killed),0:9,FAILED,,9,''",
+        "FAILED,RaisedSignal:53(Real-time signal 19),0:53,FAILED,,,JobLaunchFailure",
+        "OUT_OF_MEMORY,OutOfMemory,0:125,OUT_OF_MEMORY,,,OutOfMemory",
+        "CANCELLED,None,0:15,CANCELLED,,15,''",
+        "CANCELLED,None,95:0,CANCELLED,,,''",
         "TIMEOUT,TimeLimit,0,TIMED_OUT,,,TimeLimit",
         "TIMEOUT,TimeLimit,15,TIMED_OUT,,15,TimeLimit",
         "OUT_OF_MEMORY,OutOfMemory,253,OUT_OF_MEMORY,,,OutOfMemory",
@@ -72,7 +81,7 @@ class StatusTest {
         "PREEMPTED,None,0,PREEMPTED,,,''"
     })
     void theStateDecidesTheOutcome(
-            String state, String reason, int status, Outcome outcome, Integer code, Integer signal, String shown) {
+            String state, String reason, String status, Outcome outcome, Integer code, Integer signal, String shown) {
         Observation job = one(row("7", state, reason, status));
         assertThat(job.outcome()).contains(outcome);
         assertThat(job.exitCode()).isEqualTo(code == null ? OptionalInt.empty() : OptionalInt.of(code));
@@ -86,6 +95,14 @@ class StatusTest {
         "PENDING,QOSMaxJobsPerUserLimit,PENDING,false",
         "PENDING,JobHeldUser,HELD,false",
         "PENDING,launch failed requeued held,HELD,true",
+        "PENDING,JobHeldAdmin,HELD,true",
+        "PENDING,Job's QOS not permitted to use this partition (debug allows debug not normal),PENDING,true",
+        "PENDING,Job's account not permitted to use this partition (long denies guest including guest),PENDING,true",
+        "PENDING,'Job''s QOS not permitted to use this partition (p allows a,B not normal)',PENDING,true",
+        "PENDING,'ReqNodeNotAvail, UnavailableNodes:n1',PENDING,false",
+        "PENDING,'JobHeldUser,None',,false",
+        "PENDING,'JobHeldUser,JobHeldAdmin',HELD,false",
+        "PENDING,'PartitionTimeLimit,Priority',PENDING,false",
         "PENDING,PartitionTimeLimit,PENDING,true",
         "PENDING,QOSMaxWallDurationPerJobLimit,PENDING,true",
         "REQUEUED,None,PENDING,false",
@@ -107,7 +124,7 @@ class StatusTest {
 
     @Test
     void aWaitingJobHasAnExpectedStartAndNoStartTime() {
-        Observation job = one("7|PENDING|PartitionConfig|0|1800000000|1800000600|N/A||ada|short,long|(null)|job");
+        Observation job = one("7|PENDING|PartitionConfig|0|1800000000|1800000600|N/A||ada|short,long|N/A|(null)|job");
         assertThat(job.expectedStart()).contains(SUBMITTED.plusSeconds(600));
         assertThat(job.usage().startTime()).isEmpty();
         assertThat(job.stuck()).as("another of its partitions may do").isFalse();
@@ -126,6 +143,75 @@ class StatusTest {
         assertThat(Slurm.adapter().outcomeInLog(line + "\n")).isEqualTo(Optional.ofNullable(outcome));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "DUE to SIGNAL Terminated "})
+    void aCancelOutranksACgroupsKillButIsPartOfAKillByPolling(String cause) {
+        String cancel = "error: *** JOB 3 ON n1 CANCELLED AT 2027-01-02T16:57:47 " + cause + "***\n";
+        assertThat(slurm.outcomeInLog(cancel + "error: Detected 1 oom_kill event in StepId=3.batch.\n"))
+                .isEmpty();
+        assertThat(slurm.outcomeInLog(cancel + "error: Exceeded job memory limit\n"))
+                .contains(Outcome.OUT_OF_MEMORY);
+    }
+
+    @Property(seed = "6")
+    void bothFormsOfAnExitCodeAgree(@ForAll @IntRange(min = 1, max = 255) int code) {
+        assertThat(one(row("7", "FAILED", "NonZeroExitCode", code + ":0")).exitCode())
+                .isEqualTo(one(row("7", "FAILED", "NonZeroExitCode", code << 8)).exitCode())
+                .hasValue(code);
+    }
+
+    @Test
+    void aJobThatEndedWithinItsGraceTimeWasPreempted() {
+        Observation job = one("7|COMPLETED|None|0|1798908634|1798908635|1798908639|n2|ada|scavenge|1798908639||job");
+        assertThat(job.outcome()).contains(Outcome.PREEMPTED);
+        assertThat(job.exitCode()).isEmpty();
+    }
+
+    /** Recorded with a Prolog that fails after three seconds. Root cancelled the second job meanwhile. */
+    @Test
+    void aFailedPrologIsTheNodesFaultUnlessSomeoneCancelledFirst() {
+        ScriptedTransport answers = ScriptedTransport.printing(
+                squeue(
+                        "16|CANCELLED|None|0:0|1798908766|1798908767|1798908770|n1|ada|short|N/A|" + MARK + "|p3",
+                        "17|CANCELLED|None|0:0|1798908766|1798908767|1798908768|n2|ada|short|N/A||p4",
+                        "18|CANCELLED|None|143:0|1798908700|1798908701|1798908770|n1|ada|short|N/A||ran",
+                        "19|CANCELLED|None|0:0|1798908766|1798908767|1798908770|n3|ada|short|N/A||other"),
+                "n1|1798908770|Prolog error\nn2|1798908770|Prolog error\nn3|1798908770|new disk\n");
+        List<Observation> rows = slurm.query(answers, Set.of("16", "17", "18", "19"), false);
+        assertThat(rows)
+                .extracting(job -> job.outcome().orElseThrow())
+                .containsExactly(Outcome.NODE_FAILED, Outcome.CANCELLED, Outcome.CANCELLED, Outcome.CANCELLED);
+        assertThat(rows.get(0).token()).isEqualTo(Submissions.TOKEN);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"CANCELLED by 0,NODE_FAILED", "CANCELLED by 1001,CANCELLED"})
+    void theAccountsNameRootForAFailedProlog(String state, Outcome outcome) {
+        ScriptedTransport answers = ScriptedTransport.printing(
+                sacct("7|" + state + "|0:0|1800000000|1800000001|1800000002|n1|ada|short|00:00:00|||job"),
+                "n1|1800000002|Prolog error\n");
+        assertThat(slurm.history(answers, Set.of("7"), SUBMITTED).orElseThrow())
+                .extracting(job -> job.outcome().orElseThrow())
+                .containsExactly(outcome);
+    }
+
+    @Test
+    void onlyAFollowedJobThatWasCancelledAsItStartedCostsASecondCommand() {
+        ScriptedTransport answers = ScriptedTransport.printing(squeue(
+                row("6", "CANCELLED", "None", "0:0"),
+                row("7", "CANCELLED", "None", "0:15"),
+                "8|CANCELLED|None|0:0|1800000000|1800000010|1800000010||ada|short|N/A||waited"));
+        assertThat(slurm.query(answers, Set.of("7", "8"), false)).hasSize(3);
+        assertThat(answers.commands()).hasSize(1);
+    }
+
+    @Test
+    void aHeterogeneousJobIsFoundByItsPlainNumberAndByItsParts() {
+        assertThat(query(squeue(row("7+1", "RUNNING", "None", 0), row("7+0", "RUNNING", "None", 0))))
+                .extracting(Observation::job)
+                .containsExactly("7+1", "7+0", "7");
+    }
+
     @Test
     void oneOddRowSpoilsNoOther() {
         List<Observation> rows = query("Maintenance on Monday\nCLUSTER: east\n"
@@ -134,7 +220,7 @@ class StatusTest {
                         "what is this|RUNNING",
                         "8|PENDING",
                         row("9_[1,4,7...]", "PENDING", "None", 0),
-                        "10+1|RUNNING|None|x|y|z||n[|bob|short|two\nlines|a\n\ufffd b",
+                        "10+1|RUNNING|None|x|y|z||n[|bob|short||two\nlines|a\n\ufffd b",
                         row("7_2", "RUNNING", "None", 0))
                 + "Goodbye\n");
         assertThat(rows).extracting(Observation::job).containsExactly("7", "8", "9", "10+1", "7");
@@ -251,7 +337,7 @@ class StatusTest {
     @Test
     void theTokenSearchSkipsARefusedJobAndLooksBackPastMidnight() {
         ScriptedTransport answers = ScriptedTransport.printing(
-                squeue("6|FAILED|BadConstraints|1|1800000000|1800000000|1800000000||ada|short|" + MARK + "|job"),
+                squeue("6|FAILED|BadConstraints|1|1800000000|1800000000|1800000000||ada|short|N/A|" + MARK + "|job"),
                 sacct("7_3|COMPLETED|0:0|1800000000|1800000001|1800000002|n1|ada|short|00:00:00||" + MARK + "|job"));
         assertThat(slurm.find(answers, Submissions.TOKEN, Instant.parse("2027-01-15T00:00:05Z")))
                 .contains("7");
