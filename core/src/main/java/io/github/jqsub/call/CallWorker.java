@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A farm's worker whose tasks are calls. It keeps to the protocol of {@code worker.bash}, as one lane with many threads. */
 final class CallWorker {
@@ -29,9 +31,8 @@ final class CallWorker {
     private final Path round = Path.of(requireNonNull(System.getenv("JQSUB_FARM")));
     private final Path farm = requireNonNull(round.getParent());
     private final int blocks = Integer.parseInt(System.getenv("JQSUB_FARM_BLOCKS"));
-    private final File logFile = farm.resolve("logs")
-            .resolve(System.getenv("JQSUB_FARM_ROUND") + "." + System.getenv("JQSUB_INDEX"))
-            .toFile();
+    private final String name = System.getenv("JQSUB_FARM_ROUND") + "." + System.getenv("JQSUB_INDEX");
+    private final File logFile = farm.resolve("logs").resolve(name).toFile();
     private final OutputStream log = new java.io.FileOutputStream(logFile, true);
 
     /** The tasks that this worker may take next. */
@@ -43,6 +44,15 @@ final class CallWorker {
     private final StringBuilder unwritten = new StringBuilder();
     private final File cancelFile = farm.resolve("cancel").toFile();
     private final RandomAccessFile cancellations = new RandomAccessFile(cancelFile, "r");
+    /** The logs of the workers that a driver has given up, which have not been read yet. */
+    private final List<Path> gone = new ArrayList<>();
+
+    /** The tasks that such workers have started. */
+    private final BitSet taken = new BitSet();
+
+    /** Whether this machine holds back what it writes, and what others write, until a file is closed or opened. */
+    private final boolean isCached = Files.getFileStore(farm).type().startsWith("nfs");
+
     private long cancelOffset;
     private int block = -1;
     private long stamped;
@@ -77,7 +87,7 @@ final class CallWorker {
 
     private void runTasks() {
         try {
-            for (int idle = 0; idle < IDLE_LOOKS && !Files.exists(farm.resolve("done")); idle++) {
+            for (int idle = 0; idle < IDLE_LOOKS && !exists(farm, "done"); idle++) {
                 for (int task = next(); task >= 0; task = run(task)) {
                     idle = 0;
                 }
@@ -134,6 +144,9 @@ final class CallWorker {
         if (!unwritten.isEmpty()) {
             log.write(unwritten.toString().getBytes(ISO_8859_1));
             unwritten.setLength(0);
+            if (isCached) {
+                new java.io.FileOutputStream(logFile, true).close();
+            }
         }
     }
 
@@ -146,7 +159,7 @@ final class CallWorker {
     private synchronized int next() throws IOException {
         while (!tasks.isEmpty() || refill()) {
             int task = tasks.remove();
-            if (!cancelled.get(task) && (!shared || claim("claims/t" + task))) {
+            if (!cancelled.get(task) && !taken.get(task) && (!shared || claim("claims/t" + task))) {
                 unwritten
                         .append("s 0 ")
                         .append(task)
@@ -188,7 +201,22 @@ final class CallWorker {
         return !tasks.isEmpty();
     }
 
+    /** A gone worker's own log says what it has started, and not what a driver has seen of it. */
+    private void skipStarted() throws IOException {
+        readCancellations();
+        for (Path other : gone) {
+            try (Stream<String> lines = Files.lines(other, ISO_8859_1)) {
+                lines.filter(line -> line.matches("s 0 \\d{1,9} .*;"))
+                        .forEach(line -> taken.set(Integer.parseInt(line, 4, line.indexOf(' ', 4), 10)));
+            } catch (NoSuchFileException e) {
+                // That worker never began.
+            }
+        }
+        gone.clear();
+    }
+
     private void load(int number, int after) throws IOException {
+        skipStarted();
         for (String line :
                 Files.readString(round.resolve("b" + number), ISO_8859_1).split("\n", 0)) {
             int task = Integer.parseInt(line);
@@ -199,6 +227,9 @@ final class CallWorker {
     }
 
     private void readCancellations() throws IOException {
+        if (isCached) {
+            new java.io.FileInputStream(cancelFile).close();
+        }
         long length = cancellations.length();
         if (length > cancelOffset) {
             byte[] bytes = new byte[Math.toIntExact(length - cancelOffset)];
@@ -207,23 +238,32 @@ final class CallWorker {
             String text = new String(bytes, ISO_8859_1);
             String whole = text.substring(0, text.lastIndexOf('\n') + 1);
             cancelOffset += whole.length();
-            whole.lines()
-                    .filter(line -> line.matches("\\d{1,9};"))
-                    .forEach(line -> cancelled.set(Integer.parseInt(line, 0, line.length() - 1, 10)));
+            for (String line : whole.lines().toList()) {
+                if (line.matches("\\d{1,9};")) {
+                    cancelled.set(Integer.parseInt(line, 0, line.length() - 1, 10));
+                } else if (line.equals("gone " + name + " .")) {
+                    throw new IOException("A driver has given this worker up");
+                } else if (line.matches("gone [\\d.]+ \\.")) {
+                    gone.add(farm.resolve("logs").resolve(line.substring("gone ".length(), line.length() - 2)));
+                }
+            }
         }
     }
 
+    /** On NFS, a name that was missing stays so until its directory is opened. */
+    private static boolean exists(Path directory, String name) throws IOException {
+        java.nio.channels.FileChannel.open(directory).close();
+        return Files.exists(directory.resolve(name));
+    }
+
     private synchronized void watch() throws IOException {
-        // On a network file system, closing a file sends what was written, and opening one shows what others wrote.
-        new java.io.FileOutputStream(logFile, true).close();
-        new java.io.FileInputStream(cancelFile).close();
         readCancellations();
         running.forEach((task, thread) -> {
             if (cancelled.get(task)) {
                 thread.interrupt();
             }
         });
-        if (!shared && !tasks.isEmpty() && Files.exists(round.resolve("hungry"))) {
+        if (!shared && !tasks.isEmpty() && exists(round, "hungry")) {
             shared = true;
             claim("offers/" + block + "." + (tasks.element() - 1));
         }

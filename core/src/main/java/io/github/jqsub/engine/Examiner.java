@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -295,7 +296,12 @@ final class Examiner {
     /** Lets the caller see what the jobs wrote in their directories. Over SSH, a download does that for itself. */
     void showFilesOf(Stream<Run> ended) {
         if (!engine.transport.isRemote() && !engine.adapter.isEmbedded()) {
-            files.refresh(ended.flatMap(Run::folders).distinct().toList());
+            Set<String> folders = new LinkedHashSet<>();
+            ended.forEach(run -> {
+                folders.add(Planner.directory(run.original(), run.batch().jobDirectory));
+                folders.addAll(run.outputFolders());
+            });
+            files.refresh(List.copyOf(folders));
         }
     }
 

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -204,6 +205,7 @@ final class Farm {
         if (!job.equals(workers)) {
             workers = job;
             job.runs().forEach(worker -> working.put(worker, log(worker)));
+            working.values().forEach(log -> log.isGrowing = true);
         }
         lastEvent = engine.timeline.now();
         return engine.dispatcher.prepare(engine.adoption.follow(List.of(job), parent -> null), blocking);
@@ -251,12 +253,16 @@ final class Farm {
                 return;
             }
             List<Run> gone = working.keySet().stream().filter(Run::hasEnded).toList();
+            gone.forEach(worker -> log(worker).isGrowing = false);
+            dismiss(gone.stream()
+                    .filter(worker -> !worker.result().orElseThrow().succeeded())
+                    .toList());
             records()
                     .readGrown(working.entrySet().stream()
-                            .filter(each -> each.getKey().status.state() != JobState.HELD)
+                            .filter(each -> !Run.isWaiting(each.getKey().status.state())
+                                    || !each.getValue().hosts.isEmpty())
                             .map(Map.Entry::getValue)
                             .toList());
-            gone.forEach(worker -> records().read(log(worker)));
             takeChanges();
             gone.forEach(this::bury);
             isStalled = lacksWorkers();
@@ -274,6 +280,22 @@ final class Farm {
             }
         }
         engine.examiner.writeDown();
+    }
+
+    /**
+     * Tells all workers that these are gone. One that still lives then starts no further task, and the others leave out
+     * whatever its log shows as started. So no task runs twice, even if this driver is wrong about a worker or its log.
+     */
+    private void dismiss(List<Run> gone) {
+        publish(gone.stream().map(worker -> "gone " + log(worker).name + " ."));
+    }
+
+    private void publish(Stream<String> lines) {
+        String text = lines.map(line -> line + "\n").collect(joining());
+        if (!text.isEmpty()) {
+            // The first line break closes a line that a full disk has torn.
+            engine.spool.files.append(directory(batch) + "/cancel", "\n" + text);
+        }
     }
 
     private void takeChanges() {
@@ -340,6 +362,9 @@ final class Farm {
         if (results.isEmpty()) {
             return;
         }
+        engine.examiner.showFilesOf(results.stream()
+                .filter(result -> result.startTime().isPresent())
+                .map(result -> batch.run(result.id().index())));
         boolean isLast = results.size() == open.cardinality();
         if (isLast) {
             engine.spool.files.write(directory(batch) + "/done", "");
@@ -399,6 +424,7 @@ final class Farm {
             }
         }
         if (ended != null) {
+            dismiss(ended.runs());
             round++;
             workers = null;
         }
@@ -444,11 +470,7 @@ final class Farm {
     }
 
     private void publishCancellations(List<Run> tasks) {
-        if (!tasks.isEmpty()) {
-            engine.spool.files.append(
-                    directory(batch) + "/cancel",
-                    tasks.stream().map(task -> task.index + ";\n").collect(joining()));
-        }
+        publish(tasks.stream().map(task -> task.index + ";"));
     }
 
     /** A lane notes a start before it reads the cancellations, so a task with no start after this write never runs. */
@@ -461,7 +483,7 @@ final class Farm {
                 asked.forEach(task -> task.cancelled = true);
                 engine.journal.asked(Action.CANCEL, asked, true);
             }
-            records().readGrown(List.copyOf(working.values()));
+            records().readAll();
             end(records().unstarted(asked), task -> Verdict.End.of(Outcome.CANCELLED));
             idleWorkers = !asked.isEmpty() && open.stream().allMatch(index -> batch.run(index).cancelled)
                     ? List.copyOf(working.keySet())

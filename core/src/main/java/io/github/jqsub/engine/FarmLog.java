@@ -29,9 +29,13 @@ final class FarmLog {
     private static final Verdict.End SUCCESS = Verdict.End.exited(0);
     private static final CharMatcher LETTERS = CharMatcher.anyOf("ctm");
 
+    final String name;
     final String file;
 
     List<String> hosts = List.of();
+
+    /** Whether its worker may be writing. On NFS, a part of a write that has yet to arrive then reads as zeros. */
+    volatile boolean isGrowing;
 
     private final String scratch;
     /** How many more characters of answers the farm may hold in memory. Beyond that they are read when they are wanted. */
@@ -135,6 +139,7 @@ final class FarmLog {
 
     FarmLog(String farm, String name, AtomicLong room) {
         this.room = room;
+        this.name = name;
         file = farm + "/logs/" + name;
         scratch = farm + "/out/" + name + ".";
     }
@@ -155,9 +160,13 @@ final class FarmLog {
             for (byte[] piece = in.readNBytes(PIECE);
                     piece.length > 0;
                     piece = in.readNBytes(Math.max(PIECE, rest.length))) {
-                byte[] bytes = Bytes.concat(rest, piece);
+                int hole = isGrowing ? Bytes.indexOf(piece, (byte) 0) : -1;
+                byte[] bytes = Bytes.concat(rest, hole < 0 ? piece : Arrays.copyOf(piece, hole));
                 int whole = takeLines(new FarmLine(bytes), traces, changed);
                 offset += whole;
+                if (hole >= 0) {
+                    return;
+                }
                 rest = Arrays.copyOfRange(bytes, whole, bytes.length);
             }
         } catch (IOException e) {
@@ -180,7 +189,11 @@ final class FarmLog {
         if (line.take('s')) {
             Lane lane = lane(line.number());
             int task = line.number();
-            traces[task] = new Trace(this, lane, line.millis());
+            Trace earlier = traces[task];
+            // A worker that was given up may have logged a start that it then did not make.
+            if (earlier == null || earlier.code == null) {
+                traces[task] = new Trace(this, lane, line.millis());
+            }
             lane.lastTask = Math.max(lane.lastTask, task);
             lane.hasStartedAny = true;
             changed.set(task);
@@ -188,7 +201,7 @@ final class FarmLog {
             line.number();
             int task = line.number();
             Trace trace = traces[task];
-            if (trace != null) {
+            if (trace != null && trace.log.equals(this)) {
                 trace.takeEnd(line);
                 changed.set(task);
             }

@@ -22,12 +22,13 @@ import java.util.function.Supplier;
  * @param workers how many of them to submit at a time
  */
 record FarmPlan(JobSpec worker, int workers) {
-    private static final Supplier<String> SCRIPT = Suppliers.memoize(() -> ShellText.read("worker.bash"));
+    private static final Supplier<Program> START =
+            Suppliers.memoize(() -> new Program.Bash(ShellText.read("worker-start.bash")));
 
     /** Returns the plan for tasks that are programs. The workers get the settings that concern the scheduler. */
     static FarmPlan forPrograms(List<JobSpec> tasks, ResourceRequest worker, int workers) {
         JobSpec first = tasks.get(0);
-        JobSpec spec = JobSpec.shell(SCRIPT.get()).withOptions(first.options().toArray(NativeOption[]::new));
+        JobSpec spec = JobSpec.of(START.get()).withOptions(first.options().toArray(NativeOption[]::new));
         spec = first.queue().map(spec::withQueue).orElse(spec);
         spec = first.account().map(spec::withAccount).orElse(spec);
         return of(first.inheritsEnvironment() ? spec : spec.withoutInheritedEnvironment(), tasks, worker, workers);
@@ -83,6 +84,11 @@ record FarmPlan(JobSpec worker, int workers) {
         if (applies) {
             throw new JobRejectedException("A farm's task cannot have " + what + ": " + task);
         }
+    }
+
+    /** Returns the job of a worker for a new round. Its script must be the one that this release writes the blocks for. */
+    JobSpec nextWorker() {
+        return runsCalls() ? worker : worker.withProgram(START.get());
     }
 
     /** Returns whether the workers are JVMs, and the tasks their calls. */

@@ -58,8 +58,7 @@ final class FarmRecords {
         return trace == null ? Optional.empty() : trace.takeAnswer(files);
     }
 
-    /** Reads a log even if its size seems the same, as it may on a network file system. */
-    synchronized void read(FarmLog log) {
+    private synchronized void read(FarmLog log) {
         log.read(files, traces, changed);
     }
 

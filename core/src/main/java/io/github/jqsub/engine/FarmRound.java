@@ -1,10 +1,12 @@
 package io.github.jqsub.engine;
 
+import com.google.common.base.Suppliers;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.Times;
+import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Deals tasks into blocks for one set of workers, and writes the files from which they claim them. */
 final class FarmRound {
@@ -25,6 +28,8 @@ final class FarmRound {
     private static final int LARGEST_BLOCK = 1000;
 
     private static final int USUAL_NODE_CPUS = 32;
+
+    private static final Supplier<String> WORKER = Suppliers.memoize(() -> ShellText.read("worker.bash"));
 
     private FarmRound() {}
 
@@ -79,10 +84,13 @@ final class FarmRound {
             }
             texts.put(directory + "/b" + number, text.toString());
         }
+        if (!plan.runsCalls()) {
+            texts.put(directory + "/worker", WORKER.get());
+        }
         files.makeDirectories(List.copyOf(folders), false);
         files.append(farm + "/cancel", "");
         texts.flush();
-        return plan.worker()
+        return plan.nextWorker()
                 .withKey(Farm.key(batch, round))
                 .asArray(1, workers)
                 .withEnvironment(Map.of(
@@ -115,8 +123,13 @@ final class FarmRound {
             String index = task.array == null
                     ? ""
                     : "export JQSUB_INDEX=" + task.arrayIndex().orElseThrow() + "; ";
-            String kind = (spec.program() instanceof Program.Java ? " j" : " -") + (commands.needsBash() ? "b " : " ");
-            return "jq_t " + task.index + " " + plan.width(spec) + " "
+            String errors = task.namesOutput(true)
+                    ? "jq_error_files[" + task.index + "]=" + Shell.quote(task.outputFile(true)) + "\n"
+                    : "";
+            String kind = (spec.program() instanceof Program.Java ? " j" : " -")
+                    + (spec.joinsOutput() ? "o" : "")
+                    + (commands.needsBash() ? "b " : " ");
+            return errors + "jq_t " + task.index + " " + plan.width(spec) + " "
                     + spec.resources().wallTime().map(Times::seconds).orElse(0L)
                     + commands.asSimpleCommand()
                             .map(command -> " s " + Shell.quote(command))

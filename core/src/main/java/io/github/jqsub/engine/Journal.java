@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobResult;
@@ -184,7 +183,7 @@ final class Journal {
                             new Allocation(line.get(2), Instant.ofEpochMilli(Long.parseLong(line.get(0))), runs.size());
                     if (allocations.putIfAbsent(allocation.token, allocation) == null) {
                         allocation.members = runs;
-                        allocation.name = Iterables.get(line, 6, "");
+                        allocation.name = line.size() > 6 ? line.get(6) : "";
                         replaySubmit(
                                 allocation,
                                 runs,

@@ -207,11 +207,6 @@ final class Run extends Handle {
                         .toList();
     }
 
-    /** Returns the folders in which the caller may look for what the job wrote. */
-    Stream<String> folders() {
-        return Stream.concat(Stream.of(Planner.directory(original(), batch().jobDirectory)), outputFolders().stream());
-    }
-
     /** Returns the farm that runs this job, if any. */
     @Nullable
     Farm farm() {

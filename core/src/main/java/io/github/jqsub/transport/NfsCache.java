@@ -57,7 +57,7 @@ final class NfsCache {
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
             for (Path entry : Iterables.limit(entries, ENTRIES)) {
                 if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS) && Files.isReadable(entry)) {
-                    Files.newDirectoryStream(entry).close();
+                    java.nio.channels.FileChannel.open(entry).close();
                 }
             }
         }

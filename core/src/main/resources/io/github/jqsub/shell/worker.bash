@@ -4,14 +4,17 @@ jq_round=$JQSUB_FARM jq_farm=${JQSUB_FARM%/*} jq_blocks=$JQSUB_FARM_BLOCKS jq_na
 jq_cpus=${JQSUB_FARM_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_lag=$JQSUB_FARM_LAG jq_log=$jq_farm/logs/$jq_name
 unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_FARM ${!JQSUB_FARM_*}
-jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_part=
+jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_error_files=() jq_gone=() jq_part=
 jq_token=${jq_batch##*/}
 [ $jq_lanes -gt 0 ] || jq_lanes=1
 # Bytes are quicker than characters. The variable is not exported, so tasks keep their locale.
 [ -n "${LC_ALL+set}" ] || LC_ALL=C
 jq_local=$(mktemp -d) || exit
 trap 'rm -rf "$jq_local"' EXIT
+# An NFS 4 server lends a file to its reader unless a writer has it open, and taking it back would delay a task by 0.1 s.
+exec 19>>"$jq_log" || exit
 printf "h - 0 %s;\n" "$JQSUB_HOST" >>"$jq_log"
+@kills.sh@
 @java-oom.sh@
 @exec.sh@
 
@@ -23,12 +26,37 @@ jq_claim() {
     return $jq_s
 }
 
+# Gives back the variables that the worker was started without, unless the task has its own.
+jq_restore() {
+    for jq_s in ${!JQSUB_KEPT_*}; do
+        jq_p=${jq_s#JQSUB_KEPT_}
+        [[ -n ${!jq_p+set} ]] || export "$jq_p=${!jq_s}"
+        unset $jq_s
+    done
+}
+
+# Reads which tasks are cancelled, and which workers a driver has given up. On NFS, only opening the file shows what is new.
 jq_read_cancellations() {
+    true <"$jq_farm/cancel"
     while read -r -u 7 jq_s; do
         jq_s=$jq_part$jq_s jq_part=
-        [[ $jq_s != *';' ]] || jq_cancelled[${jq_s%;}]=1
+        case $jq_s in
+        "gone $jq_name .") exit 1 ;;
+        gone\ *\ .) jq_gone+=("$jq_farm/logs/${jq_s:5:${#jq_s}-7}") ;;
+        *[!0-9]*\; | \;) ;;
+        *\;) jq_cancelled[${jq_s%;}]=1 ;;
+        esac
     done
     jq_part=$jq_part$jq_s
+}
+
+# Leaves out those tasks of the given blocks that a worker which is gone has started. That worker's own log decides,
+# and not what a driver has seen of it. A lane logs a start before it reads whether it is gone, so no start can follow.
+jq_skip_started() {
+    [[ ${#jq_gone[*]} -gt 0 ]] || return 0
+    jq_s=$(for jq_p in "${jq_gone[@]}" "$@"; do cat "$jq_p"; echo; done 2>/dev/null |
+        awk '$1 == "s" && /;$/ { started[$3] } $1 == "jq_t" && $2 in started { print $2 }') || exit
+    for jq_s in $jq_s; do jq_cancelled[jq_s]=1; done
 }
 
 # Keeps a task's output: a short text in the lane's file, anything else in a file of its own. Sets jq_s to the place.
@@ -64,7 +92,7 @@ jq_share() {
 }
 
 # A line of a block: the task, its CPUs, its seconds or 0, letters for its kind, and its commands.
-# The kinds: j is a JVM, b needs bash, and s is a simple command, which needs no shell of its own.
+# The kinds: j is a JVM, o sends its errors to its output, b needs bash, and s is a simple command, which needs no shell of its own.
 jq_t() {
     [[ $1 -le $jq_after ]] || jq_queue+=("$@")
 }
@@ -79,7 +107,7 @@ jq_run_block() {
         [[ -z $jq_mixed ]] || jq_take_cpus ${jq_queue[jq_at + 1]}
         kill -0 $$ || { jq_log_end; exit 1; }
         # The watcher raises its flag before it reads the mark, so one of the two offers what follows this task.
-        jq_mark $jq_task $((jq_seconds > 0 ? SECONDS + jq_seconds : 0))
+        jq_mark $jq_task $jq_seconds
         [[ -n $jq_shared && -n $jq_offered || ! -e $jq_local/share ]] || jq_share
         if [[ -n $jq_shared ]] && ! jq_claim claims/t$jq_task; then
             jq_mark $jq_task -1
@@ -95,12 +123,12 @@ jq_run_block() {
             else
                 jq_run_in_shell
             fi
-            [[ $jq_code = 0 && -z $jq_lag$jq_warned && ! -e $jq_local/killed.$jq_task && ! -s $jq_scratch.out && ! -s $jq_scratch.err ]] ||
-                jq_examine $jq_task $jq_kind
         fi
         jq_now=$EPOCHREALTIME
-        jq_end="e $jq_lane $jq_task $jq_code ${jq_now:-$((jq_epoch + SECONDS))} $jq_out $jq_err;"$'\n'
         jq_brief=$((${jq_now:+${jq_now/[.,]} - ${jq_clock/[.,]} < 10000}))
+        [[ $jq_code = c || ($jq_code$jq_brief = 01 && -z $jq_warned && ! -e $jq_local/killed.$jq_task && ! -s $jq_scratch.out && ! -s $jq_scratch.err) ]] ||
+            jq_examine $jq_task $jq_kind
+        jq_end="e $jq_lane $jq_task $jq_code ${jq_now:-$((jq_epoch + SECONDS))} $jq_out $jq_err;"$'\n'
         [[ $jq_brief$jq_out$jq_err$jq_mixed = 1-- ]] && read -r -t 0 -u 4 || jq_tidy
     done
     jq_log_end
@@ -125,25 +153,42 @@ jq_tidy() {
     [[ -z $jq_mixed ]] || jq_give_cpus $jq_width
 }
 
-# Tells the watcher of the block, the task, and its deadline: 0 for none, or -1 if this lane does not run it.
+# Tells the watcher of the block, the task, and its seconds: 0 for no limit, or -1 if this lane does not run it.
 jq_mark() {
     echo "$jq_block $1 $2" 1<>"$jq_local/$jq_lane"
 }
 
 jq_spawn() {
-    printf '%s </dev/null >>"$1.out" 2>>"$1.err" 8>"$2.alive"; echo $?\n' "$1" >&3
+    printf '%s </dev/null >>"$1.out" 2>>"$1.err" 8>"$2.alive"; command echo $?\n' "$1" >&3
     read -r -u 9 jq_code || { jq_code=137; jq_start_spawner; }
 }
 
 jq_run_in_shell() {
-    jq_s="export JQSUB_JOB_ID=$jq_token-$jq_task"
-    [ $jq_seconds = 0 ] || jq_s="$jq_s JQSUB_START=$((jq_epoch + SECONDS))"
+    jq_start="export JQSUB_JOB_ID=$jq_token-$jq_task"
+    [ $jq_seconds = 0 ] || jq_start="$jq_start JQSUB_START=$((jq_epoch + SECONDS))"
     if [[ $jq_kind = *b* || ${#jq_command} -gt 4000 ]]; then
-        (eval "$jq_s; $jq_command") >>"$jq_scratch.out" 2>>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
+        ([[ $jq_kind = *b* ]] || jq_restore; eval "$jq_start; $jq_command") >>"$jq_scratch.out" 2>>"$jq_scratch.err" 3>&- 4<&- 5>&- 6>&- 7<&- 8>"$jq_local/$jq_lane.alive" 9<&-
         jq_code=$?
     else
-        jq_spawn "($jq_s; $jq_command)"
+        jq_spawn "($jq_start; $jq_command)"
     fi
+}
+
+# Succeeds if the task $1, of the kind $2, ran out of memory. The lanes share one cgroup, so a kill that it has counted is this
+# task's if the task died of it, if a shell of the task reports one, or if no other task was running.
+jq_lacked_memory() {
+    jq_errors=$jq_scratch.err
+    [[ $2 != *o* ]] || jq_errors=$jq_scratch.out
+    jq_errors=${jq_error_files[$1]:-$jq_errors}
+    if [[ $jq_code$jq_brief != 01 ]]; then
+        jq_before=$jq_kills
+        jq_count_kills "$JQSUB_CGROUP"
+        if [[ $jq_kills -gt $jq_before ]]; then
+            [[ $jq_code != 137 ]] || return 0
+            [[ -z $JQSUB_CGROUP ]] || { [[ $jq_lanes != 1 ]] && ! grep -qsw Killed "$jq_errors"; } || return 0
+        fi
+    fi
+    [[ $jq_code != 0 && $2 = *j* ]] && jq_java_oom "$jq_errors" 0
 }
 
 # Looks into the end of the task $1, of the kind $2, and keeps its output.
@@ -158,9 +203,7 @@ jq_examine() {
         sleep 1
         jq_warned=
     fi
-    if [[ $jq_code = [1-9]* && $2 = *j* ]] && jq_java_oom "$jq_scratch.err" 0; then
-        jq_code=m$jq_code
-    fi
+    [[ $jq_code = [ct]* ]] || ! jq_lacked_memory $1 $2 || jq_code=m$jq_code
     [ ! -s "$jq_scratch.out" ] || { jq_keep out; jq_out=$jq_s; }
     [ ! -s "$jq_scratch.err" ] || { jq_keep err; jq_err=$jq_s; }
 }
@@ -170,7 +213,7 @@ jq_start_spawner() {
     rm -f "$jq_local/$jq_lane.todo" "$jq_local/$jq_lane.codes"
     mkfifo "$jq_local/$jq_lane.todo" "$jq_local/$jq_lane.codes" || exit
     exec 3<>"$jq_local/$jq_lane.todo"
-    /bin/sh -s "$jq_scratch" "$jq_local/$jq_lane" <"$jq_local/$jq_lane.todo" >"$jq_local/$jq_lane.codes" 3>&- 4<&- 5>&- 6>&- 7<&- 9<&- &
+    (jq_restore; exec /bin/sh -s "$jq_scratch" "$jq_local/$jq_lane") <"$jq_local/$jq_lane.todo" >"$jq_local/$jq_lane.codes" 3>&- 4<&- 5>&- 6>&- 7<&- 9<&- &
     echo $! >"$jq_local/$jq_lane.spawner"
     printf '%s\n' '@exec.sh@' >&3
     exec 9<"$jq_local/$jq_lane.codes"
@@ -186,13 +229,19 @@ jq_renew() {
 
 # Runs shell text from a file of the node, so that it shows on no command line.
 jq_bash() {
-    printf '%s\n%s' '@prelude.bash@' "$jq_text" >"$jq_local/$jq_lane.sh" && exec bash "$jq_local/$jq_lane.sh"
+    printf '%s\n%s' '@prelude.bash@' "$jq_text" >"$jq_local/$jq_lane.sh" || exit
+    jq_restore
+    exec bash "$jq_local/$jq_lane.sh"
 }
 
 jq_work() {
     jq_lane=$1 jq_scratch=$jq_farm/out/$jq_name.$1 jq_offset=0 jq_after=-1 jq_end= jq_shared= jq_warned= jq_seen=' '
     trap jq_warned=1 CONT
-    exec 7<"$jq_farm/cancel"
+    exec 7<"$jq_farm/cancel" 19>&-
+    jq_part= jq_gone=()
+    jq_read_cancellations
+    jq_gone=("${jq_gone[@]:jq_gone_at_start}")
+    jq_count_kills "$JQSUB_CGROUP"
     jq_renew
     jq_start_spawner
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
@@ -203,13 +252,15 @@ jq_work() {
     done
     : >"$jq_round/hungry"
     jq_shared=1 jq_offered=1 jq_idle=1
-    until [[ -e $jq_farm/done || $jq_idle -gt 8 ]]; do
+    until true <"$jq_farm"; [[ -e $jq_farm/done || $jq_idle -gt 8 ]]; do
         sleep 0.$jq_idle
         jq_idle=$((jq_idle * 2))
         for jq_offer in "$jq_round"/offers/*; do
             jq_offer=${jq_offer##*/}
             [[ $jq_offer != '*' && $jq_seen != *" $jq_offer "* ]] || continue
             jq_seen="$jq_seen$jq_offer " jq_block=${jq_offer%.*} jq_after=${jq_offer#*.} jq_idle=1
+            jq_read_cancellations
+            jq_skip_started "$jq_round/b$jq_block"
             jq_run_block
         done
     done
@@ -235,17 +286,22 @@ jq_stop() {
     jq_doomed[SECONDS + 3]+=" $jq_p"
 }
 
+# A task's time is counted from one look to the next. A long gap between two was a suspension, or a file server that stalled.
 jq_watch() {
+    jq_passed=$((SECONDS - jq_looked)) jq_looked=$SECONDS
+    [[ $jq_passed -ge 0 && $jq_passed -le 3 ]] || jq_passed=0
+    # On NFS, a name that was missing stays so until its directory is opened.
+    true <"$jq_round"
     [[ ! -e $jq_round/hungry || -e $jq_local/share ]] || { : >"$jq_local/share"; jq_offer=1; }
-    : <"$jq_farm/cancel"
     jq_read_cancellations
     for jq_lane in ${!jq_pids[*]}; do
         kill -0 ${jq_pids[jq_lane]} || { wait ${jq_pids[jq_lane]} || jq_code=1; unset 'jq_pids[jq_lane]'; continue; }
         read -r jq_block jq_task jq_limit <"$jq_local/$jq_lane" || continue
         [ -z "$jq_offer" ] || : >"$jq_round/offers/$jq_block.$jq_task"
+        [[ ${jq_timed[jq_lane]} = "$jq_task" ]] && ((jq_used[jq_lane] += jq_passed, 1)) || jq_timed[jq_lane]=$jq_task jq_used[jq_lane]=0
         if [[ -n ${jq_cancelled[jq_task]} && $jq_limit -ge 0 ]]; then
             jq_stop $jq_lane $jq_task c
-        elif [[ $jq_limit -gt 0 && $SECONDS -gt $jq_limit ]]; then
+        elif [[ $jq_limit -gt 0 && ${jq_used[jq_lane]} -gt $jq_limit ]]; then
             jq_stop $jq_lane $jq_task t
         fi
     done
@@ -261,12 +317,16 @@ if [ -n "$jq_mixed" ]; then
     jq_give_cpus $jq_cpus
     printf x >&5
 fi
-jq_pids=() jq_doomed=() jq_stopped=() jq_offer= jq_code=0
+exec 7<"$jq_farm/cancel"
+
+jq_read_cancellations
+jq_skip_started "$jq_round"/b*
+jq_gone_at_start=${#jq_gone[*]}
+jq_pids=() jq_doomed=() jq_stopped=() jq_timed=() jq_used=() jq_looked=$SECONDS jq_offer= jq_code=0
 for ((jq_lane = 0; jq_lane < jq_lanes; jq_lane++)); do
     jq_work $jq_lane &
     jq_pids[jq_lane]=$!
 done
-exec 7<"$jq_farm/cancel"
 while [ ${#jq_pids[*]} -gt 0 ]; do
     sleep 0.2
     jq_watch 2>/dev/null

@@ -139,7 +139,7 @@ jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
 # Runs jq_text in bash, which reads it from the file, so that it shows on no command line.
 jq_bash() {
-    exec bash -c 'jq_task=$2; . "$1"; [ -z "$jq_warn" ] || trap : USR1
+    exec bash -c 'jq_task=$2; . "$1"; [ -z "${jq_warn-}" ] || trap : USR1
     [ -z "$4" ] || { jq_functions=$(. "$3" 2>/dev/null; printf %s "$jq_functions"); eval "$jq_functions"; }
     set --
     @prelude.bash@

@@ -30,6 +30,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Programs as the tasks of a farm. */
 class FarmTest {
+    /** Shell text with which a task kills its worker, as a failing node would. */
+    static final String KILL_WORKER = "kill -9 0";
+
     static ResourceRequest worker(int cpus) {
         return ResourceRequest.threads(cpus).withWallTime(Duration.ofMinutes(10));
     }
@@ -119,7 +122,8 @@ class FarmTest {
 
         @Test
         void aDeadWorkersUnstartedTasksStillRun() {
-            JobGroup farm = scheduler.farm(marking(40, "if [ $i = 9 ]; then kill -9 0; sleep 600; fi"), worker(1), 2);
+            JobGroup farm =
+                    scheduler.farm(marking(40, "if [ $i = 9 ]; then " + KILL_WORKER + "; sleep 600; fi"), worker(1), 2);
             List<JobResult> results = farm.await();
             assertThat(results.stream().filter(result -> !result.succeeded()))
                     .singleElement()
