@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** What the jobs that made one request used of it. Covers jobs that ran and have ended. Immutable. */
 public final class Fit {
@@ -74,43 +75,57 @@ public final class Fit {
     }
 
     /**
-     * Returns the request that would have fitted: a quarter above the most that was used, rounded up to a minute and
-     * to 64 MiB, but not above a request that was enough. A limit that a job hit is doubled. Nothing shrinks unless a
-     * job succeeded and none hit a limit, and memory shrinks only for jobs on one node, since only one is measured.
+     * Returns the request that would have fitted: a quarter above the most that a job that succeeded used, rounded up to
+     * a minute and to 64 MiB, but not above a request that was enough. Any other job may have stopped short of its need,
+     * so it is no ground for advice; if it used more than that already, the request is kept. A limit that a job hit is
+     * doubled, and then nothing shrinks. Memory shrinks only for jobs on one node, since only one is measured.
      */
     public ResourceRequest fitting() {
-        boolean measured = any(Outcome.SUCCEEDED) && !hitALimit();
-        return withFittingMemory(withFittingTime(measured), measured);
+        return withFittingMemory(withFittingTime());
     }
 
-    private ResourceRequest withFittingTime(boolean measured) {
+    private ResourceRequest withFittingTime() {
         Optional<Long> asked = requested.wallTime().map(Duration::toMillis);
-        long used = longestRun().toMillis();
         if (any(Outcome.TIMED_OUT)) {
-            ResourceRequest longer = requested.withWallTime(Duration.ofMillis(doubled(asked, used, TIME_STEP_MILLIS)));
+            ResourceRequest longer = requested.withWallTime(
+                    Duration.ofMillis(doubled(asked, longestRun().toMillis(), TIME_STEP_MILLIS)));
             return requested
                     .cpuTime()
                     .map(limit -> longer.withCpuTime(limit.multipliedBy(2)))
                     .orElse(longer);
         }
-        return measured ? requested.withWallTime(Duration.ofMillis(enough(asked, used, TIME_STEP_MILLIS))) : requested;
+        return advised(asked, result -> result.wallTime().map(Duration::toMillis), TIME_STEP_MILLIS)
+                .map(millis -> requested.withWallTime(Duration.ofMillis(millis)))
+                .orElse(requested);
     }
 
-    private ResourceRequest withFittingMemory(ResourceRequest request, boolean measured) {
+    private ResourceRequest withFittingMemory(ResourceRequest request) {
         boolean oneNode =
                 requested.nodes().orElse(0) == 1 && requested.chunkList().isEmpty();
-        Optional<Long> used = peakMemory().filter(peak -> oneNode).map(Memory::toMib);
+        Function<JobResult, Optional<Long>> used =
+                result -> result.peakMemory().filter(peak -> oneNode).map(Memory::toMib);
         Optional<Long> asked = requested.totalMemory().map(Memory::toMib);
         if (!any(Outcome.OUT_OF_MEMORY)) {
-            return used.filter(mib -> measured)
-                    .map(mib -> request.withMemory(Memory.mib(enough(asked, mib, MEMORY_STEP_MIB))))
+            return advised(asked, used, MEMORY_STEP_MIB)
+                    .map(mib -> request.withMemory(Memory.mib(mib)))
                     .orElse(request);
         }
         return requested
                 .memory()
                 .map(memory -> request.withMemory(memory.times(2), requested.memoryScope()))
-                .or(() -> used.map(mib -> request.withMemory(Memory.mib(doubled(asked, mib, MEMORY_STEP_MIB)))))
+                .or(() -> most(used).map(mib -> request.withMemory(Memory.mib(doubled(asked, mib, MEMORY_STEP_MIB)))))
                 .orElse(request);
+    }
+
+    private Optional<Long> advised(Optional<Long> asked, Function<JobResult, Optional<Long>> figure, long step) {
+        return ofSuccesses(figure)
+                .max(Comparator.naturalOrder())
+                .map(used -> enough(asked, used, step))
+                .filter(amount -> !hitALimit() && amount >= most(figure).orElseThrow());
+    }
+
+    private <T> Stream<T> ofSuccesses(Function<JobResult, Optional<T>> figure) {
+        return results.stream().filter(JobResult::succeeded).flatMap(result -> figure.apply(result).stream());
     }
 
     private static long enough(Optional<Long> asked, long used, long step) {
@@ -152,8 +167,18 @@ public final class Fit {
         ResourceRequest fitting = fitting();
         if (!fitting.equals(requested)) {
             lines.add((hitALimit() ? "  a limit was hit; try: " : "  would have fitted: ") + fitting);
+            if (!hitALimit()) {
+                lines.add(evidence());
+            }
         }
         return String.join("\n", lines);
+    }
+
+    /** Only jobs with a run time are among the results, but a scheduler may miss the memory of a short one. */
+    private String evidence() {
+        int succeeded = (int) ofSuccesses(JobResult::wallTime).count();
+        return "  (" + Words.jobs(succeeded) + " succeeded; memory was measured for "
+                + Words.number(ofSuccesses(JobResult::peakMemory).count()) + ")";
     }
 
     private <T extends Comparable<T>> String spread(

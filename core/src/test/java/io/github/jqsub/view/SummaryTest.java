@@ -84,7 +84,8 @@ class SummaryTest {
                         3 jobs asked for 2 threads, 8 GiB, wall time 01:00:00
                           time:   median 1 min 40 s, most 3 min 20 s (5% of the request)
                           memory: median 300 MiB, most 400 MiB (4% of the request)
-                          would have fitted: 2 threads, 512 MiB, wall time 00:05:00""");
+                          would have fitted: 2 threads, 512 MiB, wall time 00:05:00
+                          (2 jobs succeeded; memory was measured for 2)""");
     }
 
     @Test
@@ -102,5 +103,19 @@ class SummaryTest {
         ResourceRequest spread = ResourceRequest.mpi(64).withMemoryPerCpu(Memory.gib(1));
         assertThat(fit(spread, result(SUCCEEDED, 0, 1, 5, "")).fitting().totalMemory())
                 .contains(Memory.gib(64));
+    }
+
+    @Test
+    void aJobThatDidNotSucceedShrinksNothing() {
+        Fit fit = fit(ASKED, result(SUCCEEDED, 0, 100), result(CANCELLED, 0, 3, 5, ""));
+        assertThat(fit.fitting()).isEqualTo(ASKED.withWallTime(Duration.ofMinutes(3)));
+        assertThat(fit.toString()).endsWith("(1 job succeeded; memory was measured for 0)");
+    }
+
+    @Test
+    void noAdviceIsBelowWhatAnotherJobHadAlreadyUsed() {
+        assertThat(fit(ASKED, result(SUCCEEDED, 0, 10, 10, ""), result(CANCELLED, 0, 600, 900, ""))
+                        .fitting())
+                .isEqualTo(ASKED);
     }
 }
