@@ -1,7 +1,9 @@
 package io.github.jqsub.loadleveler;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.spi.Submission;
 import java.util.ArrayList;
@@ -47,14 +49,7 @@ final class CommandFile {
         checkArgument(
                 submission.afterSuccess().isEmpty() && submission.afterEnd().isEmpty(),
                 "LoadLeveler cannot wait for another job");
-        Map<String, Keyword> keywords = new LinkedHashMap<>();
-        keywords.put("job_name", new Keyword("job_name", submission.label(200)));
-        keywords.put("shell", new Keyword("shell", "/bin/sh"));
-        for (String directive : submission.directives()) {
-            Keyword keyword = checked(directive);
-            // Partition has read these from the raw options, and the first of each is its checked and rounded form.
-            keywords.merge(keyword.key(), keyword, (first, later) -> first.key().startsWith("bg_") ? first : later);
-        }
+        Map<String, Keyword> keywords = keywords(submission);
         List<String> lines = new ArrayList<>();
         lines.add(String.valueOf(keywords.remove("job_name")));
         // Not every keyword is inherited, and versions differ on which, so each step has them all.
@@ -64,6 +59,24 @@ final class CommandFile {
             step(submission, task, lines);
         }
         return lines.stream().map(line -> "# @ " + line).toList();
+    }
+
+    /** Returns the job's name; empty if a raw keyword gives one that LoadLeveler may expand or unquote. */
+    static String name(Submission submission) {
+        String name = requireNonNull(keywords(submission).get("job_name")).value();
+        return CharMatcher.anyOf("$\"'#").matchesAnyOf(name) ? "" : name;
+    }
+
+    private static Map<String, Keyword> keywords(Submission submission) {
+        Map<String, Keyword> keywords = new LinkedHashMap<>();
+        keywords.put("job_name", new Keyword("job_name", submission.label(200)));
+        keywords.put("shell", new Keyword("shell", "/bin/sh"));
+        for (String directive : submission.directives()) {
+            Keyword keyword = checked(directive);
+            // Partition has read these from the raw options, and the first of each is its checked and rounded form.
+            keywords.merge(keyword.key(), keyword, (first, later) -> first.key().startsWith("bg_") ? first : later);
+        }
+        return keywords;
     }
 
     private static void step(Submission submission, int task, List<String> lines) {

@@ -48,6 +48,11 @@ public final class LoadLeveler implements SchedulerAdapter {
     private static final Pattern SUBMITTED =
             Pattern.compile("llsubmit: The job \"([^\"]+)\"(?: with \\d+ job steps?)? has been submitted\\.?");
 
+    // A site's filter prints words of its own. So LoadLeveler's are known by their form from the start of a line.
+    private static final Pattern MAYBE_SUBMITTED = Pattern.compile("(?m)^llsubmit: The job .* has been submitted");
+    private static final Pattern NOT_SUBMITTED = Pattern.compile("(?m)^llsubmit: .*has not been submitted");
+    private static final Pattern NO_CONTACT = Pattern.compile("(?m)^[\\d/: ]*?(?:(?:ll|LoadL)\\w*: +)?2539-\\d{3} ");
+
     /** For {@link java.util.ServiceLoader}; programs call {@link #adapter}. */
     public LoadLeveler() {}
 
@@ -114,6 +119,11 @@ public final class LoadLeveler implements SchedulerAdapter {
     }
 
     @Override
+    public String nativeName(Submission submission) {
+        return CommandFile.name(submission);
+    }
+
+    @Override
     public List<String> launch(Request request, List<String> launcher, List<String> command) {
         return Partition.of(request)
                 .map(partition -> Mpirun.batch(request, partition, launcher, command))
@@ -143,11 +153,11 @@ public final class LoadLeveler implements SchedulerAdapter {
     }
 
     private static Function<String, SchedulerException> failureOf(CommandResult result) {
-        boolean notSubmitted = result.words().contains("has not been submitted");
-        if (result.wasCutShort() || result.words().contains("has been submitted")) {
+        boolean notSubmitted = NOT_SUBMITTED.matcher(result.words()).find();
+        if (result.wasCutShort() || MAYBE_SUBMITTED.matcher(result.words()).find()) {
             return SchedulerException::new;
         }
-        if (Queries.lostContact(result)) {
+        if (NO_CONTACT.matcher(result.words()).find()) {
             return notSubmitted ? SchedulerUnavailableException::new : SchedulerException::new;
         }
         // A site's filter refuses in its own words. Silence, or death by a signal, proves nothing.

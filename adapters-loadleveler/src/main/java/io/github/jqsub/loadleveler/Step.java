@@ -95,6 +95,7 @@ record Step(
         State.of(nativeState).ifPresent(state -> {
             row.state(state.meaning).reason(state.reason);
             switch (state) {
+                case S, HS -> row.stuck();
                 case C -> completed(row);
                 case CA, RM, RP -> row.ended(Outcome.CANCELLED);
                 case NR -> row.ended(Outcome.DEPENDENCY_FAILED);

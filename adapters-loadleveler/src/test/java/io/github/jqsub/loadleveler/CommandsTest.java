@@ -32,6 +32,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The answers here are synthetic: they follow the formats that the manuals describe. */
 class CommandsTest {
@@ -229,5 +230,32 @@ class CommandsTest {
         assertThatThrownBy(
                         () -> ADAPTER.discover(ScriptedTransport.printing("???").then(0, "", "")))
                 .hasMessageContaining("llclass");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"Your quota request has been submitted, try again later", "Call 2539-463 for an account"})
+    void aFiltersRefusalIsOneWhateverItSays(String words) {
+        for (String end : List.of("", NOT_SUBMITTED)) {
+            assertThatThrownBy(() -> submit(ScriptedTransport.failing(255, words + end)))
+                    .isExactlyInstanceOf(JobRejectedException.class)
+                    .hasMessageContaining(words);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"I,false", "H,false", "S,true", "HS,true"})
+    void onlyAHoldThatTheOwnerCannotLiftIsStuck(String state, boolean stuck) {
+        Observation row =
+                query(ScriptedTransport.printing(row("fe.7.0", state, ""))).get(0);
+        assertThat(row.stuck()).isEqualTo(stuck);
+        assertThat(row.usage().submitTime()).isPresent();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"class = a,my_job", "JOB_NAME = own,own", "job_name = own.$(jobid),''"})
+    void theNativeNameIsKnownUnlessLoadLevelerFillsItIn(String option, String name) {
+        Rendered job = Rendered.at(Rendered.ANYWHERE, JobSpec.command("x").withNativeOption("loadleveler", option));
+        assertThat(ADAPTER.nativeName(job.submission("my job", 1, OptionalInt.empty(), false)))
+                .isEqualTo(name);
     }
 }
