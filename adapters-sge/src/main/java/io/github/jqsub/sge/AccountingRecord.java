@@ -17,11 +17,19 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Works out from one of qacct's records how a run ended. */
 record AccountingRecord(Fields fields) {
     private static final Duration LATE_START = Duration.ofSeconds(15);
+    private static final Duration ROUNDING = Duration.ofSeconds(1);
+    private static final List<String> LIMITS = List.of("h_rt", "s_rt", "h_cpu", "s_cpu", "h_vmem", "s_vmem");
+    private static final List<String> HARD_LIMITS = List.of("h_rt", "h_cpu", "h_vmem");
+
+    /** Open Cluster Scheduler says that a job was deleted by the daemon that enforced its limit. */
+    private static final Pattern DAEMON = Pattern.compile("(?:execd|qmaster)@");
+
     private static final Set<Integer> RUNS_AGAIN = Set.of(24, 25);
     private static final Set<Integer> HOST_LOST_THE_JOB = Set.of(21, 22);
     private static final int EXITED_WITH_100 = 30;
@@ -45,17 +53,31 @@ record AccountingRecord(Fields fields) {
                 && !fields.get("exit_status").isEmpty();
     }
 
+    String job() {
+        return fields.get("jobnumber");
+    }
+
     /** Job numbers are reused. */
     boolean wasSubmittedBefore(Instant time) {
         return time("qsub_time").filter(time::isAfter).isPresent();
     }
 
-    /** @param queues gives a queue's configuration by name; asked only for a kill that the job's own limits do not explain */
-    Observation observe(Function<String, Fields> queues) {
+    /** Returns whether it was killed, and {@code qacct} does not print the limits that would tell why. */
+    boolean lacksLimits() {
+        return fields.get("category").isEmpty() && Values.count(fields.get("exit_status")) > SIGNALLED;
+    }
+
+    /**
+     * Returns how it ended.
+     *
+     * @param category the job's requests, as {@link AccountingFile} has them; used if the record has none
+     * @param queues gives a queue's configuration by name; asked only for a kill that the job's own limits do not explain
+     */
+    Observation observe(String category, Function<String, Fields> queues) {
         int failed = Values.count(fields.get("failed"));
         int status = Values.count(fields.get("exit_status"));
         String words = CharMatcher.whitespace().collapseFrom(fields.get("failed"), ' ');
-        Observation.Builder observation = Observation.of(fields.get("jobnumber"), "failed " + words)
+        Observation.Builder observation = Observation.of(job(), "failed " + words)
                 .token(Header.tokenIn(fields.get("jobname")))
                 .listedAs(fields.get("jobname"), fields.get("owner"), fields.get("qname"))
                 .usage(usage());
@@ -63,32 +85,47 @@ record AccountingRecord(Fields fields) {
         if (task > 0) {
             observation.tasks(Indices.of(task));
         }
-        boolean enforced = words.contains("enforced");
+        boolean byDaemon = DAEMON.matcher(fields.get("deleted_by")).lookingAt();
+        boolean enforced = words.contains("enforced") || byDaemon;
         boolean signalled = (enforced || failed == DIED_OF_A_SIGNAL) && status > SIGNALLED;
         if (signalled) {
             observation.signal(status - SIGNALLED);
         } else if (failed == 0 || failed == EXITED_WITH_100) {
             observation.exitCode(status);
         }
-        Fields requested = new Fields(Values.assignments(fields.get("category")));
-        Optional<String> limit = enforced || status > SIGNALLED ? reached(requested) : reachedTime(requested, "s_rt");
-        if (isSet("deleted_by")) {
+        if (isSet("deleted_by") && !byDaemon) {
             return observation
                     .ended(Outcome.CANCELLED)
                     .reason("deleted by " + fields.get("deleted_by"))
                     .build();
         }
-        if (limit.isEmpty() && (enforced || (signalled && SOFT_LIMIT_SIGNALS.contains(status - SIGNALLED)))) {
-            limit = namedIn(words)
-                    .or(() -> reached(queues.apply(fields.get("qname"))))
-                    .or(() -> enforced && isNearWallLimit(requested) ? Optional.of("h_rt") : Optional.empty());
+        // Versions that print the category mark their limits' kills as enforced. In the others, any kill may be one.
+        boolean marksKills = !fields.get("category").isEmpty();
+        String requests = marksKills ? fields.get("category") : category;
+        Fields requested = new Fields(Values.assignments(requests));
+        boolean killed = status == SIGNALLED + SIGKILL;
+        // A soft limit only sends a signal that a program may outlive, so it does not explain a later SIGKILL.
+        List<String> limits = killed ? HARD_LIMITS : LIMITS;
+        Optional<String> limit =
+                namedIn(words).or(() -> reached(requested, enforced || status > SIGNALLED ? limits : List.of("s_rt")));
+        if (limit.isEmpty()
+                && (enforced
+                        || (signalled && (killed ? !marksKills : SOFT_LIMIT_SIGNALS.contains(status - SIGNALLED))))) {
+            limit = reached(queues.apply(fields.get("qname")), limits)
+                    .or(() -> nearWallLimit(requested, enforced ? LATE_START : ROUNDING));
         }
         if (limit.isPresent()) {
             boolean time = limit.get().endsWith("_rt") || limit.get().endsWith("_cpu");
             observation.ended(time ? Outcome.TIMED_OUT : Outcome.OUT_OF_MEMORY).reason(limit.get());
         } else if (failed == 0) {
             observation.ended(status == 0 ? Outcome.SUCCEEDED : Outcome.FAILED);
-        } else if (looksDeleted(failed, status)) {
+        } else if (byDaemon) {
+            observation.ended(Outcome.FAILED).reason("killed by " + fields.get("deleted_by") + " at a limit");
+        } else if (failed == DIED_OF_A_SIGNAL
+                && killed
+                && !requests.isEmpty()
+                && fields.get("deleted_by").isEmpty()) {
+            // Versions that always print deleted_by would have named whoever ran qdel.
             observation.ended(Outcome.CANCELLED).reason("it was killed within its limits, as by qdel");
         } else {
             observation
@@ -98,39 +135,32 @@ record AccountingRecord(Fields fields) {
         return observation.build();
     }
 
-    /** Versions that print the category mark their limits' kills as enforced, and those with deleted_by mark qdel's. */
-    private boolean looksDeleted(int failed, int status) {
-        return failed == DIED_OF_A_SIGNAL
-                && status == SIGNALLED + SIGKILL
-                && !fields.get("category").isEmpty()
-                && fields.get("deleted_by").isEmpty();
-    }
-
+    /** Univa's words name the one limit, as in "execd enforced h_rt limit" or "cgroups enforced memory limit". */
     private static Optional<String> namedIn(String words) {
-        List<String> named = Stream.of("h_rt", "h_cpu", "h_vmem", "h_rss", "m_mem_free")
+        List<String> named = Stream.of("h_rt", "h_cpu", "h_vmem", "h_rss", "m_mem_free", "memory limit")
                 .filter(words::contains)
                 .toList();
         return named.size() == 1 ? Optional.of(named.get(0)) : Optional.empty();
     }
 
-    private Optional<String> reached(Fields limits) {
-        return Stream.of("h_rt", "s_rt", "h_cpu", "s_cpu")
-                .flatMap(name -> reachedTime(limits, name).stream())
-                .findFirst()
-                .or(() -> Stream.of("h_vmem", "s_vmem")
-                        .filter(name -> isAtLeast(
+    private Optional<String> reached(Fields limits, List<String> names) {
+        return names.stream()
+                .filter(name -> name.endsWith("_vmem")
+                        ? isAtLeast(
                                 Values.memory(fields.get("maxvmem")),
-                                Values.memory(limits.get(name)).map(each -> each.times(slots()))))
-                        .findFirst());
+                                Values.memory(limits.get(name)).map(each -> each.times(slots())))
+                        : reachedTime(limits, name))
+                .findFirst();
     }
 
     /** The daemon's clock starts before the shepherd's, which on a busy node records less than the limit. */
-    private boolean isNearWallLimit(Fields limits) {
-        return isAtLeast(
-                Values.time(fields.get("ru_wallclock")).map(LATE_START::plus), Values.time(limits.get("h_rt")));
+    private Optional<String> nearWallLimit(Fields limits, Duration slack) {
+        return isAtLeast(Values.time(fields.get("ru_wallclock")).map(slack::plus), Values.time(limits.get("h_rt")))
+                ? Optional.of("h_rt")
+                : Optional.empty();
     }
 
-    private Optional<String> reachedTime(Fields limits, String name) {
+    private boolean reachedTime(Fields limits, String name) {
         boolean cpu = name.endsWith("_cpu");
         Optional<Duration> limit = Values.time(limits.get(name)).map(each -> each.multipliedBy(cpu ? slots() : 1));
         // Processor time is sampled, and may fall just short of the limit that the kernel enforced.
@@ -138,7 +168,7 @@ record AccountingRecord(Fields fields) {
                 ? Values.time(fields.get("cpu"))
                         .map(time -> time.plus(time.dividedBy(100)).plusMillis(500))
                 : Values.time(fields.get("ru_wallclock"));
-        return isAtLeast(used, limit) ? Optional.of(name) : Optional.empty();
+        return isAtLeast(used, limit);
     }
 
     private static <T extends Comparable<T>> boolean isAtLeast(Optional<T> used, Optional<T> limit) {

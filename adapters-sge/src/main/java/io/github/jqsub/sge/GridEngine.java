@@ -15,6 +15,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -51,8 +52,11 @@ public final class GridEngine implements SchedulerAdapter {
 
     private static final Memory MODEST_MEMORY = Memory.gib(4);
 
+    /** Open Cluster Scheduler's are like {@code ocs6444.12.scope}, and {@code ocs6444-jobs-12.slice} for a parallel job. */
+    private static final String CGROUPS = "$JOB_ID *.$JOB_ID *-jobs-$JOB_ID";
+
     private static final Traits TRAITS = Traits.of("$JOB_ID.$SGE_TASK_ID", "$SGE_TASK_ID")
-            .inJob("$JOB_ID", "", "SGE_O_WORKDIR")
+            .inJob(CGROUPS, "", "SGE_O_WORKDIR")
             .withArrays(75_000, Traits.Waiting.WHOLE_JOBS)
             .withMeanings(Set.of(99, 100), Set.of("USR1", "XCPU"));
 
@@ -158,6 +162,17 @@ public final class GridEngine implements SchedulerAdapter {
     @Override
     public List<String> header(Submission submission) {
         return Header.lines(submission);
+    }
+
+    @Override
+    public String nativeName(Submission submission) {
+        return Header.name(submission);
+    }
+
+    /** Every job gets them, since a default file or a verifier may add {@code -notify}. */
+    @Override
+    public NodeSteps nodeSteps(Request request) {
+        return Announcements.STEPS;
     }
 
     /** Open MPI would start a rank on every slot of the first hosts, and leave none for the ranks' threads. */

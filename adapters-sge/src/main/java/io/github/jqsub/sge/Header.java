@@ -153,8 +153,7 @@ final class Header {
         options.add("-w e");
         options.addAll(submission.directives());
         options.add("-S /bin/sh");
-        options.add("-N " + submission.label(LABEL_LENGTH)
-                + submission.tracking().map(tracking -> "." + tracking.token()).orElse(""));
+        options.add("-N " + name(submission));
         if (submission.isArray()) {
             options.add("-t 1-" + submission.size());
             submission.throttle().ifPresent(tasks -> options.add("-tc " + tasks));
@@ -189,6 +188,11 @@ final class Header {
         options.replaceAll("#$ "::concat);
         options.addAll(commands);
         return options;
+    }
+
+    static String name(Submission submission) {
+        return submission.label(LABEL_LENGTH)
+                + submission.tracking().map(tracking -> "." + tracking.token()).orElse("");
     }
 
     /** Returns the token in a name that {@link #lines} wrote, or the empty string. Only the name shows in both qstat and qacct. */

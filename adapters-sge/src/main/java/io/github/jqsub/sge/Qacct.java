@@ -1,5 +1,7 @@
 package io.github.jqsub.sge;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 import com.google.common.collect.Comparators;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.Observation;
@@ -61,12 +63,22 @@ final class Qacct {
             }
             records.addAll(found.get());
         }
-        Map<String, Fields> queues = new HashMap<>();
-        return Optional.of(records.stream()
-                .filter(record -> jobs.contains(record.get("jobnumber")))
+        List<AccountingRecord> endings = records.stream()
                 .map(AccountingRecord::new)
+                .filter(record -> jobs.contains(record.job()))
                 .filter(record -> record.isAnEnding() && !record.wasSubmittedBefore(earliest))
+                .toList();
+        Map<String, String> categories = AccountingFile.categories(
+                transport,
+                endings.stream()
+                        .filter(AccountingRecord::lacksLimits)
+                        .map(AccountingRecord::job)
+                        .collect(toImmutableSet()),
+                TIMEOUT);
+        Map<String, Fields> queues = new HashMap<>();
+        return Optional.of(endings.stream()
                 .map(record -> record.observe(
+                        categories.getOrDefault(record.job(), ""),
                         queue -> queues.computeIfAbsent(queue, name -> Discovery.queue(transport, name))))
                 .toList());
     }

@@ -52,27 +52,23 @@ final class Qstat {
                 .findFirst();
     }
 
-    /** One command, and one more each if a wanted job is in error, or waits for parents and so may also be held. */
+    /** One command, and more only for a wanted job that is in error or held, since the listing tells neither why. */
     static List<Observation> observe(Transport transport, String users, Predicate<String> wanted) {
         List<Fields> rows = rows(transport, users, "prs").stream()
                 .filter(row -> wanted.test(job(row)))
                 .toList();
-        Map<String, Set<Integer>> held = new HashMap<>();
-        if (rows.stream().anyMatch(Qstat::waitsForParents)) {
-            for (Fields row : rows(transport, users, "huho")) {
-                if (waitsForParents(row)) {
-                    tasks(row).orElse(Indices.of(1)).stream()
-                            .forEach(held.computeIfAbsent(job(row), job -> new HashSet<>())::add);
-                }
-            }
-        }
+        // qstat misreads these letters in any other order than hu, hs, ho: it takes "hohs" for every hold.
+        Predicate<Fields> heldBesidesParents =
+                listedAmong(transport, users, "huhsho", rows.stream().anyMatch(Qstat::waitsForParents));
+        Predicate<Fields> held = row -> isHeld(row) && (!waitsForParents(row) || heldBesidesParents.test(row));
+        Predicate<Fields> heldByAdministrator =
+                listedAmong(transport, users, "hsho", rows.stream().anyMatch(held));
         Map<NativeId, String> errors = errors(
                 transport,
                 rows.stream().filter(Qstat::isInError).map(Qstat::job).collect(toImmutableSet()));
         List<Observation> observations = new ArrayList<>(rows.size());
         for (Fields row : rows) {
             Optional<Indices> tasks = tasks(row);
-            int first = tasks.map(indices -> indices.get(0)).orElse(1);
             String state = row.get("state");
             Observation.Builder observation = described(row);
             tasks.ifPresent(observation::tasks);
@@ -81,20 +77,45 @@ final class Qstat {
             } else if (isInError(row)) {
                 observation
                         .parked()
-                        .reason(errors.getOrDefault(NativeId.of(job(row), first), "it is in the error state " + state));
+                        .reason(errors.getOrDefault(
+                                NativeId.of(job(row), firstTask(row)), "it is in the error state " + state));
             } else if (SUSPENDED.matchesAnyOf(state)) {
                 observation.state(JobState.SUSPENDED);
             } else if (STARTED.matchesAnyOf(state)) {
                 observation.state(JobState.RUNNING);
-            } else if (waitsForParents(row)
-                    && !held.getOrDefault(job(row), Set.of()).contains(first)) {
+            } else if (held.test(row)) {
+                observation.state(JobState.HELD);
+                if (heldByAdministrator.test(row)) {
+                    observation.stuck().reason("an operator's or a system hold, which only an administrator can lift");
+                }
+            } else if (waitsForParents(row)) {
                 observation.state(JobState.PENDING).reason("it waits for job " + parent(row));
             } else if (state.contains("q")) {
-                observation.state(state.contains("h") ? JobState.HELD : JobState.PENDING);
+                observation.state(JobState.PENDING);
             }
             observations.add(observation.build());
         }
         return observations;
+    }
+
+    /** Returns a test for rows in these states. Tasks share a row only if they are held alike, so the first speaks for all. */
+    private static Predicate<Fields> listedAmong(Transport transport, String users, String states, boolean needed) {
+        Map<String, Set<Integer>> listed = new HashMap<>();
+        if (needed) {
+            for (Fields row : rows(transport, users, states)) {
+                tasks(row).orElse(Indices.of(1)).stream()
+                        .forEach(listed.computeIfAbsent(job(row), job -> new HashSet<>())::add);
+            }
+        }
+        return row -> listed.getOrDefault(job(row), Set.of()).contains(firstTask(row));
+    }
+
+    private static int firstTask(Fields row) {
+        return tasks(row).map(indices -> indices.get(0)).orElse(1);
+    }
+
+    private static boolean isHeld(Fields row) {
+        return row.get("state").contains("h") && row.get("state").contains("q");
     }
 
     private static Observation.Builder described(Fields row) {

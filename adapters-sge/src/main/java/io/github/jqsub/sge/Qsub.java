@@ -12,6 +12,7 @@ import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,14 +21,25 @@ import java.util.regex.Pattern;
 final class Qsub {
     private static final Pattern ANSWER = Pattern.compile(
             "([1-9]\\d*)(?:\\.\\d+-\\d+:\\d+)?|Your job(?:-array)? ([1-9]\\d*)\\S* \\(.*\\) has been submitted\\.?");
-    private static final Pattern ANSWER_LOST =
-            Pattern.compile("failed receiving gdi|reading answer list|receive timeout|got read error");
-    private static final Pattern NOT_SENT =
-            Pattern.compile("unable to send message to qmaster|unable to contact qmaster|cannot reach qmaster");
-    private static final Pattern FULL = Pattern.compile("(?i)only \\d+ jobs are allowed per");
+
+    // A site's verifier puts words of its own after "Unable to run job:". So Grid Engine's messages are known by their
+    // fixed form from the start of a line, and never by a phrase within one.
+    private static final String START = "(?m)^(?:Unable to [a-z ]+: |error: |ERROR: )*";
+    private static final Pattern ANSWER_LOST = Pattern.compile(START
+            + "(?:failed receiving gdi request|Error reading answer list from qmaster"
+            + "|commlib error: got (?:read error|read timeout|syncron message receive timeout))");
+    private static final Pattern NOT_SENT = Pattern.compile(
+            START + "(?:unable to (?:send message to|contact) qmaster using port \\d|cannot reach qmaster\\.?$)");
+    private static final Pattern FULL = Pattern.compile(START
+            + "job rejected: [Oo]nly \\d+ jobs are allowed per (?:user \\(current job count|cluster\\.?$|cluster \\()");
+    private static final Pattern NO_QUEUE = Pattern.compile(START + "no suitable queues\\.?$");
+    private static final String NOT_RUN = "Unable to run job";
     private static final Pattern REFUSED =
-            Pattern.compile("(?m)Unable to run job|Unable to read script|^qsub: |denied|rejected");
-    private static final String NO_QUEUE = "no suitable queues";
+            Pattern.compile("(?m)" + NOT_RUN + "|Unable to read script|^qsub: |denied|rejected");
+    private static final Pattern UNKNOWN_RESOURCE = Pattern.compile("job requests unknown resource \\(([\\w.-]+)\\)");
+
+    /** These overrule a {@code .sge_request} file, which a directive in the script is read too late to do. */
+    private static final List<String> AS_SCRIPT = List.of("-b", "n", "-C", "#$");
 
     /** What qsub needs to find its cluster and the user's credentials. */
     private static final Pattern NEEDED =
@@ -38,28 +50,54 @@ final class Qsub {
     static Accepted submit(Transport transport, Submission submission, String script) {
         // A .sge_request file may hold -V, which no option takes back.
         boolean inherits = submission.request().spec().inheritsEnvironment();
-        Command qsub = Command.of("qsub", "-terse")
-                .withInput(script)
+        Command plain = qsub(script, "-terse")
                 .hiding(name -> !inherits && !NEEDED.matcher(name).matches());
-        CommandResult result = transport.run(submission
+        Command qsub = submission
                 .tracking()
-                .map(tracking -> qsub.hiding(tracking.hiddenVariables()))
-                .orElse(qsub));
-        Optional<Accepted> accepted = Accepted.read(result, Qsub::idOfLine);
-        if (result.succeeded() && accepted.isPresent()) {
-            return accepted.get();
+                .map(tracking -> plain.hiding(tracking.hiddenVariables()))
+                .orElse(plain);
+        CommandResult result = transport.run(qsub);
+        if (result.succeeded() || !NO_QUEUE.matcher(result.words()).find() || !isRefusal(result)) {
+            return accepted(result);
         }
-        String words = result.words();
-        if (result.succeeded() || accepted.isPresent() || !isRefusal(result)) {
+        String reasons = trial(transport, script, "-w", "v").words();
+        if (!missesOnlyALoadValue(transport, reasons)) {
+            throw result.failure(message -> new JobRejectedException(message + "\n" + reasons));
+        }
+        return accepted(transport.run(qsub.withArguments("-w", "n")));
+    }
+
+    private static Accepted accepted(CommandResult result) {
+        Optional<Accepted> accepted = Accepted.read(result, Qsub::idOfLine);
+        if (result.succeeded()) {
+            return accepted.orElseThrow(() -> result.failure(SchedulerException::new));
+        }
+        // What looks like an id may be a verifier's remark, if qsub itself says that it took no job.
+        if ((accepted.isPresent() && !result.stderr().contains(NOT_RUN)) || !isRefusal(result)) {
             throw result.failure(SchedulerException::new);
         }
-        if (FULL.matcher(words).find()) {
-            throw result.failure(QueueFullException::new);
+        throw result.failure(FULL.matcher(result.words()).find() ? QueueFullException::new : JobRejectedException::new);
+    }
+
+    /**
+     * Grid Engine checks a request against an empty cluster, which has no load values. So it calls {@code mem_free} and
+     * its like unknown, although the hosts report them and the job would run.
+     */
+    private static boolean missesOnlyALoadValue(Transport transport, String reasons) {
+        List<String> names = UNKNOWN_RESOURCE
+                .matcher(reasons)
+                .results()
+                .map(found -> found.group(1))
+                .distinct()
+                .toList();
+        if (names.isEmpty() || !transport.has("qhost")) {
+            return false;
         }
-        String reasons = words.contains(NO_QUEUE)
-                ? "\n" + trial(transport, script, "-w", "v").words()
-                : "";
-        throw result.failure(message -> new JobRejectedException(message + reasons));
+        // A load value is printed after "hl:", or after "gl:" if it is the whole cluster's.
+        String hosts = transport
+                .run(Command.of("qhost", "-F", String.join(",", names)))
+                .stdout();
+        return names.stream().anyMatch(name -> hosts.contains("l:" + name + "="));
     }
 
     /** @throws SchedulerUnavailableException if the request certainly did not reach qmaster */
@@ -84,15 +122,26 @@ final class Qsub {
             throw empty.failure(SchedulerUnavailableException::new);
         }
         String answer = "On an empty cluster (qsub -w v):\n" + empty.words();
-        if (empty.succeeded()) {
+        boolean measured = !empty.succeeded() && missesOnlyALoadValue(transport, empty.words());
+        if (measured) {
+            answer += "\nThat check leaves out the load values that the hosts report, so the job would be submitted.";
+        }
+        if (empty.succeeded() || measured) {
             answer += "\n\nUnder the present load (qsub -w p):\n"
                     + trial(transport, script, "-w", "p").words() + "\n\nThe job as qsub reads it (qsub -verify):\n"
                     + trial(transport, script, "-verify").words();
         }
-        return new Verification(empty.succeeded(), answer);
+        return new Verification(empty.succeeded() || measured, answer);
     }
 
     private static CommandResult trial(Transport transport, String script, String... options) {
-        return transport.run(Command.of("qsub").withArguments(options).withInput(script));
+        return transport.run(qsub(script, options));
+    }
+
+    private static Command qsub(String script, String... options) {
+        return Command.of("qsub")
+                .withArguments(options)
+                .withArguments(AS_SCRIPT)
+                .withInput(script);
     }
 }

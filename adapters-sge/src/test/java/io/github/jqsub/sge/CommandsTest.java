@@ -178,4 +178,30 @@ class CommandsTest {
         assertThat(List.of("", "a*", "12.0", "12.server", "12_3", "-u"))
                 .allMatch(id -> SGE.parse(id).isEmpty());
     }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "only 4 jobs are allowed per GPU",
+                "job rejected: only 10 jobs are allowed per user of this project",
+                "if you are unable to contact qmaster, try again",
+                "the licence server had a receive timeout and got read error",
+                "we have no suitable queues for that",
+                "JSV temporarily rejected job"
+            })
+    void aVerifiersRefusalIsOneWhateverItSays(String words) {
+        ScriptedTransport answers =
+                new ScriptedTransport().when("qsub", 1, "77\n", "Unable to run job: " + words + "\nExiting.");
+        assertThatThrownBy(() -> submit(answers))
+                .isExactlyInstanceOf(JobRejectedException.class)
+                .hasMessageContaining(words);
+        assertThat(answers.commands()).hasSize(1);
+    }
+
+    @Test
+    void theNativeNameIsTheOneInTheHeader() {
+        Submission submission = submission("1 a", 1, "/s", List.of());
+        assertThat(SGE.nativeName(submission)).startsWith("j1_a.");
+        assertThat(SGE.header(submission)).contains("#$ -N " + SGE.nativeName(submission));
+    }
 }

@@ -63,6 +63,7 @@ class QacctTest {
     @CsvSource({
         "44 : execd enforced h_rt limit,NONE,TIMED_OUT",
         "46 : execd enforced h_vmem limit,NONE,OUT_OF_MEMORY",
+        "52  : cgroups enforced memory limit,NONE,OUT_OF_MEMORY",
         "100 : assumedly after job,me@head,CANCELLED",
         "100 : assumedly after job,NONE,FAILED",
         "22 : execd doesn't know this job,NONE,NODE_FAILED"
@@ -131,5 +132,50 @@ class QacctTest {
         assertThat(SGE.history(answers, Set.of("1", "2"), SINCE)).isEmpty();
         answers.when("qacct", -1, recorded("qacct.txt"), "");
         assertThatThrownBy(() -> history("12")).isInstanceOf(SchedulerException.class);
+    }
+
+    /** Open Cluster Scheduler, Open Grid Scheduler and Sun's own print no category, and mark no kill as enforced. */
+    @ParameterizedTest
+    @CsvSource({
+        "600,1M,'',TIMED_OUT",
+        "599,1M,'',TIMED_OUT",
+        "590,1M,'',CANCELLED",
+        "5,2G,'',OUT_OF_MEMORY",
+        "590,1M,execd@node1,TIMED_OUT",
+        "600,1M,qmaster@head,TIMED_OUT",
+        "5,2G,execd@node1,OUT_OF_MEMORY",
+        "5,1M,execd@node1,FAILED",
+        "600,2G,me@head,CANCELLED"
+    })
+    void limitsThatQacctLeavesOutAreReadFromItsFile(int seconds, String memory, String deletedBy, Outcome outcome) {
+        String category = "-U staff -l h_rt=600,h_vmem=1G";
+        answers.when("qconf", "qname sThC.q\nh_rt INFINITY\n")
+                .when("qacct", killed(seconds, "maxvmem " + memory + "\ndeleted_by " + deletedBy));
+        for (String line : List.of(
+                "sThC.q:node1:me:me:x=1:7:sge:0" + ":0".repeat(31) + ":" + category + ":0.0:NONE:0.0:0:0",
+                "{\"job_number\":7,\"job_name\":\"x=1\",\"category\":\"" + category + "\",\"failed\":100}")) {
+            answers.when("accounting.jsonl", line + "\n");
+            assertThat(history("7").get(0).outcome()).as(line).contains(outcome);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1,FAILED", "3,TIMED_OUT"})
+    void withoutThatFileOnlyTheQueuesLimitsExplainAKill(int seconds, Outcome outcome) {
+        answers.when("qconf", "qname sThC.q\nh_rt 0:0:3\n")
+                .when("qacct", killed(seconds, ""))
+                .when("accounting.jsonl", 2, "", "");
+        assertThat(history("7").get(0).outcome()).contains(outcome);
+    }
+
+    @Test
+    void aJobThatOutlivesItsSoftLimitAndIsDeletedIsCancelled() {
+        answers.when("qacct", killed(100, "category -l s_rt=60,h_rt=600"));
+        assertThat(history("7").get(0).outcome()).contains(Outcome.CANCELLED);
+    }
+
+    private static String killed(int seconds, String more) {
+        return "qname sThC.q\njobnumber 7\nfailed 100 : assumedly after job\nexit_status 137\nru_wallclock " + seconds
+                + "\n" + more + "\n";
     }
 }

@@ -28,7 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class QstatTest {
     private final ScriptedTransport answers = new ScriptedTransport()
             .when("-s prs", recorded("qstat.xml"))
-            .when("-s huho", recorded("qstat-held.xml"))
+            .when("-s huhsho", recorded("qstat-held.xml"))
+            .when("-s hsho", listing(""))
             .when("qstat -j", recorded("qstat-j.txt"));
 
     private static String summary(Observation row) {
@@ -53,8 +54,23 @@ class QstatTest {
 
     @Test
     void anOrdinaryPollIsOneCommand() {
-        List<Observation> rows = SGE.query(answers, Set.of("28", "29"), false);
+        SGE.query(answers, Set.of("28"), false);
         assertThat(answers.lines()).containsExactly("qstat -xml -r -s prs -u tester");
+    }
+
+    @Test
+    void onlyAHoldThatTheOwnerCannotLiftIsStuck() {
+        answers.when("-s hsho", listing(row(28, "hr", "<tasks>1</tasks>") + row(30, "hqw", "<tasks>2</tasks>")));
+        assertThat(SGE.list(answers, JobFilter.mine()))
+                .filteredOn(Observation::stuck)
+                .extracting(QstatTest::summary)
+                .containsExactly("30.2 HELD");
+    }
+
+    @Test
+    void rowsTellWhoseTheyAre() {
+        List<Observation> rows = SGE.query(answers, Set.of("28", "29"), false);
+        assertThat(Iterables.getLast(rows).usage().submitTime()).contains(Instant.parse("2027-01-01T23:39:58Z"));
         assertThat(rows.get(0).token()).isEqualTo("a1234567890123");
         assertThat(rows.get(0).usage().startTime()).contains(Instant.parse("2027-01-01T23:39:58Z"));
         assertThat(rows.get(0).usage().hosts()).containsExactly("localhost");

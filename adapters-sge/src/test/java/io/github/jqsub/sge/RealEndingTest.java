@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class RealEndingTest extends RealGridEngine {
     private static final String NO_RECORD_YET = "set -- -f /dev/null \"$@\"";
-    private static final String NO_FILE = "set -- -f /nonexistent \"$@\"";
+    private static final String NO_FILE = "set -- -f /nonexistent/accounting \"$@\"";
     private static final JobSpec SLEEPER = JobSpec.shell("echo started; exec sleep 200");
     private static final JobSpec OVERRUNS =
             SLEEPER.withResources(ResourceRequest.serial().withWallTime(Duration.ofSeconds(3)));
@@ -42,12 +42,12 @@ class RealEndingTest extends RealGridEngine {
 
     @Test
     void aJobInErrorFailsWithItsReasonAndLeavesTheQueue() throws InterruptedException {
-        ahead("qsub", "set -- \"$@\" -wd /nonexistent");
+        ahead("qsub", "set -- \"$@\" -wd " + directory + "/missing");
         Scheduler cluster = connect();
         Job job = cluster.submit(ECHO);
         ahead("qsub", "");
         Job child = cluster.submit(ECHO.afterSuccessOf(job));
-        assertThat(ends(job, Outcome.FAILED).explanation()).contains("Eqw", "can't chdir to /nonexistent");
+        assertThat(ends(job, Outcome.FAILED).explanation()).contains("Eqw", "can't chdir to " + directory + "/missing");
         ends(child, Outcome.DEPENDENCY_FAILED);
         until(() -> !isQueued(job.nativeId().orElseThrow()));
         assertThat(child.stdout()).isEmpty();
@@ -55,7 +55,7 @@ class RealEndingTest extends RealGridEngine {
 
     @Test
     void anotherProgramsJobInErrorIsReportedAndLeftAlone() {
-        String id = qsub("-o /nonexistent/x.out", "true");
+        String id = qsub("-o missing/x.out", "true");
         Scheduler cluster = connect();
         assertThat(ends(cluster.attach(JobId.parse(id)), Outcome.FAILED).explanation())
                 .contains("can't open output file");
@@ -195,5 +195,19 @@ class RealEndingTest extends RealGridEngine {
         assertThat(job.state()).isEqualTo(JobState.HELD);
         job.release();
         assertThat(output(job)).isEqualTo("ran");
+    }
+
+    /** The real record is cut down to what Open Cluster Scheduler prints, and the real file has the job's limits. */
+    @Test
+    void aQacctThatMarksNoKillStillTellsATimeLimitFromADeletion() throws InterruptedException {
+        ahead("qacct", "\"$real\" \"$@\" | sed '/^category/d; s/^failed .*/failed 100 : assumedly after job/'; exit");
+        Scheduler cluster = connect();
+        Job overruns = cluster.submit(OVERRUNS);
+        Job deleted = cluster.submit(SLEEPER.withRetry(Retry.upTo(2)));
+        until(() -> !deleted.stdout().isEmpty());
+        shell("qdel $1", deleted.nativeId().orElseThrow());
+        ends(overruns, Outcome.TIMED_OUT);
+        ends(deleted, Outcome.CANCELLED);
+        assertThat(deleted.attempts()).hasSize(1);
     }
 }

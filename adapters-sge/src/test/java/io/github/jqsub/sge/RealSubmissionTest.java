@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ListedJob;
@@ -117,5 +118,56 @@ class RealSubmissionTest extends RealGridEngine {
         assertThatThrownBy(this::connect)
                 .isInstanceOf(SchedulerException.class)
                 .hasMessageContainingAll("does not answer as Grid Engine's", "usage: qstat [-f]");
+    }
+
+    @Test
+    void aDefaultFileThatWouldNotQueueAScriptIsOverruled() throws IOException {
+        Files.writeString(directory.resolve(".sge_request"), "-b y -C XX\n");
+        ahead("qsub", "cd " + Shell.quote(directory.toString()));
+        Scheduler cluster = connect();
+        assertThat(cluster.verify(ECHO).accepted()).isTrue();
+        Job job = cluster.submit(ECHO.withHold());
+        job.release();
+        assertThat(output(job)).isEqualTo("ran");
+    }
+
+    @Test
+    void aResourceThatHostsMeasureIsNoReasonToRefuse() {
+        Scheduler cluster = connect();
+        JobSpec hinted = ECHO.withNativeOption("sge", "-l mem_free=200M");
+        assertThat(cluster.verify(hinted).accepted()).isTrue();
+        assertThat(output(cluster.submit(hinted))).isEqualTo("ran");
+        assertThatThrownBy(() -> cluster.submit(ECHO.withNativeOption("sge", "-l mem_free=200M,h_data=100G")))
+                .isInstanceOf(JobRejectedException.class);
+        // No host reports this one.
+        assertThatThrownBy(() -> cluster.submit(ECHO.withNativeOption("sge", "-l swap_rate=1M")))
+                .isInstanceOf(JobRejectedException.class)
+                .hasMessageContaining("unknown resource (swap_rate)");
+    }
+
+    @Test
+    void aVerifiersRefusalComesOnceInItsOwnWords() throws IOException {
+        String words = "only 4 jobs are allowed per GPU, and we are unable to contact qmaster for more";
+        shell(
+                "printf '%s\\n' '#!/bin/sh' \"$1\" >\"$2\"; chmod +x \"$2\"",
+                "while read -r line; do case $line in START) echo STARTED ;; QUIT) exit ;;"
+                        + " BEGIN) echo RESULT STATE REJECT " + words + " ;; esac; done",
+                directory + "/jsv");
+        ahead("qsub", "set -- \"$@\" -jsv " + Shell.quote(directory + "/jsv"));
+        assertThatThrownBy(() -> connect().submit(ECHO))
+                .isInstanceOf(JobRejectedException.class)
+                .hasMessageContaining(words);
+        assertThat(calls()).containsOnlyOnce("qsub");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"o", "s"})
+    void anAdministratorsHoldIsStuckAndTheOwnersIsNot(String kind) throws InterruptedException {
+        List<Job> jobs =
+                connect().submitAll(List.of(ECHO.withHold(), ECHO.withHold())).jobs();
+        shell("qhold -h $1 $2", kind, jobs.get(1).nativeId().orElseThrow());
+        until(() -> jobs.get(1).status().stuck());
+        assertThat(jobs.get(1).status().reason().orElseThrow()).contains("administrator");
+        assertThat(jobs.get(0).status().stuck()).isFalse();
     }
 }
