@@ -1,21 +1,26 @@
 package io.github.jqsub.qcdoc;
 
 import com.google.common.collect.Comparators;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Instant;
+import java.util.List;
 
 /** What shows that a file has changed. All files that cannot be reached have the same stamp. */
 record FileStamp(Instant modified, long size) {
     private static final FileStamp MISSING = new FileStamp(Instant.MIN, 0);
 
-    static FileStamp of(Path file) {
+    /** On NFS, a file's attributes may be a minute old. Asking {@code files} for its size brings them up to date. */
+    static FileStamp of(Path file, ClusterFiles files) {
         try {
+            files.sizes(List.of(file.toAbsolutePath().toString()));
             var attributes = Files.readAttributes(file, BasicFileAttributes.class);
             return new FileStamp(attributes.lastModifiedTime().toInstant(), attributes.size());
-        } catch (IOException e) {
+        } catch (IOException | SchedulerException e) {
             return MISSING;
         }
     }

@@ -36,6 +36,7 @@ public final class LinuxNode implements Machine {
             """);
 
     private static final Duration GPU_TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration COUNTER_TIMEOUT = Duration.ofSeconds(10);
     private static final Pattern SHELL = Pattern.compile(".*/(ba|da|k|z|c|tc)?sh");
     private static final File INPUT = new File("/proc/self/fd/0");
 
@@ -163,7 +164,7 @@ public final class LinuxNode implements Machine {
 
     private NodeReading read(Diagnostics diagnostics, String name) {
         NodeReading reading = new NodeReading();
-        SysfsCounters.read(sysfs, reading);
+        SysfsCounters.read(sysfs, Comparators.min(timeout, COUNTER_TIMEOUT), reading);
         GpuCounters.read(processes, () -> diagnostics.newFile(name), Comparators.min(timeout, GPU_TIMEOUT), reading);
         return reading;
     }
@@ -247,7 +248,7 @@ public final class LinuxNode implements Machine {
             return this;
         }
 
-        /** Limits the time of each hook; 30 minutes by default. {@code nvidia-smi} gets at most a minute. */
+        /** Limits the time of each hook; 30 minutes by default. {@code nvidia-smi} gets at most a minute, and a counter 10 seconds. */
         public Builder commandTimeout(Duration timeout) {
             this.timeout = Settings.positive("command timeout", timeout);
             return this;

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The file to which a program appends the names of watch files, as seen from one start of that program. */
 final class NamesFile {
@@ -14,13 +15,15 @@ final class NamesFile {
     private static final int TAIL_BYTES = 64 << 10;
 
     private final Path file;
+    private final Function<Path, FileStamp> stamps;
     private final FileStamp atStart;
     private final byte[] oldTail;
     private FileStamp stamp;
 
-    NamesFile(Path file) {
+    NamesFile(Path file, Function<Path, FileStamp> stamps) {
         this.file = file;
-        atStart = FileStamp.of(file);
+        this.stamps = stamps;
+        atStart = stamps.apply(file);
         stamp = atStart;
         oldTail = tail(0, atStart.size());
     }
@@ -28,7 +31,7 @@ final class NamesFile {
     /** Looks at the file, and returns its stamp if it has changed since the last look. */
     Optional<FileStamp> changed() {
         FileStamp before = stamp;
-        stamp = FileStamp.of(file);
+        stamp = stamps.apply(file);
         return stamp.equals(before) ? Optional.empty() : Optional.of(stamp);
     }
 

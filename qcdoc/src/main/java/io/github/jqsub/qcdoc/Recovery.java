@@ -3,6 +3,7 @@ package io.github.jqsub.qcdoc;
 import com.google.common.base.Joiner;
 import io.github.jqsub.qcdoc.RecoveryController.State;
 import io.github.jqsub.qcdoc.Verdict.Status;
+import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -132,7 +133,9 @@ final class Recovery {
     }
 
     private State runProgram() {
-        Optional<IdleWatcher> watcher = setup.watch().map(watch -> new IdleWatcher(watch, setup.clock(), restart));
+        Optional<IdleWatcher> watcher = setup.watch()
+                .map(watch ->
+                        new IdleWatcher(watch, setup.clock(), Transport.local().files(), restart));
         restart = true;
         CompletableFuture<Integer> end = machine.start(diagnostics());
         Optional<Event.Idle> idle = watcher.isPresent() ? watcher.get().await(end) : Optional.empty();

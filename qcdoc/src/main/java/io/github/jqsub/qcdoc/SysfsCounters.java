@@ -1,19 +1,30 @@
 package io.github.jqsub.qcdoc;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.github.jqsub.qcdoc.Counters.Gap;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /** Reads the memory (EDAC) and InfiniBand counters that Linux shows under {@code /sys}. */
 final class SysfsCounters {
@@ -38,17 +49,49 @@ final class SysfsCounters {
             "excessive_buffer_overrun_errors", 15);
 
     private final Path root;
+    private final Duration timeout;
     private final NodeReading reading;
 
-    private SysfsCounters(Path root, NodeReading reading) {
+    /** The directories of devices that have left a read unanswered, and are asked no more in this reading. */
+    private final Set<Path> silent = new HashSet<>();
+
+    private final ExecutorService readers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
+            .setDaemon(true)
+            .setNameFormat("jqsub-counter-%d")
+            .build());
+
+    private SysfsCounters(Path root, Duration timeout, NodeReading reading) {
         this.root = root;
+        this.timeout = timeout;
         this.reading = reading;
     }
 
-    static void read(Path root, NodeReading reading) {
-        SysfsCounters sysfs = new SysfsCounters(root, reading);
-        sysfs.readMemory();
-        sysfs.readLinks();
+    /** Adds the counters to a reading. A device that does not answer within the timeout leaves a gap. */
+    static void read(Path root, Duration timeout, NodeReading reading) {
+        SysfsCounters sysfs = new SysfsCounters(root, timeout, reading);
+        try {
+            sysfs.readMemory();
+            sysfs.readLinks();
+        } finally {
+            sysfs.readers.shutdownNow();
+        }
+    }
+
+    /** A read asks the device's firmware, which may never answer. It cannot be interrupted, so its thread is abandoned. */
+    private String text(Path file) throws IOException {
+        Path device = requireNonNull(file.getParent());
+        if (!silent.contains(device)) {
+            Future<String> text = readers.submit(() -> TextFiles.read(file).strip());
+            if (Waiting.whileRunning(text, timeout)) {
+                try {
+                    return requireNonNull(Futures.getDone(text));
+                } catch (ExecutionException e) {
+                    throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+                }
+            }
+            silent.add(device);
+        }
+        throw new InterruptedIOException("its device did not answer within " + Settings.format(timeout) + " s");
     }
 
     private void readMemory() {
@@ -58,14 +101,13 @@ final class SysfsCounters {
         }
         for (Path controller : controllers) {
             OptionalLong age = age(controller);
-            MEMORY.forEach((file, type) -> readCounter(controller.resolve(file), type, Long.MAX_VALUE, age));
+            MEMORY.forEach((file, type) -> readCounter(controller.resolve(file), type, Long.MAX_VALUE, age, true));
         }
     }
 
-    private static OptionalLong age(Path controller) {
+    private OptionalLong age(Path controller) {
         try {
-            return OptionalLong.of(Long.parseLong(
-                    TextFiles.read(controller.resolve("seconds_since_reset")).strip()));
+            return OptionalLong.of(Long.parseLong(text(controller.resolve("seconds_since_reset"))));
         } catch (IOException | NumberFormatException e) {
             return OptionalLong.empty();
         }
@@ -81,12 +123,24 @@ final class SysfsCounters {
         }
         for (Path port : ports) {
             Path counters = port.resolve("counters");
+            boolean infiniBand = isInfiniBand(port);
             if (Files.isDirectory(counters)) {
                 LINK.forEach((file, maximum) ->
-                        readCounter(counters.resolve(file), linkType(file), maximum, OptionalLong.empty()));
+                        readCounter(counters.resolve(file), linkType(file), maximum, OptionalLong.empty(), infiniBand));
+            } else if (!infiniBand) {
+                reading.addGap(types, Gap.Kind.NO_DEVICE, "InfiniBand: " + port + " is a port of another kind");
             } else {
                 reading.addGap(types, Gap.Kind.NO_COUNTER, "InfiniBand: " + port + " has no counters");
             }
+        }
+    }
+
+    /** RDMA devices for Ethernet and other fabrics are listed too. Old kernels, which had none, do not say. */
+    private boolean isInfiniBand(Path port) {
+        try {
+            return text(port.resolve("link_layer")).equals("InfiniBand");
+        } catch (IOException e) {
+            return true;
         }
     }
 
@@ -94,18 +148,23 @@ final class SysfsCounters {
         return "IB_" + Ascii.toUpperCase(file);
     }
 
-    private void readCounter(Path file, String type, long maximum, OptionalLong age) {
+    /** Reads a counter. One that is not {@code expected} counts if the device keeps it, and is not missed otherwise. */
+    private void readCounter(Path file, String type, long maximum, OptionalLong age, boolean expected) {
         try {
-            String text = TextFiles.read(file).strip();
+            String text = text(file);
             Long count = Longs.tryParse(text);
             if (count != null && count >= 0) {
                 reading.add(file.toString(), type, count, maximum, age);
             } else {
-                Gap.Kind kind = text.startsWith("N/A") ? Gap.Kind.NO_COUNTER : Gap.Kind.UNKNOWN;
+                Gap.Kind kind = !text.startsWith("N/A")
+                        ? Gap.Kind.UNKNOWN
+                        : expected ? Gap.Kind.NO_COUNTER : Gap.Kind.NO_DEVICE;
                 reading.addGap(Set.of(type), kind, file + " reads \"" + Ascii.truncate(text, 40, "...") + "\"");
             }
         } catch (IOException e) {
-            reading.addGap(Set.of(type), Gap.Kind.UNKNOWN, TextFiles.cannotRead(file, e));
+            boolean matters = expected || e instanceof InterruptedIOException;
+            reading.addGap(
+                    Set.of(type), matters ? Gap.Kind.UNKNOWN : Gap.Kind.NO_DEVICE, TextFiles.cannotRead(file, e));
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.jqsub.qcdoc;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -14,6 +15,11 @@ import java.util.concurrent.TimeoutException;
 
 /** Waits in real time. An interrupted wait keeps the thread's flag, and throws {@link CancellationException}. */
 final class Waiting {
+    private static final Duration SHORTEST_STEP = Duration.ofMillis(10);
+
+    /** Well under the 30 s for which gang scheduling suspends a job by default. */
+    private static final Duration LONGEST_STEP = Duration.ofSeconds(10);
+
     private Waiting() {}
 
     /** Returns whether the future was done, in whichever way, within the time. */
@@ -29,6 +35,21 @@ final class Waiting {
         }
     }
 
+    /** As {@link #until}, in short steps, so that a suspension of the whole job uses up one of them at most. */
+    static boolean whileRunning(Future<?> future, Duration timeout) {
+        for (Duration left = timeout; left.compareTo(Duration.ZERO) > 0; left = left.minus(step(timeout))) {
+            if (until(future, Comparators.min(left, step(timeout)))) {
+                return true;
+            }
+        }
+        return future.isDone();
+    }
+
+    /** Returns how long to sleep at a time under this limit. A suspension shows only as a sleep that ends late. */
+    static Duration step(Duration limit) {
+        return Comparators.max(SHORTEST_STEP, Comparators.min(limit.dividedBy(10), LONGEST_STEP));
+    }
+
     /** Returns the exit code of a command, however long that takes. A future that fails means a lost machine. */
     static int forExitCode(CompletableFuture<Integer> end) {
         until(end, ChronoUnit.FOREVER.getDuration());
@@ -42,7 +63,7 @@ final class Waiting {
 
     /** Returns the exit code of a command that has only so much time. */
     static int forExitCode(String command, CompletableFuture<Integer> end, Duration timeout) {
-        if (!until(end, timeout)) {
+        if (!whileRunning(end, timeout)) {
             throw new MachineLostException(command + " did not end within " + Settings.format(timeout) + " s");
         }
         return forExitCode(end);

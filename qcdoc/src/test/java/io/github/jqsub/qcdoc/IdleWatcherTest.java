@@ -2,6 +2,9 @@ package io.github.jqsub.qcdoc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.reflect.Reflection;
+import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -9,9 +12,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,14 +28,38 @@ class IdleWatcherTest {
     private final FakeClock clock = new FakeClock();
     private final CompletableFuture<Integer> end = new CompletableFuture<>();
 
+    /** Runs ahead of each call to the files, with the method's name. */
+    private Consumer<String> server = method -> {};
+
     private Optional<Event.Idle> watch(long limit, long interval, boolean restart) {
+        return watcher(limit, interval, restart, "first").await(end);
+    }
+
+    private IdleWatcher watcher(long limit, long interval, boolean restart, String... names) {
         IdleWatch watch = new IdleWatch(
-                List.of(Path.of("first")),
+                Stream.of(names).map(Path::of).toList(),
                 Optional.of(Path.of("names")),
                 directory,
                 Duration.ofSeconds(limit),
                 Duration.ofSeconds(interval));
-        return new IdleWatcher(watch, clock, restart).await(end);
+        ClusterFiles local = Transport.local().files();
+        ClusterFiles files = Reflection.newProxy(ClusterFiles.class, (proxy, method, arguments) -> {
+            server.accept(method.getName());
+            return method.invoke(local, arguments);
+        });
+        return new IdleWatcher(watch, clock, files, restart);
+    }
+
+    /** From this second on, the next call of this method first runs the action. */
+    private void onNext(long second, String name, Runnable action) {
+        clock.at(
+                second,
+                () -> server = method -> {
+                    if (method.equals(name)) {
+                        server = later -> {};
+                        action.run();
+                    }
+                });
     }
 
     private void append(String name, String text) {
@@ -134,5 +162,65 @@ class IdleWatcherTest {
 
         assertThat(watch(100, 10, false)).isPresent();
         assertThat(clock.seconds()).isEqualTo(1110);
+    }
+
+    @Test
+    void suspensionBetweenTwoChecksIsNotIdleTime() {
+        clock.at(10, () -> clock.skip(Duration.ofSeconds(200)));
+        clock.at(290, () -> end.complete(0));
+
+        assertThat(watch(100, 250, false)).isEmpty();
+    }
+
+    @Test
+    void aHangIsCaughtAmongShortSuspensions() {
+        for (long second = 30; second < 1000; second += 60) {
+            clock.at(second, () -> clock.skip(Duration.ofSeconds(30)));
+        }
+
+        assertThat(watch(300, 60, false)).isPresent();
+        assertThat(clock.seconds()).isEqualTo(2 * 360);
+    }
+
+    @Test
+    void aSlowStartIsNotIdleTime() {
+        IdleWatcher watcher = watcher(100, 10, false, "first");
+        clock.skip(Duration.ofSeconds(500));
+
+        assertThat(watcher.await(end)).isPresent();
+        assertThat(clock.seconds()).isEqualTo(610);
+    }
+
+    /** The second stall meets the very check that would have found the program idle. */
+    @ParameterizedTest
+    @ValueSource(longs = {9, 33})
+    void afterAStalledServerTheProgramGetsAsLongAgain(long second) {
+        onNext(second, "sizes", () -> clock.skip(Duration.ofSeconds(90)));
+
+        assertThat(watch(30, 3, false)).isPresent();
+        assertThat(clock.seconds()).isEqualTo(33 + 2 * 90);
+    }
+
+    /** What another client wrote shows only once this one has opened the file, or has refreshed the directory. */
+    @ParameterizedTest
+    @ValueSource(strings = {"sizes", "refresh"})
+    void aChangeBehindACacheIsSeen(String cure) {
+        if (cure.equals("sizes")) {
+            append("first", "x");
+        }
+        append("names", "");
+        onNext(95, cure, () -> append("first", "x"));
+
+        assertThat(watch(100, 10, false)).isPresent();
+        assertThat(clock.seconds()).isEqualTo(210);
+    }
+
+    @Test
+    void aChangeJustBeforeASuspensionStillCounts() {
+        clock.at(95, () -> append("first", "x"));
+        clock.at(100, () -> clock.skip(Duration.ofSeconds(1000)));
+
+        assertThat(watch(100, 10, false)).isPresent();
+        assertThat(clock.seconds()).isEqualTo(1200);
     }
 }

@@ -2,6 +2,9 @@ package io.github.jqsub.qcdoc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -151,5 +154,33 @@ class LinuxNodeTest {
     @Test
     void failedIntegrityTestAdvisesARerun() {
         assertThat(run(node("true").integrityTest("false")).status()).isEqualTo(Verdict.Status.RERUN_ADVISED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Ethernet,state,OK",
+        "Ethernet,counters/link_downed,OK",
+        "Unknown,state,OK",
+        "InfiniBand,state,UNCHECKED"
+    })
+    void onlyAnInfiniBandPortNeedsCounters(String layer, String file, Verdict.Status status) {
+        installCounters();
+        box.write("sys/class/infiniband/other0/ports/1/link_layer", layer + "\n");
+        box.write("sys/class/infiniband/other0/ports/1/" + file, "N/A (no PMA)\n");
+
+        assertThat(run(node("true")).status()).isEqualTo(status);
+    }
+
+    @Test
+    void counterWhoseReadBlocksIsUnknown() throws IOException, InterruptedException {
+        installCounters();
+        Path counter = box.directory.resolve(LINK + "link_downed");
+        Files.delete(counter);
+        assertThat(box.start(List.of("mkfifo", counter.toString())).waitFor()).isZero();
+
+        Verdict verdict = run(node("true").commandTimeout(Duration.ofMillis(500)));
+
+        assertThat(verdict.toString()).startsWith("UNKNOWN").contains("did not answer within 0.5 s");
+        new RandomAccessFile(counter.toFile(), "rw").close(); // Lets the abandoned reads end.
     }
 }
