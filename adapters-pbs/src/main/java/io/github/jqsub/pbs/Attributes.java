@@ -60,7 +60,13 @@ final class Attributes {
                 value.append(line, 1, line.length());
             } else if (equals > 0 && record != null) {
                 value = new StringBuilder(line.substring(equals + 3));
-                record.values.putIfAbsent(line.substring(0, equals).strip(), value);
+                // PBS Pro prints a quota once for each user or group, in brackets.
+                record.values.merge(
+                        line.substring(0, equals).strip(),
+                        value,
+                        (first, next) -> line.startsWith("[", equals + 3)
+                                ? first.append(',').append(next)
+                                : first);
             } else if ((afterBlank || record == null) && !blank && line.startsWith(heading)) {
                 if (record != null) {
                     each.accept(record);
@@ -124,7 +130,11 @@ final class Attributes {
     }
 
     Optional<Duration> duration(String key) {
-        Matcher parts = DURATION.matcher(text(key));
+        return seconds(text(key)).map(Duration::ofSeconds).filter(time -> time.compareTo(LONGEST) <= 0);
+    }
+
+    private static Optional<Long> seconds(String text) {
+        Matcher parts = DURATION.matcher(text);
         if (!parts.matches()) {
             return Optional.empty();
         }
@@ -132,7 +142,7 @@ final class Attributes {
         for (int group = 1; group <= 3; group++) {
             seconds = seconds * 60 + Long.parseLong(requireNonNullElse(parts.group(group), "0"));
         }
-        return Optional.of(Duration.ofSeconds(seconds)).filter(time -> time.compareTo(LONGEST) <= 0);
+        return Optional.of(seconds);
     }
 
     /** Reads a time that was printed in UTC. */
@@ -149,6 +159,18 @@ final class Attributes {
 
     /** Reads a size in bytes or eight-byte words, rounded down, as a limit or a capacity must be. */
     static Optional<Memory> size(String text) {
+        return bytes(text)
+                .map(bytes -> bytes >> 20)
+                .filter(mib -> mib > 0 && mib <= 1L << 40)
+                .map(Memory::mib);
+    }
+
+    /** Reads an amount of any resource: a count, a size in bytes or a time in seconds. */
+    static Optional<Long> amount(String text) {
+        return bytes(text).or(() -> seconds(text));
+    }
+
+    private static Optional<Long> bytes(String text) {
         Matcher parts = SIZE.matcher(text);
         if (!parts.matches()) {
             return Optional.empty();
@@ -156,7 +178,6 @@ final class Attributes {
         String prefix = Ascii.toLowerCase(parts.group(2));
         long unit = (Ascii.equalsIgnoreCase(parts.group(3), "w") ? 8L : 1L)
                 << (prefix.isEmpty() ? 0 : 10 * ("kmgtp".indexOf(prefix) + 1));
-        long mib = LongMath.saturatedMultiply(Long.parseLong(parts.group(1)), unit) >> 20;
-        return mib == 0 || mib > 1L << 40 ? Optional.empty() : Optional.of(Memory.mib(mib));
+        return Optional.of(LongMath.saturatedMultiply(Long.parseLong(parts.group(1)), unit));
     }
 }

@@ -3,6 +3,7 @@ package io.github.jqsub.pbs;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,6 +24,13 @@ final class Ids {
             return Optional.of(NativeId.of(text));
         }
         return Optional.of(NativeId.of(id.group(1) + "[]" + Strings.nullToEmpty(id.group(3)), Integer.parseInt(task)));
+    }
+
+    /** Returns the id of the job or single task that a row is about. */
+    static NativeId of(Observation row) {
+        return row.tasks()
+                .map(task -> NativeId.of(row.job(), task.stream().findFirst().orElseThrow()))
+                .orElse(NativeId.of(row.job()));
     }
 
     static String format(NativeId id) {

@@ -28,17 +28,35 @@ final class JobRows {
     /** The reason of a task that Torque holds until it has created the rest of the array. */
     static final String BEING_CREATED = "Its array is still being created";
 
+    /** The reason of a task that has no hold but that of Torque's throttle. */
+    static final String THROTTLED = "The array's limit on running tasks";
+
+    static final String HEADING = "Job Id: ";
+
+    private static final Pattern DEPENDENCY = Pattern.compile("(?:^|,)(?:after|on:|runone|sync)");
     private static final Pattern VARIABLE = Pattern.compile("(?<=^|[^\\\\],)" + TOKEN_VARIABLE + "=([a-z0-9]{14})");
     private static final Pattern LOG = Pattern.compile("/([a-z][a-z0-9]{13})(?:\\.[\\w^]+)?\\.log(?:-\\d+)?$");
     private static final int SIGNAL_BASE = 256;
     private static final int TERMINATED = SIGNAL_BASE + 15;
     private static final String SUBSTATE_DELETED = "91";
+    private static final String SUBSTATE_FINISHED = "92";
 
     private final Map<Integer, Outcome> endings;
+    private final boolean keepsTasks;
 
     /** Takes the outcomes of the negative exit statuses that mean more than a failure. */
     JobRows(Map<Integer, Outcome> endings) {
+        this(endings, false);
+    }
+
+    private JobRows(Map<Integer, Outcome> endings, boolean keepsTasks) {
         this.endings = endings;
+        this.keepsTasks = keepsTasks;
+    }
+
+    /** Returns the reader of a history in which each task that ran has a record of its own. */
+    JobRows keepingTasks() {
+        return new JobRows(endings, true);
     }
 
     /**
@@ -52,7 +70,7 @@ final class JobRows {
         Set<String> arrays = new HashSet<>();
         Attributes.read(
                 result.stdout(),
-                "Job Id: ",
+                HEADING,
                 job -> Ids.parse(job.name()).ifPresent(id -> {
                     Observation.Builder row = Observation.of(spelling.apply(id.job()), job.text("job_state"));
                     id.task().ifPresent(task -> {
@@ -71,7 +89,8 @@ final class JobRows {
     private Observation.Builder describe(Attributes job, Observation.Builder row) {
         String log = job.text("Output_Path");
         Matcher token = log.contains(":/dev/null") ? VARIABLE.matcher(job.text("Variable_List")) : LOG.matcher(log);
-        if (token.find()) {
+        boolean isOurs = token.find();
+        if (isOurs) {
             row.token(token.group(1));
         }
         String owner = job.text("Job_Owner");
@@ -82,7 +101,10 @@ final class JobRows {
             case "Q", "H", "W", "T" -> waiting(job, row);
             case "R", "E", "B" -> row.state(JobState.RUNNING);
             case "S", "U" -> row.state(JobState.SUSPENDED);
-            case "F", "X", "C" -> ended(job, row.state(JobState.ENDED));
+            case "F", "X", "C" ->
+                job.has("exec_host")
+                        ? ended(job, row.state(JobState.ENDED))
+                        : neverRan(job, row.state(JobState.ENDED), isOurs);
             default -> row;
         };
     }
@@ -97,18 +119,23 @@ final class JobRows {
         if (holds.contains("a")) {
             row.reason(BEING_CREATED);
         }
-        if (CharMatcher.anyOf("uop").matchesAnyOf(holds)) {
-            return row.state(JobState.HELD);
+        // A dependency shows as a system hold. A restart of Torque may also put one on a job that goes on running.
+        boolean bySystem =
+                holds.contains("s") && !DEPENDENCY.matcher(job.text("depend")).find();
+        if (CharMatcher.anyOf("op").matchesAnyOf(holds) || (bySystem && !job.has("start_time"))) {
+            String comment = job.text("comment");
+            return row.state(JobState.HELD)
+                    .stuck()
+                    .reason("It has a hold that only an administrator can release"
+                            + (comment.isEmpty() ? "" : ": " + comment));
         }
-        if (holds.contains("s") && !job.text("depend").contains("after")) {
-            return job.text("comment").contains("too many failed attempts")
-                    ? row.state(JobState.HELD).stuck()
-                    : row.state(JobState.HELD);
+        if (holds.contains("u") || bySystem) {
+            return row.state(JobState.HELD);
         }
         if (holds.contains("s")) {
             row.reason("Dependency: " + job.text("depend"));
-        } else if (holds.contains("l")) {
-            row.reason("The array's limit on running tasks");
+        } else if (holds.equals("l")) {
+            row.reason(THROTTLED);
         } else if (job.text("job_state").equals("W") && job.has("Execution_Time")) {
             job.time("Execution_Time").ifPresent(row.reason("Its start time has not come")::expectedStart);
         }
@@ -116,8 +143,8 @@ final class JobRows {
     }
 
     private Observation.Builder ended(Attributes job, Observation.Builder row) {
-        if (!job.has("exec_host")) {
-            return neverRan(job, row);
+        if (job.text("comment").contains(" terminated by Scheduler@")) {
+            return row.ended(Outcome.PREEMPTED);
         }
         Optional<Integer> exit = job.number("Exit_status").or(() -> job.number("exit_status"));
         if (exit.isEmpty()) {
@@ -147,16 +174,30 @@ final class JobRows {
         return row.ended(status == 0 ? Outcome.SUCCEEDED : Outcome.FAILED);
     }
 
-    /** PBS Pro shows a task of which it keeps no record with its array's attributes, which say nothing of its end. */
-    private static Observation.Builder neverRan(Attributes job, Observation.Builder row) {
+    /**
+     * PBS Pro shows a task of which it keeps no record with its array's attributes. Once the array has begun, such a task may
+     * also have run and been forgotten. A history forgets it only after days, by when a job of jqsub's is judged by its record.
+     */
+    private Observation.Builder neverRan(Attributes job, Observation.Builder row, boolean isOurs) {
         String comment = job.text("comment");
+        String substate = job.text("substate");
         if (comment.startsWith("Subjob") || job.isTrue("array")) {
-            return row.reason("");
+            row.reason("");
+            if (job.has("stime")) {
+                boolean deleted = substate.equals(SUBSTATE_DELETED) || (isOurs && !job.isTrue("array"));
+                return keepsTasks && deleted ? row.ended(Outcome.CANCELLED) : row;
+            }
         }
-        boolean orphaned =
-                job.text("substate").equals("92") && job.text("depend").contains("after");
-        return row.ended(
-                orphaned || comment.contains("result of dependency") ? Outcome.DEPENDENCY_FAILED : Outcome.CANCELLED);
+        boolean removed = substate.equals(SUBSTATE_FINISHED);
+        if (comment.contains("result of dependency")
+                || (removed && job.text("depend").contains("after"))) {
+            return row.ended(Outcome.DEPENDENCY_FAILED);
+        }
+        return removed && comment.isEmpty() && !job.isTrue("array")
+                ? row.ended(Outcome.FAILED)
+                        .reason("The server removed it from the queue " + job.text("queue")
+                                + ", as it does with a job that no destination of a routing queue takes")
+                : row.ended(Outcome.CANCELLED);
     }
 
     private static Usage usage(Attributes job) {

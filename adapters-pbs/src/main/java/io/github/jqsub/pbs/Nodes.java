@@ -51,7 +51,7 @@ final class Nodes {
 
     /** PBS Pro ties a node to a queue; Torque lets a queue demand properties. A routing queue may lead to any node. */
     private List<Attributes> usableBy(Attributes queue) {
-        if (!Ascii.toLowerCase(queue.text("queue_type")).startsWith("e")) {
+        if (!executes(queue)) {
             return nodes;
         }
         String tie = nodes.stream().anyMatch(node -> node.text("queue").equals(queue.name())) ? queue.name() : "";
@@ -61,6 +61,11 @@ final class Nodes {
                 .filter(node -> node.text("queue").equals(tie))
                 .filter(node -> node.list("properties").containsAll(needed))
                 .toList();
+    }
+
+    /** Returns whether jobs run in a queue, rather than pass through it. */
+    static boolean executes(Attributes queue) {
+        return Ascii.toLowerCase(queue.text("queue_type")).startsWith("e");
     }
 
     private static String host(Attributes node) {

@@ -1,5 +1,6 @@
 package io.github.jqsub.pbs;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -9,6 +10,7 @@ import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
@@ -22,6 +24,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
@@ -38,6 +41,7 @@ import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -50,6 +54,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What the two dialects share: the commands' names, most directives, and the form of ids and listings. */
 abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Torque {
@@ -79,7 +84,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Writes CPUs, nodes, GPUs and memory. */
     abstract void allocate(Request request, Directives directives);
 
-    /** Returns the directives for the name, the array and rerunning. */
+    /** Returns the directives for the array and rerunning. */
     abstract List<String> identity(Submission submission);
 
     /** Returns the kind of dependency that waits for any end of this parent. */
@@ -93,6 +98,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     /** Returns the kind of refusal that an exit code of {@code qsub} stands for. */
     abstract Function<String, SchedulerException> refusal(int exitCode);
+
+    /** Returns whether the site's own code has refused a job, in words that may be any at all. */
+    abstract boolean isSitesRefusal(CommandResult qsub);
 
     /** Returns whether {@code qstat -f -u} is known to print full records rather than a table. */
     abstract boolean selectsByUser();
@@ -162,7 +170,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     @Override
     public List<String> header(Submission submission) {
-        List<String> lines = new ArrayList<>(identity(submission));
+        List<String> lines = new ArrayList<>(List.of("-N " + nativeName(submission)));
+        lines.addAll(identity(submission));
         if (submission.held()) {
             lines.add("-h");
         }
@@ -209,12 +218,28 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         }
         // The log is named relative to where qsub runs, as -o cannot carry every path.
         Submission.Tracking tracking = submission.tracking().orElseThrow();
-        return send(
-                transport,
-                qsub().withArguments(logging(tracking, submission.isArray()))
-                        .in(tracking.directory())
-                        .hiding(tracking.hiddenVariables()),
-                script);
+        try {
+            return send(
+                    transport,
+                    qsub().withArguments(logging(tracking, submission.isArray()))
+                            .in(tracking.directory())
+                            .hiding(tracking.hiddenVariables()),
+                    script);
+        } catch (QueueFullException full) {
+            throw neverMet(transport, submission, full.output())
+                    .map(quota -> new JobRejectedException(
+                                    full.getMessage() + "\nThe job alone exceeds the quota " + quota + ".")
+                            .initCommand(full.command().orElseThrow(), full.exitCode(), full.output()))
+                    .orElse(full);
+        }
+    }
+
+    private Optional<String> neverMet(Transport transport, Submission submission, String refusal) {
+        try {
+            return new Quotas(server(transport), queues(transport), words(submission.directives())).neverMet(refusal);
+        } catch (SchedulerException e) {
+            return Optional.empty(); // The next refusal brings another look.
+        }
     }
 
     /** Neither dialect has a dry run, so the job's directives are submitted held, with no command, and deleted again. */
@@ -250,6 +275,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         if (result.succeeded() && accepted.isPresent()) {
             return accepted.get();
         }
+        if (accepted.isEmpty() && !result.wasCutShort() && isSitesRefusal(result)) {
+            throw result.failure(JobRejectedException::new);
+        }
         if (Complaints.isUnreachable(result) && !result.wasCutShort()) {
             throw result.failure(SchedulerUnavailableException::new);
         }
@@ -284,20 +312,6 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     }
 
     @Override
-    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
-        List<Observation> found = new ArrayList<>();
-        for (List<String> batch : Command.batches(jobs)) {
-            found.addAll(readLive(transport.run(qstat("-t").withArguments(batch)), batch));
-        }
-        return found;
-    }
-
-    /** Reads the live queue's answer about these jobs. */
-    List<Observation> readLive(CommandResult result, List<String> asked) {
-        return read(result, asked);
-    }
-
-    @Override
     public List<Observation> list(Transport transport, JobFilter filter) {
         if (filter.everyone()) {
             return read(transport.run(qstat("-t")), List.of());
@@ -305,7 +319,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         return listOf(transport, qstat("-t"), filter.user().orElse(transport.user()));
     }
 
-    private List<Observation> listOf(Transport transport, Command qstat, String user) {
+    final List<Observation> listOf(Transport transport, Command qstat, String user) {
         Command command = selectsByUser() ? qstat.withArguments("-u", user) : qstat;
         return read(transport.run(command), List.of()).stream()
                 .filter(row -> row.user().equals(user))
@@ -323,6 +337,10 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     /** Reads a listing, spelling the jobs that were asked for as they were asked for. */
     final List<Observation> read(CommandResult result, List<String> asked) {
+        return read(rows, result, asked);
+    }
+
+    static List<Observation> read(JobRows rows, CommandResult result, List<String> asked) {
         Set<String> exact = new HashSet<>(asked);
         Map<String, String> byLocalId = new HashMap<>();
         asked.forEach(job -> byLocalId.put(Ids.local(job), job));
@@ -331,19 +349,45 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                 job -> exact.contains(job) ? job : byLocalId.getOrDefault(Ids.local(job), job));
     }
 
+    /** Acts on jobs with the dialect's own commands, and returns the words for those that it would not act on. */
+    abstract Map<NativeId, String> act(Transport transport, Action action, List<NativeId> ids);
+
+    /** Neither dialect tells a release that leaves a job held from that of a job that was not, so the queue is asked. */
     @Override
     public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
-        Map<String, NativeId> byText = new LinkedHashMap<>();
-        ids.forEach(id -> byText.put(format(id), id));
-        Command command = Command.of(
+        Map<NativeId, String> refusals = new LinkedHashMap<>(act(transport, action, ids));
+        if (action != Action.RELEASE) {
+            return refusals;
+        }
+        Set<NativeId> released = new LinkedHashSet<>(ids);
+        released.removeAll(refusals.keySet());
+        Set<String> jobs = released.stream().map(NativeId::job).collect(toImmutableSet());
+        for (Observation row : query(transport, jobs, false)) {
+            if (row.state().equals(Optional.of(JobState.HELD))) {
+                Stream.of(NativeId.of(row.job()), Ids.of(row))
+                        .filter(released::contains)
+                        .forEach(id -> refusals.putIfAbsent(id, ("It is still held. " + row.reason()).strip()));
+            }
+        }
+        return refusals;
+    }
+
+    static Command command(Action action) {
+        return Command.of(
                 switch (action) {
                     case CANCEL -> "qdel";
                     case HOLD -> "qhold";
                     case RELEASE -> "qrls";
                 });
+    }
+
+    /** Runs a command on many jobs at once, and returns the words for those that it would not act on. */
+    final Map<NativeId, String> runOn(Transport transport, Command command, Collection<NativeId> ids) {
+        Map<String, NativeId> byText = new LinkedHashMap<>();
+        ids.forEach(id -> byText.put(format(id), id));
         Map<NativeId, String> refusals = new LinkedHashMap<>();
         for (List<String> batch : Command.batches(byText.keySet())) {
-            // Torque blames an array's slot limit when the job is not held.
+            // Torque blames an array's slot limit when the user has no hold on the job.
             Complaints.refusals(transport.run(command.withArguments(batch)), batch, line -> line.contains("slot limit"))
                     .forEach((id, words) -> refusals.put(requireNonNull(byText.get(id)), words));
         }
@@ -352,15 +396,17 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     @Override
     public Site discover(Transport transport) {
-        Queues queues = new Queues(
-                server(transport),
-                nodes(transport),
-                transport.user(),
-                Suppliers.memoize(
-                        () -> transport.run(Command.of("id", "-gn")).stdout().strip()));
-        return Site.discovered(
-                dialect(),
-                records(transport, "-Q", "Queue: ").stream().map(queues::read).toList());
+        return new Queues(
+                        server(transport),
+                        nodes(transport),
+                        transport.user(),
+                        Suppliers.memoize(() ->
+                                transport.run(Command.of("id", "-gn")).stdout().strip()))
+                .site(dialect(), queues(transport));
+    }
+
+    private List<Attributes> queues(Transport transport) {
+        return records(transport, "-Q", "Queue: ");
     }
 
     /** Some sites keep {@code pbsnodes} from users, and a cluster that starts nodes on demand may list none. */
@@ -388,13 +434,29 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     @Override
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
         List<String> words = new ArrayList<>(List.of("qsub", "-I"));
-        for (String directive : directives) {
-            WORD.matcher(directive)
-                    .results()
-                    .forEach(word -> words.add(QUOTING.matcher(word.group()).replaceAll("$1$2$3")));
-        }
+        words.addAll(words(directives));
         return command.isEmpty() ? List.copyOf(words) : running(words, request.inDirectory(command));
     }
+
+    /** Returns directives as they would stand on a command line. */
+    private static List<String> words(List<String> directives) {
+        return directives.stream()
+                .flatMap(directive -> WORD.matcher(directive).results())
+                .map(word -> QUOTING.matcher(word.group()).replaceAll("$1$2$3"))
+                .toList();
+    }
+
+    /**
+     * Both stop a suspended job's clock. A node may have no {@code qstat}, or no way to the server, and the warning must not
+     * wait long for either.
+     */
+    @Override
+    public NodeSteps nodeSteps(Request request) {
+        return new NodeSteps("", "TZ=UTC0 timeout 10 qstat -f \"$PBS_JOBID\" 2>/dev/null | " + secondsLeft(), false);
+    }
+
+    /** Returns a filter that makes the seconds left of a running job's full listing, with its times in UTC. */
+    abstract String secondsLeft();
 
     @Override
     public String format(NativeId id) {

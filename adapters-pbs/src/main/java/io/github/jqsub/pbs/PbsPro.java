@@ -47,6 +47,7 @@ public final class PbsPro extends PbsAdapter {
     private static final String CHUNK_RESOURCE = "chunkResource";
     private static final Pattern RESOURCE = Pattern.compile("[A-Za-z][\\w-]*=[\\w.-]+");
     private static final int ARRAY_SIZE = 10_000;
+    private static final int REFUSED_BY_HOOK = 32;
     private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAY_INDEX")
             .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
             .withArrays(ARRAY_SIZE, Traits.Waiting.WHOLE_JOBS);
@@ -113,17 +114,21 @@ public final class PbsPro extends PbsAdapter {
     }
 
     @Override
+    public String nativeName(Submission submission) {
+        return submission.label(version.isAtLeast(13, 0) ? 230 : 15);
+    }
+
+    @Override
     List<String> identity(Submission submission) {
-        String name = "-N " + submission.label(version.isAtLeast(13, 0) ? 230 : 15);
         if (!submission.isArray()) {
-            return submission.request().spec().isRerunnable() ? List.of(name) : List.of(name, "-r n");
+            return submission.request().spec().isRerunnable() ? List.of() : List.of("-r n");
         }
         OptionalInt throttle = submission.throttle();
         if (throttle.isPresent() && !version.isAtLeast(21, 0)) {
             throw JobRejectedException.unsupported(DIALECT, "a throttle before release 2021", throttle.getAsInt());
         }
         // An array that may not be rerun is refused.
-        return List.of(name, "-J 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+        return List.of("-J 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
     }
 
     @Override
@@ -163,11 +168,37 @@ public final class PbsPro extends PbsAdapter {
     @Override
     Function<String, SchedulerException> refusal(int exitCode) {
         return switch (exitCode) {
-            case 38, 198 -> QueueFullException::new;
+            case 38, 39, 198 -> QueueFullException::new;
             case 104, 185, 186, 212 -> SchedulerUnavailableException::new;
             case 125, 206 -> ParentGoneException::new;
             default -> JobRejectedException::new;
         };
+    }
+
+    @Override
+    boolean isSitesRefusal(CommandResult qsub) {
+        return qsub.exitedWith(REFUSED_BY_HOOK);
+    }
+
+    /** The time used that the server shows may be minutes old, so this counts from the start, and errs early after a suspension. */
+    @Override
+    String secondsLeft() {
+        return """
+                { jq_limit= jq_since=
+                while read -r jq_key jq_equals jq_value; do
+                    case $jq_key in Resource_List.walltime) jq_limit=$jq_value ;; stime) jq_since=$jq_value ;; esac
+                done
+                [ -n "$jq_since" ] && jq_since=$(LC_ALL=C date -u -d "$jq_since" +%s 2>/dev/null) &&
+                    echo "$jq_limit:$(($(date +%s) - jq_since))" | awk -F: 'NF == 4 { printf "%d\\n", $1 * 3600 + $2 * 60 + $3 - $4 }'; }""";
+    }
+
+    @Override
+    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
+        List<Observation> found = new ArrayList<>();
+        for (List<String> batch : Command.batches(jobs)) {
+            found.addAll(read(transport.run(qstat("-t").withArguments(batch)), batch));
+        }
+        return found;
     }
 
     @Override
@@ -198,7 +229,7 @@ public final class PbsPro extends PbsAdapter {
             if (keepsNoHistory(result)) {
                 return Optional.empty();
             }
-            found.addAll(read(result, batch));
+            found.addAll(read(version.isAtLeast(19, 0) ? ROWS.keepingTasks() : ROWS, result, batch));
         }
         return Optional.of(found);
     }
@@ -220,9 +251,9 @@ public final class PbsPro extends PbsAdapter {
 
     /** Deletes one job, or one run of an array's tasks, in each command: a list of ids has crashed OpenPBS's server. */
     @Override
-    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+    Map<NativeId, String> act(Transport transport, Action action, List<NativeId> ids) {
         if (action != Action.CANCEL) {
-            return super.control(transport, action, ids);
+            return runOn(transport, command(action), ids);
         }
         Map<NativeId, String> refusals = new LinkedHashMap<>();
         List<NativeId> sorted = ids.stream()

@@ -1,10 +1,16 @@
 package io.github.jqsub.pbs;
 
+import com.google.common.collect.Sets;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.site.Site;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -25,7 +31,46 @@ final class Queues {
         this.group = group;
     }
 
-    QueueInfo read(Attributes settings) {
+    /** Returns the site that has these queues. */
+    Site site(String dialect, List<Attributes> queues) {
+        Map<String, Attributes> byName = new HashMap<>();
+        queues.forEach(queue -> byName.put(queue.name(), queue));
+        Map<String, List<QueueInfo>> destinations = new HashMap<>();
+        for (Attributes queue : queues) {
+            List<QueueInfo> ends = new ArrayList<>();
+            if (!Nodes.executes(queue) && follow(queue, byName, Sets.newHashSet(queue.name()), ends)) {
+                destinations.put(queue.name(), ends);
+            }
+        }
+        Routes routes = new Routes(destinations);
+        Site site = Site.discovered(
+                dialect, queues.stream().map(this::read).map(routes::narrow).toList());
+        return destinations.isEmpty() ? site : site.withRules(routes);
+    }
+
+    /**
+     * Gathers the execution queues that a routing queue leads to. One that is disabled counts, as the job would wait for it.
+     *
+     * @return false if a job may go elsewhere, such as to another server or wherever the site's own code sends it
+     */
+    private boolean follow(Attributes route, Map<String, Attributes> queues, Set<String> seen, List<QueueInfo> ends) {
+        for (String name : route.list("route_destinations")) {
+            Attributes next = queues.get(name.replaceFirst("@" + Pattern.quote(server.name()) + "$", ""));
+            if (next == null) {
+                return false;
+            } else if (!seen.add(next.name()) || excludesUser(next)) {
+                continue;
+            }
+            if (Nodes.executes(next)) {
+                ends.add(read(next));
+            } else if (!follow(next, queues, seen, ends)) {
+                return false;
+            }
+        }
+        return route.has("route_destinations") && !route.isTrue("alt_router");
+    }
+
+    private QueueInfo read(Attributes settings) {
         boolean isDefault = settings.name().equals(server.text("default_queue"));
         QueueInfo queue = QueueInfo.named(settings.name()).withDefault(isDefault);
         queue = queue.withAccess(access(settings, isDefault));
@@ -53,9 +98,7 @@ final class Queues {
         boolean byGroup = queue.isTrue("acl_group_enable");
         boolean userListed = byUser && admits(queue.list("acl_users"), user);
         boolean eitherWillDo = byUser && byGroup && queue.isTrue("acl_logic_or");
-        if (!queue.isTrue("enabled")
-                || queue.isTrue("from_route_only")
-                || (byUser && queue.has("acl_users") && !userListed && !eitherWillDo)) {
+        if (!queue.isTrue("enabled") || queue.isTrue("from_route_only") || excludesUser(queue)) {
             return QueueInfo.Access.CLOSED;
         }
         if (isDefault) {
@@ -75,6 +118,13 @@ final class Queues {
                         && !RESERVATION.matcher(queue.name()).matches()
                 ? QueueInfo.Access.OPEN
                 : QueueInfo.Access.ON_REQUEST;
+    }
+
+    private boolean excludesUser(Attributes queue) {
+        return queue.isTrue("acl_user_enable")
+                && queue.has("acl_users")
+                && !admits(queue.list("acl_users"), user)
+                && !(queue.isTrue("acl_group_enable") && queue.isTrue("acl_logic_or"));
     }
 
     /** A minimum of one CPU or one second keeps no job out. */

@@ -1,14 +1,13 @@
 package io.github.jqsub.pbs;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toCollection;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.JobRejectedException;
@@ -38,7 +37,6 @@ import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,6 +44,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Torque, with Moab, Maui or its own scheduler, at the address {@code torque}. CPUs are asked for as {@code nodes:ppn}. */
 public final class Torque extends PbsAdapter {
@@ -186,8 +185,13 @@ public final class Torque extends PbsAdapter {
     }
 
     @Override
+    public String nativeName(Submission submission) {
+        return submission.label(230);
+    }
+
+    @Override
     List<String> identity(Submission submission) {
-        List<String> lines = new ArrayList<>(List.of("-N " + submission.label(230)));
+        List<String> lines = new ArrayList<>();
         if (!submission.request().spec().isRerunnable()) {
             lines.add("-r n");
         }
@@ -236,6 +240,19 @@ public final class Torque extends PbsAdapter {
     }
 
     @Override
+    boolean isSitesRefusal(CommandResult qsub) {
+        return Complaints.lines(qsub).stream()
+                .anyMatch(line ->
+                        line.contains("administratively rejected") || line.contains("submit filter returned an error"));
+    }
+
+    /** The server counts from the start, and so errs early after a suspension. */
+    @Override
+    String secondsLeft() {
+        return "sed -n 's/^ *Walltime\\.Remaining = //p'";
+    }
+
+    @Override
     public int arrayLimit(Transport transport) {
         Attributes server = server(transport);
         return Math.min(
@@ -248,65 +265,67 @@ public final class Torque extends PbsAdapter {
         return version.isAtLeast(6, 0);
     }
 
-    /**
-     * The server creates an array's tasks after {@code qsub} has returned. Until it is done, the array gets a row of its
-     * own, with no state, which stands for the tasks that are missing.
-     */
     @Override
-    List<Observation> readLive(CommandResult result, List<String> asked) {
-        List<Observation> rows = new ArrayList<>(read(result, asked));
-        Set<String> unknown =
-                Complaints.lines(result).stream().map(Complaints::subject).collect(toSet());
-        Set<String> unfinished = asked.stream()
-                .filter(job -> Ids.isArray(job) && !unknown.contains(Ids.local(job)))
-                .collect(toCollection(LinkedHashSet::new));
-        rows.forEach(row -> unfinished.remove(row.job()));
-        rows.stream().filter(Torque::isBeingCreated).forEach(row -> unfinished.add(row.job()));
-        unfinished.forEach(job ->
-                rows.add(Observation.of(job, "H").reason(JobRows.BEING_CREATED).build()));
-        return rows;
-    }
-
-    private static boolean isBeingCreated(Observation row) {
-        return row.reason().equals(JobRows.BEING_CREATED);
+    public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
+        return new TorqueTasks(this, transport, jobs).rows();
     }
 
     /** Only deleting a whole array reaches the tasks that do not exist yet. The other commands pass over them in silence. */
     @Override
-    public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
-        Set<String> arrays = ids.stream()
-                .filter(id -> Ids.isArray(id.job())
-                        && (action != Action.CANCEL || id.task().isPresent()))
-                .map(NativeId::job)
-                .collect(toCollection(LinkedHashSet::new));
-        List<Observation> tasks = query(transport, arrays, true);
-        tasks.stream().filter(Torque::isBeingCreated).findFirst().ifPresent(row -> {
-            throw new JobsNotReadyException("Torque is still creating the tasks of " + row.job());
-        });
-        return action == Action.RELEASE ? release(transport, ids, tasks) : super.control(transport, action, ids);
-    }
-
-    /** Releasing a whole array stops at the first live task that is not held, so then the held ones are named. */
-    private Map<NativeId, String> release(Transport transport, List<NativeId> ids, List<Observation> tasks) {
-        ListMultimap<NativeId, Observation> live =
-                Multimaps.index(tasks.stream().filter(row -> !row.hasEnded()).toList(), row -> NativeId.of(row.job()));
+    Map<NativeId, String> act(Transport transport, Action action, List<NativeId> ids) {
+        TorqueTasks tasks = tasksOf(transport, action, ids);
+        Map<String, Map<NativeId, JobState>> live = tasks.live();
         Map<NativeId, NativeId> askedAs = new LinkedHashMap<>();
         for (NativeId id : ids) {
-            List<Observation> held = live.get(id).stream()
-                    .filter(row -> row.state().equals(Optional.of(JobState.HELD)))
-                    .toList();
-            if (held.size() == live.get(id).size()) {
-                askedAs.put(id, id);
-            } else {
-                held.forEach(row -> row.tasks()
-                        .ifPresent(indices ->
-                                indices.stream().forEach(task -> askedAs.put(NativeId.of(id.job(), task), id))));
+            if (tasks.isBeingCreated(id.job())
+                    && (action != Action.CANCEL || id.task().isPresent())) {
+                throw new JobsNotReadyException("Torque is still creating the tasks of " + id.job());
             }
+            targets(action, id, tasks, live.getOrDefault(id.job(), Map.of()))
+                    .forEach(target -> askedAs.put(target, id));
         }
+        // qrls cannot name the throttle's hold. Without that hold, the server still starts no task beyond the throttle.
         Map<NativeId, String> refusals = new LinkedHashMap<>();
-        super.control(transport, Action.RELEASE, List.copyOf(askedAs.keySet()))
-                .forEach((id, words) -> refusals.put(requireNonNull(askedAs.get(id)), words));
+        Multimaps.index(askedAs.keySet(), id -> action == Action.RELEASE && tasks.isStranded(id.job()))
+                .asMap()
+                .forEach((stranded, targets) -> runOn(
+                                transport, stranded ? Command.of("qalter", "-h", "n") : command(action), targets)
+                        .forEach((id, words) -> refusals.put(requireNonNull(askedAs.get(id)), words)));
         return refusals;
+    }
+
+    /** A listing that fails must not keep a whole array from being deleted. */
+    private TorqueTasks tasksOf(Transport transport, Action action, List<NativeId> ids) {
+        try {
+            return new TorqueTasks(
+                    this,
+                    transport,
+                    ids.stream().map(NativeId::job).filter(Ids::isArray).collect(toImmutableSet()));
+        } catch (SchedulerUnavailableException e) {
+            if (action != Action.CANCEL || ids.stream().anyMatch(id -> id.task().isPresent())) {
+                throw e;
+            }
+            return new TorqueTasks(this, transport, Set.of());
+        }
+    }
+
+    /**
+     * Returns what a command must name to reach all of a job. An array's id does not reach its detached tasks, and its release
+     * stops at the first live task that is not held.
+     */
+    private static List<NativeId> targets(Action action, NativeId id, TorqueTasks tasks, Map<NativeId, JobState> live) {
+        if (id.task().isPresent()) {
+            return List.of(id);
+        }
+        List<NativeId> detached =
+                live.keySet().stream().filter(tasks::isDetached).toList();
+        List<NativeId> held =
+                List.copyOf(Maps.filterValues(live, JobState.HELD::equals).keySet());
+        if (action == Action.RELEASE
+                && (held.size() < live.size() || !detached.isEmpty() || tasks.isStranded(id.job()))) {
+            return held;
+        }
+        return Stream.concat(Stream.of(id), detached.stream()).toList();
     }
 
     /** Torque has no history but its queue, in which a job that has ended stays for {@code keep_completed} seconds. */

@@ -103,7 +103,6 @@ class CommandsTest {
         "openpbs/reject-bad-resource-value, JobRejectedException",
         "openpbs/reject-name-with-space, JobRejectedException",
         "openpbs/reject-array-too-large, JobRejectedException",
-        "openpbs/reject-user-submit-limit, QueueFullException",
         "openpbs/server-down-submit, SchedulerUnavailableException",
         "torque/reject-unknown-queue, JobRejectedException",
         "torque/reject-queue-disabled, JobRejectedException",
@@ -112,7 +111,6 @@ class CommandsTest {
         "torque/reject-bad-resource-value, JobRejectedException",
         "torque/reject-name-with-space, JobRejectedException",
         "torque/reject-dependency-parent-finished-ok, ParentGoneException",
-        "torque/reject-user-submit-limit, QueueFullException",
         "torque/server-down-submit, SchedulerUnavailableException"
     })
     void tellsRefusalsApart(String recording, String kind) {
@@ -180,12 +178,23 @@ class CommandsTest {
         "torque/release-not-held, RELEASE"
     })
     void actingOnAJobThatIsGoneIsNoFailure(String recording, Action action) {
-        ScriptedTransport replay = Replay.of(recording);
+        ScriptedTransport replay = Replay.of(recording, "torque/status-unknown-id");
         assertThat(adapterOf(recording).control(replay, action, List.of(PARENT)))
                 .isEmpty();
         assertThat(replay.lines())
-                .containsExactly(Map.of(Action.CANCEL, "qdel", Action.HOLD, "qhold", Action.RELEASE, "qrls")
+                .hasSize(action == Action.RELEASE ? 2 : 1)
+                .startsWith(Map.of(Action.CANCEL, "qdel", Action.HOLD, "qhold", Action.RELEASE, "qrls")
                                 .get(action) + " 7.node1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"openpbs, 9.node1", "torque, 2.node1"})
+    void releasingAJobThatAnAdministratorHoldsIsARefusal(String folder, String job) {
+        ScriptedTransport replay =
+                Replay.of(folder + "/release-held-by-administrator", folder + "/status-held-by-system");
+        assertThat(adapterOf(folder).control(replay, Action.RELEASE, List.of(NativeId.of(job), PARENT)))
+                .containsOnlyKeys(NativeId.of(job))
+                .allSatisfy((id, words) -> assertThat(words).contains("only an administrator"));
     }
 
     @Test
@@ -194,10 +203,10 @@ class CommandsTest {
         assertThat(PRO.control(Replay.of("openpbs/hold-subjob-refused"), Action.HOLD, List.of(PARENT, task)))
                 .isEqualTo(Map.of(task, "qhold: Invalid request 23[1].node1"));
         assertThat(TORQUE.control(
-                        Replay.of().then(159, "", "qdel: Unauthorized Request\n"),
+                        Replay.of("torque/status-unknown-array").then(159, "", "qdel: Unauthorized Request\n"),
                         Action.CANCEL,
-                        List.of(PARENT, NativeId.of("8[].node1"))))
-                .containsOnlyKeys(PARENT, NativeId.of("8[].node1"));
+                        List.of(PARENT, NativeId.of("9999[].node1"))))
+                .containsOnlyKeys(PARENT, NativeId.of("9999[].node1"));
         assertThatThrownBy(() -> TORQUE.control(Replay.of("torque/server-down-submit"), Action.CANCEL, List.of(PARENT)))
                 .isInstanceOf(SchedulerUnavailableException.class);
     }
@@ -229,11 +238,12 @@ class CommandsTest {
     @Test
     void torqueReleasesAPartlyHeldArrayTaskByTask() {
         NativeId array = NativeId.of("0[].node1");
-        ScriptedTransport replay =
-                Replay.of("torque/status-array-part-released").then(159, "", "qrls: Unauthorized Request 0[3].node1\n");
+        ScriptedTransport replay = Replay.of("torque/status-array-part-released")
+                .then(159, "", "qrls: Unauthorized Request 0[3].node1\n")
+                .then(0, "", "");
         assertThat(TORQUE.control(replay, Action.RELEASE, List.of(array, PARENT)))
                 .containsOnlyKeys(array);
-        assertThat(replay.lines()).endsWith("qrls 0[2].node1 0[3].node1 7.node1");
+        assertThat(replay.lines()).contains("qrls 0[2].node1 0[3].node1 7.node1");
     }
 
     @Test

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Maps;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
@@ -16,9 +18,12 @@ import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.site.Site;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DiscoveryTest {
     private static final String OPEN = "    queue_type = Execution\n    enabled = True\n    started = True\n";
@@ -78,6 +83,51 @@ class DiscoveryTest {
         assertThat(site.place(JOB.withResources(ResourceRequest.serial().withWallTime(Duration.ofDays(3))))
                         .queueToName())
                 .hasValue("week");
+    }
+
+    private static JobSpec job(int cpus, int hours) {
+        return JOB.withResources(ResourceRequest.threads(cpus).withWallTime(Duration.ofHours(hours)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"openpbs", "torque"})
+    void aRoutingQueueTakesWhatOneOfItsDestinationsTakes(String folder) {
+        Site site = Fixtures.adapterOf(folder)
+                .discover(Replay.printing("Server: s\n    default_queue = feed\n")
+                        .then(Replay.of(folder + "/nodes-full", folder + "/queues-routing-and-quotas")));
+        assertThat(site.place(job(8, 1)).queueName()).hasValue("feed");
+        assertThat(site.place(job(2, 10)).queueName()).hasValue("feed");
+        assertThat(site.place(job(1, 400)).queueToName()).isPresent().get().isNotEqualTo("feed");
+        assertThatThrownBy(() -> site.place(job(1, 400).withQueue("feed")))
+                .hasMessageContaining("over its limit of 10:00:00");
+        assertThatThrownBy(() -> site.place(job(8, 10)))
+                .isInstanceOf(JobRejectedException.class)
+                .hasMessageContainingAll("routing queue feed", "hour: wall time", "tenhours: CPU count");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "day | 24",
+                "day@s,week | 168",
+                "day,private | 24",
+                "onward | 24",
+                "day,away@elsewhere | ",
+                "day,endless | "
+            })
+    void routesAreFollowedAsFarAsTheyAreKnown(String destinations, @Nullable Integer hours) {
+        String route = OPEN.replace("Execution", "Route") + "    route_destinations = ";
+        Site site = cluster(
+                "",
+                "",
+                "Queue: feed\n" + route + destinations + "\n\nQueue: onward\n" + route + "feed,day\n"
+                        + "\nQueue: day\n" + OPEN + "    resources_max.walltime = 24:00:00\n"
+                        + "\nQueue: week\n" + OPEN + "    resources_max.walltime = 168:00:00\n"
+                        + "\nQueue: private\n" + OPEN + "    acl_user_enable = True\n    acl_users = other\n"
+                        + "\nQueue: endless\n" + OPEN);
+        assertThat(site.queue("feed").orElseThrow().maxWallTime())
+                .isEqualTo(Optional.ofNullable(hours).map(Duration::ofHours));
     }
 
     @Test

@@ -18,6 +18,7 @@ import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -106,8 +107,12 @@ class EngineTest {
             Job job = scheduler.submit(spec);
             Command qsub = replay.commands().get(1);
             Files.writeString(Path.of(qsub.directory().orElseThrow(), Iterables.getLast(qsub.words())), log);
+            Path bin = Files.createDirectory(directory.resolve("bin"));
+            Files.writeString(bin.resolve("sleep"), "#!/bin/sh\nkill -TERM $PPID\n");
+            Files.setPosixFilePermissions(bin.resolve("sleep"), PosixFilePermissions.fromString("rwx------"));
             Transport.local()
-                    .run(Command.of("sh", "-c", "sleep() { kill -TERM $$; }\n" + qsub.input())
+                    .run(Command.of("sh", "-c", qsub.input())
+                            .withVariable("PATH", bin + ":" + System.getenv("PATH"))
                             .withVariable("PBS_JOBID", "1.s"));
             return job.await().outcome();
         }
@@ -133,12 +138,13 @@ class EngineTest {
                 .then(0, "37[].node1\n", "")
                 .then(Replay.of("torque/status-array-being-created"))
                 .then(0, Replay.stdout("torque/status-array-held").replace("36[", "37["), "")
-                .then(Replay.of("torque/release-held"));
+                .then(Replay.of("torque/release-held"))
+                .then(0, Replay.stdout("torque/status-array-throttled").replace("32[", "37["), "");
         try (Scheduler scheduler = connect("torque", replay, directory)) {
             scheduler.submit(JOB.asArray(1, 2).withHold()).release();
         }
         assertThat(replay.lines())
-                .endsWith("qstat -t -f -1 37[].node1", "qstat -t -f -1 37[].node1", "qrls 37[].node1");
+                .containsSequence("qstat -t -f -1 37[].node1", "qstat -t -f -1 37[].node1", "qrls 37[].node1");
     }
 
     @Test

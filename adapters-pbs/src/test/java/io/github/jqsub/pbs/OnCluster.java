@@ -2,6 +2,7 @@ package io.github.jqsub.pbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
@@ -165,11 +166,24 @@ abstract class OnCluster {
         }
         run(Command.of("qdel", job.nativeId().orElseThrow()));
         // The node may kill the wrapper before it has written its record.
-        boolean remembers = Pattern.compile("job_history_enable = True|keep_completed = [1-9]")
+        assertThat(end(job).outcome())
+                .isIn(remembers() ? Set.of(Outcome.CANCELLED) : Set.of(Outcome.CANCELLED, Outcome.LOST));
+    }
+
+    private static boolean remembers() {
+        return Pattern.compile("job_history_enable = True|keep_completed = [1-9]")
                 .matcher(run(Command.of("qstat", "-B", "-f")))
                 .find();
-        assertThat(end(job).outcome())
-                .isIn(remembers ? Set.of(Outcome.CANCELLED) : Set.of(Outcome.CANCELLED, Outcome.LOST));
+    }
+
+    @Test
+    void aWaitingArrayThatSomeoneElseDeletesIsCancelled() {
+        assumeTrue(remembers(), "the server keeps nothing of a job that never ran");
+        Job array =
+                scheduler.submit(JOB.asArray(1, 3).withStartTime(Instant.now().plus(Duration.ofHours(2))));
+        array.hold(); // It returns once Torque has created the tasks.
+        run(Command.of("qdel", array.nativeId().orElseThrow()));
+        assertThat(array.tasks().jobs()).allMatch(task -> end(task).outcome() == Outcome.CANCELLED);
     }
 
     @Test

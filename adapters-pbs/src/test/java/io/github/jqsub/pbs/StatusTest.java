@@ -65,7 +65,11 @@ class StatusTest {
         "openpbs/finished-walltime-exceeded, TIMED_OUT",
         "openpbs/finished-array-one-subjob-failed-child-still-ran, FAILED SUCCEEDED SUCCEEDED",
         "openpbs/status-array-subjobs-part-done, FAILED SUCCEEDED RUNNING ENDED",
-        "openpbs/status-array-held-one-subjob-deleted, HELD ENDED HELD",
+        "openpbs/status-array-held-one-subjob-deleted, HELD CANCELLED HELD",
+        "openpbs/finished-array-deleted-while-waiting, CANCELLED CANCELLED CANCELLED",
+        "openpbs/finished-array-dependency-parent-failed, DEPENDENCY_FAILED DEPENDENCY_FAILED",
+        "openpbs/finished-preempted-by-deletion, PREEMPTED",
+        "openpbs/finished-routed-nowhere, FAILED",
         "openpbs/status-user-full-all-states, RUNNING HELD HELD PENDING PENDING",
         "openpbs/status-dependency-waiting, PENDING",
         "openpbs/status-running-wrapped, RUNNING",
@@ -153,6 +157,63 @@ class StatusTest {
     }
 
     @Test
+    void aTaskOfWhichAHistoryHasNoRecordWasDeletedWhileItWaited() {
+        String deleted = Replay.stdout("openpbs/finished-array-deleted-part-begun");
+        String finished = deleted.replace("substate = 91", "substate = 92");
+        assertThat(lastTask(PRO, deleted)).isEqualTo("CANCELLED");
+        assertThat(lastTask(PRO, finished)).isEqualTo("CANCELLED");
+        assertThat(lastTask(PRO, finished.replace(TOKEN, "own")))
+                .as("another's task, which the history may have forgotten")
+                .isEqualTo("ENDED");
+        assertThat(lastTask(PRO.connect(Replay.printing("pbs_version = 14.1.0\n")), deleted))
+                .as("a release that keeps no records of tasks")
+                .isEqualTo("ENDED");
+    }
+
+    private static String lastTask(SchedulerAdapter adapter, String history) {
+        return summary(Iterables.getLast(adapter.history(Replay.printing(history), Set.of("7[].node1"), Instant.EPOCH)
+                .orElseThrow()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "openpbs/status-held-by-operator, true",
+        "openpbs/status-held-by-system, true",
+        "openpbs/status-array-held-by-operator, true",
+        "torque/status-held-by-operator, true",
+        "torque/status-held-by-system, true",
+        "openpbs/status-user-full-all-states, false",
+        "openpbs/status-dependency-waiting, false",
+        "torque/status-user-full-all-states, false",
+        "torque/status-array-held, false",
+        "torque/status-array-throttled, false"
+    })
+    void onlyAnAdministratorsHoldIsStuck(String recording, boolean stuck) {
+        assertThat(rows(recording)).isNotEmpty().allSatisfy(row -> {
+            assertThat(row.stuck()).isEqualTo(stuck);
+            assertThat(row.reason().contains("administrator")).isEqualTo(stuck);
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "openpbs/status-array-held-one-subjob-deleted, 23[].node1, held",
+        "torque/status-array-throttled-after-restart, 7[].node1, thr"
+    })
+    void eachTaskHasItsSubmissionsNameAndTime(String recording, String job, String name) {
+        SchedulerAdapter adapter = adapterOf(recording);
+        List<Observation> tasks = adapter.query(Replay.of(recording), Set.of(job), false);
+        assertThat(tasks)
+                .extracting(Observation::name)
+                .containsOnly(adapter.nativeName(
+                        Fixtures.submission(adapter, Fixtures.JOB.withName(name).asArray(1, 3))));
+        assertThat(tasks.stream()
+                        .map(row -> row.usage().submitTime().orElseThrow())
+                        .distinct())
+                .hasSize(1);
+    }
+
+    @Test
     void historyMayBeOff() {
         assertThat(PRO.history(Replay.of("openpbs/status-x-history-off"), Set.of("0.node1"), Instant.EPOCH))
                 .isEmpty();
@@ -196,7 +257,7 @@ class StatusTest {
                 TORQUE.query(Replay.of("torque/status-array-being-created"), Set.of("37[].node1"), false);
         assertThat(rows).extracting(StatusTest::summary).containsExactly("HELD", "HELD", "?");
         assertThat(rows.get(2).tasks()).isEmpty();
-        assertThat(TORQUE.query(Replay.printing(""), Set.of("37[].node1"), false))
+        assertThat(TORQUE.query(Replay.printing("").then(0, "", ""), Set.of("37[].node1"), false))
                 .extracting(StatusTest::summary)
                 .containsExactly("?");
         assertThat(TORQUE.query(Replay.of("torque/status-array-held"), Set.of("36[].node1"), false))
