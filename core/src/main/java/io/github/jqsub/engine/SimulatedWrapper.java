@@ -25,7 +25,7 @@ final class SimulatedWrapper {
     Task task(Run run) {
         synchronized (engine.ledger) {
             return new Attempt(
-                    run, run.placed == null ? run.original() : run.request().spec(), run.attempt());
+                    run, run.placed == null ? run.original() : run.request().spec(), run.attempt(), engine.spool.files);
         }
     }
 
@@ -56,10 +56,18 @@ final class SimulatedWrapper {
         private final JobSpec spec;
         private final int attempt;
 
-        Attempt(Run run, JobSpec spec, int attempt) {
+        private final ClusterFiles files;
+
+        Attempt(Run run, JobSpec spec, int attempt, ClusterFiles files) {
+            this.files = files;
             this.run = run;
             this.spec = spec;
             this.attempt = attempt;
+        }
+
+        @Override
+        public Task on(ClusterFiles node) {
+            return new Attempt(run, spec, attempt, node);
         }
 
         @Override
@@ -93,7 +101,7 @@ final class SimulatedWrapper {
         }
 
         @Override
-        public OptionalInt recordStart(ClusterFiles files, String nativeId, String host, Instant time) {
+        public OptionalInt recordStart(String nativeId, String host, Instant time) {
 
             if (files.sizes(List.of(run.batch().directory + "/" + token + ".t0"))
                             .get(0)
@@ -102,28 +110,28 @@ final class SimulatedWrapper {
             }
             Optional<Boolean> mayRun = parentsSucceeded(files);
             if (mayRun.isEmpty()) {
-                tell(files, "ask");
+                tell("ask");
                 return OptionalInt.of(Wrapper.PARENTS_UNKNOWN);
             }
             if (!mayRun.get()) {
                 files.create(run.recordFile(attempt), ExitRecord.SKIP);
-                tell(files, "end");
+                tell("end");
                 return OptionalInt.of(1);
             }
             if (!files.create(run.recordFile(attempt), ExitRecord.startLine(token, nativeId, time, host))) {
                 return OptionalInt.of(0);
             }
-            tell(files, "start");
+            tell("start");
             return OptionalInt.empty();
         }
 
         @Override
-        public void recordExit(ClusterFiles files, int exitCode, Instant time) {
+        public void recordExit(int exitCode, Instant time) {
             files.append(run.recordFile(attempt), ExitRecord.endLine(exitCode, time));
-            tell(files, "end");
+            tell("end");
         }
 
-        private void tell(ClusterFiles files, String event) {
+        private void tell(String event) {
             if (engine.tracker.isPushed) {
                 return;
             }

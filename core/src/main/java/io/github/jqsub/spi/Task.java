@@ -20,6 +20,9 @@ public interface Task {
     /** Returns which attempt this is, from 1. */
     int attempt();
 
+    /** Returns this task on a node that has its own view of the files. By default it has the driver's. */
+    Task on(ClusterFiles files);
+
     /** Returns the file to which output is appended. */
     String stdout();
 
@@ -27,11 +30,11 @@ public interface Task {
     String stderr();
 
     /**
-     * Does what the wrapper does first, in the files as the node sees them. Returns its exit code if the program must not run, as when a parent failed or
+     * Does what the wrapper does first. Returns its exit code if the program must not run, as when a parent failed or
      * another copy holds the claim.
      */
-    OptionalInt recordStart(ClusterFiles files, String nativeId, String host, Instant time);
+    OptionalInt recordStart(String nativeId, String host, Instant time);
 
     /** Does what the wrapper does last, after a run in which it noted no signal. */
-    void recordExit(ClusterFiles files, int exitCode, Instant time);
+    void recordExit(int exitCode, Instant time);
 }

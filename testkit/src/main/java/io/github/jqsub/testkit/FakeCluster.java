@@ -168,7 +168,7 @@ final class FakeCluster {
 
     private void start(QueuedTask task) {
         Instant now = time.now();
-        OptionalInt refusal = task.task.recordStart(files, FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now);
+        OptionalInt refusal = task.task.on(files).recordStart(FakeBackEnd.text(task.nativeId()), QueuedTask.HOST, now);
         if (refusal.isPresent()) {
             end(task, refusal.getAsInt() == 0 ? Outcome.SUCCEEDED : Outcome.FAILED, refusal.getAsInt());
             unthrottle(task.job);
@@ -222,7 +222,7 @@ final class FakeCluster {
                             .resolve(spec.directory().orElse(Path.of("")))
                             .resolve(path))),
                     text));
-            task.task.recordExit(files, run.exitCode, time.now());
+            task.task.on(files).recordExit(run.exitCode, time.now());
         }
         end(task, outcome, exited ? run.exitCode : -1);
     }

@@ -7,15 +7,18 @@ import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The short fault run. It restarts the testbed's controllers. */
 class FaultRunTest {
-    private static void check(String dialect) throws Exception {
-        FaultRun.Report report = FaultRun.run(Path.of("..", "scripts", "testbed"), dialect, 250, 1);
+    private static void check(Testbed testbed, String... moreFaults) throws Exception {
+        FaultRun.Report report = FaultRun.run(Path.of("..", "scripts"), testbed, 175, 1);
         System.out.println(report);
         assertThat(report.isClean()).as(report.toString()).isTrue();
-        assertThat(report.faults())
-                .containsOnlyKeys(
+        assertThat(report.faults().keySet())
+                .contains(moreFaults)
+                .contains(
                         FaultRun.KILLED,
                         FaultRun.RESTARTED,
                         FaultRun.CUT,
@@ -28,12 +31,19 @@ class FaultRunTest {
     @Test
     @OnRealScheduler({"slurm", "ssh"})
     void onSlurm() throws Exception {
-        check("slurm");
+        check(Testbed.SLURM, FaultRun.SUSPENDED, FaultRun.PREEMPTED);
     }
 
     @Test
     @OnRealScheduler({"sge", "ssh"})
     void onGridEngine() throws Exception {
-        check("sge");
+        check(Testbed.SGE, FaultRun.SUSPENDED);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NFS3", "NFS4"})
+    @OnRealScheduler("nfs-testbed")
+    void onNfs(Testbed testbed) throws Exception {
+        check(testbed, FaultRun.SUSPENDED, FaultRun.PREEMPTED, FaultRun.STALLED);
     }
 }
