@@ -68,6 +68,14 @@ class AddressConformanceTest extends ConformanceSuite {
         return setting("patience").map(Duration::parse).orElse(Duration.ofMinutes(4));
     }
 
+    /** Slurm counts a limit in whole minutes. */
+    @Override
+    protected Optional<Duration> shortWallTime() {
+        return Optional.of(setting("wallTime")
+                .map(Duration::parse)
+                .orElse(dialect.equals("slurm") ? Duration.ofMinutes(1) : Duration.ofSeconds(10)));
+    }
+
     @Override
     protected JobSpec adapt(JobSpec spec) {
         JobSpec queued = setting("queue").map(spec::withQueue).orElse(spec);
