@@ -61,6 +61,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Both read a directive, or a list of parents, into a buffer of little more than this. */
     private static final int LONGEST_DIRECTIVE = 2000;
 
+    /** Lists a job from within. A node may have no {@code qstat}, or no way to the server, and must not wait long for it. */
+    static final String OWN_LISTING = "TZ=UTC0 timeout 5 qstat -f \"$PBS_JOBID\" 2>/dev/null";
+
     private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
     private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*+\"|'[^']*+'|\\\\.|\\S)++");
     private static final Pattern QUOTING = Pattern.compile("\"([^\"]*+)\"|'([^']*+)'|\\\\(.)");
@@ -446,13 +449,15 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                 .toList();
     }
 
-    /**
-     * Both stop a suspended job's clock. A node may have no {@code qstat}, or no way to the server, and the warning must not
-     * wait long for either.
-     */
+    /** Both stop a suspended job's clock. */
     @Override
     public NodeSteps nodeSteps(Request request) {
-        return new NodeSteps("", "TZ=UTC0 timeout 10 qstat -f \"$PBS_JOBID\" 2>/dev/null | " + secondsLeft(), false);
+        return new NodeSteps(epilogue(request), OWN_LISTING + " | " + secondsLeft(), false);
+    }
+
+    /** Returns what the wrapper must run after the program. */
+    String epilogue(Request request) {
+        return "";
     }
 
     /** Returns a filter that makes the seconds left of a running job's full listing, with its times in UTC. */

@@ -180,6 +180,18 @@ public final class PbsPro extends PbsAdapter {
         return qsub.exitedWith(REFUSED_BY_HOOK);
     }
 
+    /**
+     * The server may requeue any task of an array, with the signal that also deletes one. Once the wrapper has refused the
+     * second run, nothing tells the two apart, so it asks now whether the task is queued or on its way there.
+     */
+    @Override
+    String epilogue(Request request) {
+        return request.spec().isRerunnable()
+                ? ""
+                : "if [ -n \"${PBS_ARRAY_INDEX-}\" ] && { jq_noted TERM || [ \"$jq_code\" = 143 ]; } && " + OWN_LISTING
+                        + " | grep -Eq '^ +(substate = 6[0-3]|job_state = Q)$'; then jq_note PREEMPTED; fi";
+    }
+
     /** The time used that the server shows may be minutes old, so this counts from the start, and errs early after a suspension. */
     @Override
     String secondsLeft() {

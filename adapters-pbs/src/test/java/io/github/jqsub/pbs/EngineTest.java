@@ -14,11 +14,11 @@ import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.testkit.ScriptedTransport;
 import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Shell;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -26,6 +26,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -92,10 +94,19 @@ class EngineTest {
         }
     }
 
-    /** Runs a job's script here, for an OpenPBS without history. A {@code sleep} in it is hit by the node's TERM. */
     private static Outcome runWithoutHistory(JobSpec spec, String log, Path directory) throws IOException {
+        return runWithoutHistory(spec, log, "", directory);
+    }
+
+    /**
+     * Runs a job's script here, or an array's first task, for an OpenPBS without history. A {@code sleep} in it is hit by the
+     * node's TERM, and a {@code qstat} prints the listing.
+     */
+    private static Outcome runWithoutHistory(JobSpec spec, String log, String listing, Path directory)
+            throws IOException {
+        boolean isArray = spec.array().isPresent();
         ScriptedTransport replay = Replay.of("openpbs/version")
-                .then(0, "1.s\n", "")
+                .then(0, isArray ? "1[].s\n" : "1.s\n", "")
                 .then(Replay.of("openpbs/status-unknown-id"))
                 .then(Replay.of("openpbs/status-x-history-off"));
         IntStream.range(0, 100).forEach(i -> replay.then(Replay.of("openpbs/status-unknown-id")));
@@ -107,20 +118,31 @@ class EngineTest {
             Job job = scheduler.submit(spec);
             Command qsub = replay.commands().get(1);
             Files.writeString(Path.of(qsub.directory().orElseThrow(), Iterables.getLast(qsub.words())), log);
-            Path bin = Files.createDirectory(directory.resolve("bin"));
-            Files.writeString(bin.resolve("sleep"), "#!/bin/sh\nkill -TERM $PPID\n");
-            Files.setPosixFilePermissions(bin.resolve("sleep"), PosixFilePermissions.fromString("rwx------"));
+            Path bin = directory.resolve("bin");
+            Fixtures.standIn(bin, "sleep", "kill -TERM $PPID");
+            Fixtures.standIn(bin, "qstat", "printf %s " + Shell.quote(listing));
             Transport.local()
                     .run(Command.of("sh", "-c", qsub.input())
                             .withVariable("PATH", bin + ":" + System.getenv("PATH"))
-                            .withVariable("PBS_JOBID", "1.s"));
-            return job.await().outcome();
+                            .withVariable("PBS_ARRAY_INDEX", isArray ? "1" : "")
+                            .withVariable("PBS_JOBID", isArray ? "1[1].s" : "1.s"));
+            return (isArray ? job.tasks().jobs().get(0) : job).await().outcome();
         }
     }
 
     @Test
     void aSignalThatReachesTheWrapperLastIsNoSuccess(@TempDir Path directory) throws IOException {
         assertThat(runWithoutHistory(JOB, "", directory)).isEqualTo(Outcome.CANCELLED);
+    }
+
+    @ParameterizedTest
+    @EnabledOnOs(OS.LINUX)
+    @CsvSource({"openpbs/status-task-being-requeued, PREEMPTED", "openpbs/status-task-being-deleted, CANCELLED"})
+    void aTaskThatIsRequeuedIsToldFromOneThatIsDeleted(String recording, Outcome outcome, @TempDir Path directory)
+            throws IOException {
+        JobSpec killed = JobSpec.command("/bin/sh", "-c", "kill -TERM $$").asArray(1, 2);
+        assertThat(runWithoutHistory(killed, "", Replay.stdout(recording), directory))
+                .isEqualTo(outcome);
     }
 
     @Test

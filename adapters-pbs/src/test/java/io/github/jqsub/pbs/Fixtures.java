@@ -9,6 +9,10 @@ import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +30,13 @@ final class Fixtures {
     /** Returns the adapter that reads a recording. */
     static SchedulerAdapter adapterOf(String recording) {
         return recording.startsWith("torque") ? TORQUE : PRO;
+    }
+
+    /** Puts a shell script into a directory, under a program's name. */
+    static void standIn(Path bin, String program, String script) throws IOException {
+        Path file = Files.createDirectories(bin).resolve(program);
+        Files.writeString(file, "#!/bin/sh\n" + script + "\n");
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
     }
 
     static Site anywhere(SchedulerAdapter adapter) {

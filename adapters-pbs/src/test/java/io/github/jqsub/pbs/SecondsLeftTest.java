@@ -8,11 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Shell;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
@@ -29,15 +28,13 @@ class SecondsLeftTest {
     Path bin;
 
     private String secondsLeft(SchedulerAdapter adapter, String listing) throws IOException {
-        Files.writeString(bin.resolve("qstat"), "#!/bin/sh\n[ \"$*\" = '-f 7[2].s' ] && printf %s \"$LISTING\"\n");
-        Files.setPosixFilePermissions(bin.resolve("qstat"), PosixFilePermissions.fromString("rwx------"));
+        Fixtures.standIn(bin, "qstat", "[ \"$*\" = '-f 7[2].s' ] && printf %s " + Shell.quote(listing));
         NodeSteps steps = adapter.nodeSteps(Fixtures.request(Fixtures.anywhere(adapter), JOB));
         return Transport.local()
                 .run(Command.of("sh", "-c", steps.secondsLeft())
                         .withVariable("PATH", bin + ":" + System.getenv("PATH"))
                         .withVariable("TZ", "Asia/Tokyo")
-                        .withVariable("PBS_JOBID", "7[2].s")
-                        .withVariable("LISTING", listing))
+                        .withVariable("PBS_JOBID", "7[2].s"))
                 .stdout()
                 .strip();
     }
