@@ -2,6 +2,7 @@ package io.github.jqsub.slurm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import io.github.jqsub.api.Indices;
@@ -9,7 +10,9 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.spi.Observation;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
@@ -20,6 +23,7 @@ import java.util.regex.Pattern;
 final class Fields {
     private static final Pattern ROW_ID = Pattern.compile("(\\d{1,10}(?:\\+\\d{1,4})?)(?:_\\[?([^%\\]]*).*)?");
     private static final Pattern EXIT = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
+    private static final Pattern AMOUNT = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,9})?)([KMGTP]?)");
     private static final Pattern TOKEN = Pattern.compile(Header.TOKEN_MARK + "([a-z0-9]+)");
     private static final Pattern DURATION =
             Pattern.compile("(?:(\\d{1,5})-)?(?:(\\d{1,6}):)?(\\d{1,2}):(\\d{2})(?:\\.(\\d{3}))?");
@@ -106,6 +110,39 @@ final class Fields {
         return parts.matches() && (parts.group(2).isEmpty() || parts.group(1).length() < 13)
                 ? Optional.of(Memory.parse(text + "b"))
                 : Optional.empty();
+    }
+
+    /** Reads a line of {@code Key=Value} with blanks between. */
+    static Map<String, String> settings(String line) {
+        Map<String, String> settings = new HashMap<>();
+        for (String pair : Splitter.on(' ').split(line)) {
+            int equals = pair.indexOf('=');
+            if (equals > 0) {
+                settings.putIfAbsent(pair.substring(0, equals), pair.substring(equals + 1));
+            }
+        }
+        return settings;
+    }
+
+    /** Reads a list with commas between. */
+    static List<String> names(String text) {
+        return Splitter.on(',').omitEmptyStrings().splitToList(text);
+    }
+
+    /** Reads amounts such as {@code cpu=4,mem=62.50G,gres/gpu=1}, with memory in MiB. */
+    static Map<String, Long> resources(String text) {
+        Map<String, Long> amounts = new HashMap<>();
+        settings(text.replace(',', ' ')).forEach((name, value) -> {
+            Matcher amount = AMOUNT.matcher(value);
+            if (amount.matches()) {
+                String unit = amount.group(2);
+                int powers = unit.isEmpty() ? 0 : "KMGTP".indexOf(unit) + (name.equals("mem") ? -1 : 1);
+                // Two decimals may have been rounded down, and a limit that is read too low would refuse a job.
+                double number = Double.parseDouble(amount.group(1)) + (value.contains(".") ? 0.005 : 0);
+                amounts.put(name, (long) Math.ceil(number * Math.pow(1024, powers)));
+            }
+        });
+        return amounts;
     }
 
     /** Reads a positive count. */

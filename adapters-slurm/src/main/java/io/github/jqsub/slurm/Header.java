@@ -7,7 +7,6 @@ import com.google.common.collect.Lists;
 import com.google.common.math.LongMath;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Times;
 import io.github.jqsub.site.Setting;
@@ -58,7 +57,7 @@ final class Header {
         }
         request.placement().queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "--partition=" + queue));
         cpus(resources, directives);
-        memory(resources).ifPresent(memory -> directives.add(Setting.MEMORY, memory));
+        MemoryOptions.write(request.placement(), directives);
         if (resources.gpus() > 0) {
             directives.add(Setting.GPUS, gpus(resources));
         }
@@ -109,28 +108,6 @@ final class Header {
         if (resources.isExclusive()) {
             directives.add(Setting.EXCLUSIVE, "--exclusive");
         }
-    }
-
-    /** Slurm has no amount for a whole job, so ranks on several nodes get theirs by CPU, wherever they land. */
-    private static Optional<String> memory(ResourceRequest resources) {
-        boolean byNode = switch (resources.memoryScope()) {
-            case NODE -> true;
-            case CPU -> false;
-            // On an exclusive node an amount per CPU would also count the CPUs that were not asked for.
-            case JOB -> resources.nodes().equals(OptionalInt.of(1)) || (resources.isExclusive() && isEven(resources));
-        };
-        return byNode
-                ? resources.memoryPerNode().map(memory -> "--mem=" + size(memory))
-                : resources.memoryPerCpu().map(memory -> "--mem-per-cpu=" + size(memory));
-    }
-
-    private static boolean isEven(ResourceRequest resources) {
-        return resources.nodes().isPresent()
-                && resources.tasks() % resources.nodes().getAsInt() == 0;
-    }
-
-    private static String size(Memory memory) {
-        return memory.toMib() % 1024 == 0 ? memory.toMib() / 1024 + "G" : memory.toMib() + "M";
     }
 
     /** Every cluster takes a count for each node; only those that schedule by trackable resources take one for the job. */

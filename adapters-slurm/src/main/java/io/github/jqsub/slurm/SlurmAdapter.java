@@ -1,6 +1,9 @@
 package io.github.jqsub.slurm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
@@ -28,7 +31,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Speaks to Slurm through its commands. It is public for {@link ServiceLoader}; programs call {@link Slurm#adapter}. */
 public final class SlurmAdapter implements SchedulerAdapter {
@@ -87,7 +89,7 @@ public final class SlurmAdapter implements SchedulerAdapter {
 
     @Override
     public Site discover(Transport transport) {
-        return Site.discovered(dialect(), Partitions.read(transport));
+        return Discovery.site(transport);
     }
 
     /** A raw option that names a partition or a cluster takes the choice out of jqsub's hands. */
@@ -129,18 +131,12 @@ public final class SlurmAdapter implements SchedulerAdapter {
 
     @Override
     public int arrayLimit(Transport transport) {
-        String config = transport.run(Commands.of("scontrol", "show", "config")).checkedStdout();
+        Config config = Config.read(transport);
         // MaxArraySize is one more than the highest index, and jqsub's arrays count from 1.
-        int byIndex = number(config, "MaxArraySize *= *").orElse(TRAITS.arraySize() + 1) - 1;
-        return Math.max(1, Math.min(byIndex, number(config, "max_array_tasks=").orElse(byIndex)));
-    }
-
-    private static Optional<Integer> number(String config, String before) {
-        return Pattern.compile(before + "(\\d{1,9})")
-                .matcher(config)
-                .results()
-                .findFirst()
-                .map(match -> Integer.valueOf(match.group(1)));
+        int byIndex = requireNonNullElse(Ints.tryParse(config.get("MaxArraySize")), TRAITS.arraySize() + 1) - 1;
+        String byCount = Fields.settings(config.get("SchedulerParameters").replace(',', ' '))
+                .getOrDefault("max_array_tasks", "");
+        return Math.max(1, Math.min(byIndex, requireNonNullElse(Ints.tryParse(byCount), byIndex)));
     }
 
     @Override

@@ -8,7 +8,10 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.NodeKind;
+import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -18,6 +21,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -69,6 +73,46 @@ class HeaderTest {
     @MethodSource("requests")
     void writesTheRequest(ResourceRequest request, String expected) {
         assertThat(options(request)).isEqualTo(expected);
+    }
+
+    private static List<String> onWholeNodes(ResourceRequest request) {
+        return Submissions.describe(
+                JOB.withResources(request),
+                Site.of("here", "slurm")
+                        .withQueue(QueueInfo.unnamed()
+                                .withWholeNodes(true)
+                                .withNodes(List.of(NodeKind.of(40, 16, Memory.mib(64000))))));
+    }
+
+    static Stream<Arguments> wholeNodeRequests() {
+        return Stream.of(
+                Arguments.of(ResourceRequest.threads(2), "--nodes=1 --ntasks=1 --cpus-per-task=2 --mem=16000M"),
+                Arguments.of(ResourceRequest.mpi(4), "--ntasks=4 --mem=32000M"),
+                Arguments.of(ResourceRequest.mpi(20), "--ntasks=20 --ntasks-per-node=8 --mem=64000M"),
+                Arguments.of(ResourceRequest.mpi(4).withNodes(2), "--nodes=2 --ntasks=4 --mem=16000M"),
+                Arguments.of(
+                        ResourceRequest.mpi(5).withNodes(2), "--nodes=2 --ntasks=5 --ntasks-per-node=3 --mem=24000M"),
+                Arguments.of(
+                        ResourceRequest.mpi(5).withTasksPerNode(4),
+                        "--nodes=2 --ntasks=5 --ntasks-per-node=4 --mem=32000M"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("wholeNodeRequests")
+    void onWholeNodesMemoryCountsOnlyTheCpusThatWereAskedFor(ResourceRequest request, String expected) {
+        assertThat(String.join(" ", onWholeNodes(request.withMemoryPerCpu(Memory.mib(8000)))))
+                .isEqualTo(expected + " --no-requeue");
+    }
+
+    @Property(seed = "7")
+    void theFullestWholeNodeHoldsItsRanksMemory(
+            @ForAll @IntRange(min = 1, max = 40) int tasks, @ForAll @IntRange(min = 1, max = 64000) int mib) {
+        Map<String, String> written =
+                Options.read(onWholeNodes(ResourceRequest.mpi(tasks).withMemoryPerCpu(Memory.mib(mib))));
+        long fullest = Long.parseLong(written.getOrDefault("ntasks-per-node", Integer.toString(tasks)));
+        assertThat(Memory.parse(written.getOrDefault("mem", "")).toMib())
+                .isEqualTo(fullest * mib)
+                .isLessThanOrEqualTo(64000);
     }
 
     @Property(seed = "1")

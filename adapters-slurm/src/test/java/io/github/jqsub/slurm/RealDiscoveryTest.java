@@ -40,7 +40,7 @@ class RealDiscoveryTest extends RealSlurm {
         assertThatThrownBy(() -> slurm.submit(job(THREE_DAYS.withMemory(Memory.gib(300)))))
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContaining("over its limit of 48:00:00");
-        assertThat(List.of(calls("sinfo"), calls("scontrol"), calls("sbatch"))).containsExactly(1L, 1L, 3L);
+        assertThat(List.of(calls("sinfo"), calls("scontrol"), calls("sbatch"))).containsExactly(1L, 3L, 3L);
     }
 
     @Test

@@ -17,12 +17,19 @@ final class Submissions {
     private Submissions() {}
 
     static Request request(JobSpec spec) {
-        Site site = Site.of("here", "slurm");
+        return request(spec, Site.of("here", "slurm"));
+    }
+
+    private static Request request(JobSpec spec, Site site) {
         return new Request(spec, site, site.place(spec), "/home/ada", ZoneId.of("Europe/Vienna"));
     }
 
     static List<String> describe(JobSpec spec) {
-        Request request = request(spec);
+        return describe(spec, Site.of("here", "slurm"));
+    }
+
+    static List<String> describe(JobSpec spec, Site site) {
+        Request request = request(spec, site);
         Directives directives = new Directives("slurm", request.placement());
         Slurm.adapter().describe(request, directives);
         spec.options().forEach(option -> directives.add(option.value()));

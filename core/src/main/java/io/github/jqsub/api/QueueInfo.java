@@ -28,6 +28,7 @@ public final class QueueInfo {
     private static final class Fields implements Cloneable {
         String name = "";
         boolean isDefault;
+        boolean wholeNodes;
         Access access = Access.OPEN;
 
         @Nullable
@@ -93,6 +94,11 @@ public final class QueueInfo {
     /** Returns a copy that is, or is not, where jobs go that name no queue. */
     public QueueInfo withDefault(boolean isDefault) {
         return with(f -> f.isDefault = isDefault);
+    }
+
+    /** Returns a copy that gives every job whole nodes, however few CPUs it asks for, or one that does not. */
+    public QueueInfo withWholeNodes(boolean wholeNodes) {
+        return with(f -> f.wholeNodes = wholeNodes);
     }
 
     /** Returns a copy with this access. */
@@ -189,6 +195,11 @@ public final class QueueInfo {
     /** Returns whether jobs that name no queue go here. */
     public boolean isDefault() {
         return f.isDefault;
+    }
+
+    /** Returns whether every job here gets whole nodes. */
+    public boolean hasWholeNodes() {
+        return f.wholeNodes;
     }
 
     /** Returns who gets the queue. */

@@ -4,12 +4,14 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.QueueInfo;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +22,12 @@ import java.util.stream.Collectors;
 
 /** Picks the default queue if the job fits it, and otherwise the tightest open one. A named queue is only checked. */
 final class QueueChooser {
-    /** GPUs and large memory are scarcer than time, so they count first. */
+    /** GPUs and large memory are scarcer than time, so they count first. A job that can share a node does. */
     private static final Comparator<QueueInfo> PREFERENCE = Comparator.comparing(
                     (QueueInfo queue) -> !queue.isDefault())
             .thenComparing(QueueChooser::isForGpus)
             .thenComparingLong(QueueChooser::leastMemory)
+            .thenComparing(QueueInfo::hasWholeNodes)
             .thenComparing(QueueInfo::maxWallTime, Comparators.emptiesLast(Comparator.<Duration>naturalOrder()))
             .thenComparing(QueueInfo::maxCpuTime, Comparators.emptiesLast(Comparator.<Duration>naturalOrder()))
             .thenComparingInt(queue -> queue.maxCpus().orElse(Integer.MAX_VALUE))
@@ -36,14 +39,47 @@ final class QueueChooser {
     private final boolean namesDefault;
     private final String origin;
     private final boolean hasInteractiveQueue;
+    private final Map<String, QueuePolicy.Terms> terms;
 
     QueueChooser(String site, List<QueueInfo> queues, boolean namesDefault, String origin) {
+        this(site, queues, namesDefault, origin, Map.of());
+    }
+
+    private QueueChooser(
+            String site,
+            List<QueueInfo> queues,
+            boolean namesDefault,
+            String origin,
+            Map<String, QueuePolicy.Terms> terms) {
+        this.terms = terms;
         this.site = site;
         this.listed = queues;
         this.queues = queues.stream().sorted(PREFERENCE).toList();
         this.namesDefault = namesDefault;
         this.origin = origin;
         this.hasInteractiveQueue = queues.stream().anyMatch(queue -> queue.access() == QueueInfo.Access.INTERACTIVE);
+    }
+
+    /** Chooses under a policy's terms, and failing that under those of them that are certain. */
+    Placement.Choice choose(JobSpec spec, boolean interactive, QueuePolicy policy) {
+        Map<String, QueuePolicy.Terms> all = new HashMap<>();
+        listed.forEach(queue -> all.put(queue.name(), policy.terms(spec, queue)));
+        try {
+            return under(all).choose(spec, interactive);
+        } catch (JobRejectedException e) {
+            if (all.values().stream().allMatch(QueuePolicy.Terms::certain)) {
+                throw e;
+            }
+            return under(Maps.filterValues(all, QueuePolicy.Terms::certain)).choose(spec, interactive);
+        }
+    }
+
+    private QueueChooser under(Map<String, QueuePolicy.Terms> some) {
+        List<QueueInfo> changed = listed.stream()
+                .map(queue -> some.getOrDefault(queue.name(), QueuePolicy.Terms.of(queue))
+                        .queue())
+                .toList();
+        return new QueueChooser(site, changed, namesDefault, origin, some);
     }
 
     Placement.Choice choose(JobSpec spec, boolean interactive) {
@@ -108,9 +144,15 @@ final class QueueChooser {
         if (queue.access() == QueueInfo.Access.INTERACTIVE && !interactive) {
             return Optional.of(() -> "it takes interactive jobs only");
         }
+        QueuePolicy.Terms own = terms.get(queue.name());
+        if (own != null && own.objection().isPresent()) {
+            return Optional.of(own.objection()::get);
+        }
         Optional<Supplier<String>> limit = QueueLimits.passedBy(spec.resources(), queue);
         if (limit.isPresent() || spec.queue().isPresent()) {
-            return limit;
+            return own == null || own.basis().isEmpty()
+                    ? limit
+                    : limit.map(words -> () -> words.get() + " (" + own.basis() + ")");
         }
         if (queue.access() == QueueInfo.Access.ON_REQUEST) {
             return Optional.of(() -> "it is restricted; name it with withQueue if you have access");

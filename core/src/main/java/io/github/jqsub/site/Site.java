@@ -14,6 +14,7 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
@@ -61,6 +62,9 @@ public final class Site {
         ImmutableMap<String, String> properties = ImmutableMap.of();
         ImmutableList<SiteRules> rules = ImmutableList.of();
         UnaryOperator<ResourceRequest> layout = UnaryOperator.identity();
+
+        @Nullable
+        QueuePolicy policy;
 
         Fields copy() {
             try {
@@ -188,6 +192,11 @@ public final class Site {
         return with(f -> f.layout = layout);
     }
 
+    /** Returns a copy that chooses among its queues as this policy makes them for each job. */
+    public Site withPolicy(QueuePolicy policy) {
+        return with(f -> f.policy = policy);
+    }
+
     /** Returns a copy with more rules, which apply after the queue is chosen and after the earlier rules. */
     public Site withRules(SiteRules rules) {
         return with(f -> f.rules =
@@ -229,9 +238,11 @@ public final class Site {
     private Placement tryToPlace(JobSpec spec, boolean interactive) {
         ResourceRequest laidOut = f.layout.apply(spec.resources());
         JobSpec placed = laidOut.equals(spec.resources()) ? spec : spec.withResources(laidOut);
+        Placement.Choice choice =
+                f.policy == null ? chooser.choose(placed, interactive) : chooser.choose(placed, interactive, f.policy);
         Placement placement = new Placement(
-                chooser.choose(placed, interactive),
-                spec.resources(),
+                choice,
+                choice.queue().map(queue -> spelledFor(queue, spec.resources())).orElse(spec.resources()),
                 f.directives,
                 f.omitted.asList(),
                 ImmutableList.of());
@@ -249,10 +260,37 @@ public final class Site {
                     + unitMemory().map(memory -> " with " + memory).orElse("") + ", so " + (held - asked) + " of "
                     + held + " CPUs stand idle.");
         }
+        if (choice.queue().filter(QueueInfo::hasWholeNodes).isPresent()
+                && !spec.resources().isExclusive()) {
+            placement = placement.withNote(wholeNodeNote(choice.queue().get(), spec.resources()));
+        }
         for (SiteRules rules : f.rules) {
             placement = rules.apply(this, spec, placement);
         }
         return placement;
+    }
+
+    /** A GPU type is matched in any letter case, but schedulers know only their own spelling. */
+    private static ResourceRequest spelledFor(QueueInfo queue, ResourceRequest request) {
+        if (request.gpuType().isEmpty()) {
+            return request;
+        }
+        String asked = request.gpuType().get();
+        List<String> spellings = queue.nodes().stream()
+                .flatMap(kind -> kind.gpus().keySet().stream())
+                .filter(asked::equalsIgnoreCase)
+                .toList();
+        return spellings.isEmpty() || spellings.contains(asked)
+                ? request
+                : request.withGpus(request.gpus(), spellings.get(0));
+    }
+
+    private static String wholeNodeNote(QueueInfo queue, ResourceRequest request) {
+        int asked = request.totalCpus().orElse(0);
+        int smallest = queue.nodes().stream().mapToInt(NodeKind::cpus).min().orElse(0);
+        return "The queue hands out whole nodes, so the job takes "
+                + (request.nodes().orElse(0) == 1 ? "a whole node" : "all of each node that it runs on")
+                + (asked < smallest ? ": at least " + smallest + " CPUs, of which it asks for " + asked + "." : ".");
     }
 
     /** Returns the CPUs that a request takes away from other jobs here; 0 for whole nodes of unknown size. */

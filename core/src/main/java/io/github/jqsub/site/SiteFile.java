@@ -39,6 +39,7 @@ final class SiteFile {
     private static final Map<String, BiFunction<QueueInfo, String, QueueInfo>> QUEUE_KEYS =
             ImmutableMap.<String, BiFunction<QueueInfo, String, QueueInfo>>builder()
                     .put("default", (q, v) -> q.withDefault(SiteValues.flag(v)))
+                    .put("wholeNodes", (q, v) -> q.withWholeNodes(SiteValues.flag(v)))
                     .put("access", (q, v) -> q.withAccess(SiteValues.constant(QueueInfo.Access.class, v)))
                     .put("maxWallTime", (q, v) -> q.withMaxWallTime(SiteValues.time(v)))
                     .put("defaultWallTime", (q, v) -> q.withDefaultWallTime(SiteValues.time(v)))

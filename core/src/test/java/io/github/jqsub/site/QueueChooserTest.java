@@ -12,6 +12,7 @@ import io.github.jqsub.api.ResourceRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class QueueChooserTest {
@@ -47,6 +48,32 @@ class QueueChooserTest {
 
     private static String queueFor(Site site, ResourceRequest request) {
         return site.place(job(request)).queueName().orElseThrow();
+    }
+
+    @Test
+    void aGpuTypeGetsTheSitesSpelling() {
+        assertThat(SITE.place(job(ResourceRequest.serial().withGpus(2, "A100"))).resources())
+                .isEqualTo(ResourceRequest.serial().withGpus(2, "a100"));
+    }
+
+    @Test
+    void aQueueOfWholeNodesComesSecondAndThePlanSaysWhatItCosts() {
+        Site site = SITE.withQueue("day", queue -> queue.withWholeNodes(true));
+        assertThat(queueFor(site, hours(2))).isEqualTo("long");
+        assertThat(site.place(job(hours(2)).withQueue("day")).notes())
+                .singleElement()
+                .asString()
+                .contains("takes a whole node: at least 16 CPUs, of which it asks for 1");
+    }
+
+    @Test
+    void termsThatAreNotCertainSteerAJobButRefuseNone() {
+        Function<Boolean, Site> site = certain -> SITE.withPolicy((spec, queue) -> new QueuePolicy.Terms(
+                queue.withMaxCpus(queue.name().equals("long") ? 4 : 2), "as a guest", Optional.empty(), certain));
+        assertThat(queueFor(site.apply(false), ResourceRequest.mpi(4))).isEqualTo("long");
+        assertThat(queueFor(site.apply(false), ResourceRequest.mpi(5))).isEqualTo("short");
+        assertThatThrownBy(() -> queueFor(site.apply(true), ResourceRequest.mpi(5)))
+                .hasMessageContainingAll("over its limit of 4 (as a guest)", "would fit: 4 MPI tasks");
     }
 
     @Test
