@@ -75,7 +75,7 @@ final class Sbatch {
     private static boolean hitsLimitOfZero(Transport transport, Submission submission, CommandResult result) {
         return result.exitedWith(1)
                 && result.stdout().isBlank()
-                && SubmitLimits.onlyZeroExplains(transport, cause(result), submission.size());
+                && SubmitLimits.onlyZeroExplains(transport, cause(result), submission);
     }
 
     private static CommandResult run(Transport transport, Submission submission, String script) {

@@ -50,7 +50,8 @@ abstract class RealSlurm {
     /** Shell text that takes over 60 MB. */
     static final String HUNGRY = "x=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 100; echo ${#x}";
 
-    static final List<String> COMMANDS = List.of("sbatch", "squeue", "sacct", "scancel", "scontrol", "sinfo");
+    static final List<String> COMMANDS =
+            List.of("sbatch", "squeue", "sacct", "scancel", "scontrol", "sinfo", "sacctmgr");
 
     /** A job that is being ended may still write here, so a failure to remove it fails no test. */
     @TempDir(cleanup = CleanupMode.NEVER)

@@ -59,7 +59,9 @@ class RealVolumeTest extends RealSlurm {
         Scheduler slurm = connect(builder -> builder.withPollInterval(Duration.ofHours(1)));
         JobGroup group = slurm.submitAll(held(500));
         own(group.jobs().get(0));
-        assertThat(commands() - calls("squeue")).isLessThanOrEqualTo(3);
+        assertThat(commands() - calls("squeue"))
+                .as("six to read the cluster, and one to submit")
+                .isLessThanOrEqualTo(7);
         until(() ->
                 group.jobs().stream().allMatch(job -> job.status().nativeState().isPresent()));
         ends(submit(slurm, JobSpec.command("true")), Outcome.SUCCEEDED);

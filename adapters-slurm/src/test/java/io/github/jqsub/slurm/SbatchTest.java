@@ -125,6 +125,13 @@ class SbatchTest {
                 .hasMessageContaining(stderr);
     }
 
+    /** Returns the records of a user whose default account is {@code a}. */
+    private static String records(String counters) {
+        return ("ME DefAccount=a DefWckey=;" + counters)
+                .replace("ME", "UserName=tester(1001)")
+                .replace(';', '\n');
+    }
+
     private static String overLimit(String word) {
         return "sbatch: error: " + word + "\n" + FAILED
                 + "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)";
@@ -132,19 +139,19 @@ class SbatchTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            AssocMaxSubmitJobLimit      | UserName=tester(1001) GrpSubmitJobs=N(0) MaxSubmitJobs=0(0)                       | true
-            AssocMaxSubmitJobLimit      | UserName=tester(1001) MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(8) | true
-            AssocMaxSubmitJobLimit      | UserName=tester(1001) MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(9) | false
-            AssocMaxSubmitJobLimit      | UserName= MaxSubmitJobs=0(0);UserName=tester(1001) MaxSubmitJobs=9(8)             | false
+            AssocMaxSubmitJobLimit      | Account=a ME GrpSubmitJobs=N(0) MaxSubmitJobs=0(0)              | true
+            AssocMaxSubmitJobLimit      | Account=a ME MaxSubmitJobs=0(0);Account=b ME MaxSubmitJobs=9(8) | true
+            AssocMaxSubmitJobLimit      | Account=a ME MaxSubmitJobs=0(0);Account=b ME MaxSubmitJobs=9(9) | false
+            AssocMaxSubmitJobLimit      | Account=b ME MaxSubmitJobs=0(0);Account=a ME MaxSubmitJobs=9(8) | false
+            AssocMaxSubmitJobLimit      | Account=a UserName= MaxSubmitJobs=0(0)                          | false
             AssocGrpSubmitJobsLimit     | UserName= GrpSubmitJobs=0(0);UserName=tester(1001) GrpSubmitJobs=N(0)             | true
             QOSMaxSubmitJobPerUserLimit | Limits= bob(7)={MaxSubmitJobsPU=9(9)} tester(1001)={MaxJobsPU=N(0) MaxSubmitJobsPU=0(0)} | true
             QOSMaxSubmitJobPerUserLimit | Limits= bob(7)={MaxSubmitJobsPU=0(0)} tester(1001)={MaxJobsPU=N(0) MaxSubmitJobsPU=9(9)} | false
             QOSGrpSubmitJobsLimit       | QOS=off(4) GrpSubmitJobs=0(0)                                                     | true
             """)
     void aLimitOfZeroIsARefusalAndAnyOtherAFullQueue(String word, String counters, boolean refused) {
-        ScriptedTransport answers = new ScriptedTransport()
-                .when("sbatch", 1, "", overLimit(word))
-                .when("assoc_mgr", counters.replace(';', '\n'));
+        ScriptedTransport answers =
+                new ScriptedTransport().when("sbatch", 1, "", overLimit(word)).when("assoc_mgr", records(counters));
         assertThatThrownBy(() -> submit(answers))
                 .isExactlyInstanceOf(refused ? JobRejectedException.class : QueueFullException.class)
                 .hasMessageContaining(overLimit(word));
@@ -154,9 +161,7 @@ class SbatchTest {
     void roomThatCameFreeSinceTheRefusalIsNoLimitOfZero() {
         ScriptedTransport answers = ScriptedTransport.failing(1, overLimit("AssocMaxSubmitJobLimit"))
                 .then(0, "27\n", "")
-                .when(
-                        "assoc_mgr",
-                        "UserName=tester(1001) MaxSubmitJobs=0(0)\nUserName=tester(1001) MaxSubmitJobs=1(0)");
+                .when("assoc_mgr", records("Account=a ME MaxSubmitJobs=0(0);Account=b ME MaxSubmitJobs=1(0)"));
         assertThat(submit(answers)).isEqualTo(new Accepted("27", ""));
     }
 
