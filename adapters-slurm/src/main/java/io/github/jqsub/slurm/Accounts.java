@@ -20,6 +20,9 @@ import java.util.Optional;
 record Accounts(String defaultAccount, List<Association> associations, Map<String, Qos> qualities) {
     static final Accounts UNKNOWN = new Accounts("", List.of(), Map.of());
 
+    /** The kinds of limit on resources. An association has the first two. */
+    private static final List<String> KINDS = List.of("MaxTRES", "GrpTRES", "MaxTRESPU", "MaxTRESPA");
+
     /** The first submission waits for this, and can do without it. */
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
@@ -44,7 +47,7 @@ record Accounts(String defaultAccount, List<Association> associations, Map<Strin
         }
         Map<String, Qos> qualities = new LinkedHashMap<>();
         for (List<String> row :
-                table(transport, List.of("qos"), "Name,Flags,GraceTime,MaxWall,MaxTRES,GrpTRES,MaxTRESPU,MaxTRESPA")) {
+                table(transport, List.of("qos"), "Name,Flags,GraceTime,MaxWall," + String.join(",", KINDS))) {
             qualities.put(
                     row.get(0),
                     new Qos(
@@ -58,7 +61,7 @@ record Accounts(String defaultAccount, List<Association> associations, Map<Strin
         List<List<String>> rows = table(
                 transport,
                 List.of("user", "name=" + transport.user(), "withassoc", "cluster=" + cluster),
-                "DefaultAccount,Account,Partition,QOS,DefaultQOS,MaxWall,MaxTRES,GrpTRES");
+                "DefaultAccount,Account,Partition,QOS,DefaultQOS,MaxWall," + String.join(",", KINDS.subList(0, 2)));
         return new Accounts(
                 rows.isEmpty() ? "" : rows.get(0).get(0),
                 rows.stream()
@@ -85,10 +88,12 @@ record Accounts(String defaultAccount, List<Association> associations, Map<Strin
 
     /** Reads the wall time in one column, and the lists of resources in all that follow. */
     private static Limits limits(List<String> row, int first) {
-        Map<Limits.Key, Long> amounts = new HashMap<>();
+        Map<String, Long> amounts = new HashMap<>();
         for (int column = first + 1; column < row.size(); column++) {
-            int kind = column - first;
-            Fields.resources(row.get(column)).forEach((name, most) -> amounts.put(new Limits.Key(kind, name), most));
+            for (Map.Entry<String, Long> limit :
+                    Fields.resources(row.get(column)).entrySet()) {
+                amounts.put(KINDS.get(column - first - 1) + " " + limit.getKey(), limit.getValue());
+            }
         }
         return new Limits(Fields.duration(row.get(first)), amounts);
     }

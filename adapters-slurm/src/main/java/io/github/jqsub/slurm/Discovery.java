@@ -2,8 +2,6 @@ package io.github.jqsub.slurm;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.site.Site;
@@ -20,12 +18,12 @@ final class Discovery {
 
     static Site site(Transport transport) {
         List<Partition> bare = Partition.read(transport, true);
-        Optional<ListMultimap<String, Nodes>> shown = Nodes.read(transport);
-        ListMultimap<String, Nodes> nodes = shown.orElseGet(ArrayListMultimap::create);
+        Optional<Map<String, List<Nodes>>> shown = Nodes.read(transport);
+        Map<String, List<Nodes>> nodes = shown.orElse(Map.of());
         Collection<String> visible =
                 shown.isPresent() ? nodes.keySet() : Lists.transform(Partition.read(transport, false), Partition::name);
         List<Partition> partitions = bare.stream()
-                .map(partition -> new Partition(partition.settings(), nodes.get(partition.name())))
+                .map(partition -> new Partition(partition.settings(), nodes.getOrDefault(partition.name(), List.of())))
                 .toList();
         Config config = Config.read(transport);
         Accounts accounts = config.enforces("associations") || config.preemptsBy("qos")

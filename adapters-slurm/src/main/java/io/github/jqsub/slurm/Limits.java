@@ -10,29 +10,21 @@ import java.util.Optional;
  * The limits of a QOS or an association that one job can pass all by itself.
  *
  * @param wallTime the limit on running time
- * @param amounts the limits on resources, with memory in MiB
+ * @param amounts the limits on resources by kind and resource, as in {@code MaxTRESPU cpu}, with memory in MiB
  */
-record Limits(Optional<Duration> wallTime, Map<Key, Long> amounts) {
+record Limits(Optional<Duration> wallTime, Map<String, Long> amounts) {
     static final Limits NONE = new Limits(Optional.empty(), Map.of());
-
-    /**
-     * Names one limit.
-     *
-     * @param kind tells a limit for each job from one for each user, and so on
-     * @param resource such as {@code cpu} or {@code gres/gpu}
-     */
-    record Key(int kind, String resource) {}
 
     /** Of two limits of one kind Slurm takes the one that ranks first, even if it is the wider. */
     Limits over(Limits outranked) {
-        Map<Key, Long> all = new HashMap<>(outranked.amounts);
+        Map<String, Long> all = new HashMap<>(outranked.amounts);
         all.putAll(amounts);
         return new Limits(wallTime.or(outranked::wallTime), all);
     }
 
     Optional<Long> most(String resource) {
         return amounts.entrySet().stream()
-                .filter(limit -> limit.getKey().resource.equals(resource))
+                .filter(limit -> limit.getKey().endsWith(" " + resource))
                 .map(Map.Entry::getValue)
                 .min(Comparator.naturalOrder());
     }

@@ -2,17 +2,18 @@ package io.github.jqsub.slurm;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import io.github.jqsub.api.HostList;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,30 +37,31 @@ record Nodes(int count, int cpus, int mib, int idleCpus, List<String> features, 
      * Returns the nodes by partition; empty where the site keeps them private. Without {@code --all}, {@code sinfo} leaves
      * out the partitions that are hidden or closed to the user's groups.
      */
-    static Optional<ListMultimap<String, Nodes>> read(Transport transport) {
+    static Optional<Map<String, List<Nodes>>> read(Transport transport) {
         CommandResult result =
                 transport.run(Commands.of("sinfo", "--noheader", "--exact", "--format=%R|%D|%c|%m|%C|%N|%f|%G"));
         if (result.exitedWith(1) && result.stderr().contains("Access/permission denied")) {
             return Optional.empty();
         }
         Map<MatchResult, List<String>> samples = new LinkedHashMap<>();
-        result.checkedStdout()
-                .lines()
-                .map(ROW::matcher)
-                .filter(Matcher::matches)
-                .forEach(row -> samples.put(row.toMatchResult(), sample(HostList.expand(row.group(6)))));
-        Map<String, Integer> reserves = reserves(
-                transport,
-                samples.values().stream().flatMap(List::stream).distinct().toList());
-        ListMultimap<String, Nodes> nodes = ArrayListMultimap.create();
-        samples.forEach((row, sample) -> nodes.put(
-                row.group(1),
-                of(
-                        row,
-                        sample.stream()
-                                .mapToInt(name -> reserves.getOrDefault(name, 0))
-                                .min()
-                                .orElse(0))));
+        Set<String> sampled = new LinkedHashSet<>();
+        for (String line : result.checkedStdout().lines().toList()) {
+            Matcher row = ROW.matcher(line);
+            if (row.matches()) {
+                List<String> sample = sample(HostList.expand(row.group(6)));
+                samples.put(row, sample);
+                sampled.addAll(sample);
+            }
+        }
+        Map<String, Integer> reserves = reserves(transport, sampled);
+        Map<String, List<Nodes>> nodes = new HashMap<>();
+        samples.forEach((row, sample) -> {
+            int least = sample.isEmpty() ? 0 : Integer.MAX_VALUE;
+            for (String name : sample) {
+                least = Math.min(least, reserves.getOrDefault(name, 0));
+            }
+            nodes.computeIfAbsent(row.group(1), partition -> new ArrayList<>()).add(of(row, least));
+        });
         return Optional.of(nodes);
     }
 
@@ -72,7 +74,7 @@ record Nodes(int count, int cpus, int mib, int idleCpus, List<String> features, 
     }
 
     /** Returns the MiB that nodes keep for the system, which {@code sinfo} cannot print. */
-    private static Map<String, Integer> reserves(Transport transport, List<String> names) {
+    private static Map<String, Integer> reserves(Transport transport, Set<String> names) {
         Map<String, Integer> reserves = new HashMap<>();
         for (List<String> batch : Command.batches(names)) {
             transport

@@ -121,23 +121,20 @@ record Partition(Map<String, String> settings, List<Nodes> nodes) {
     List<NodeKind> kinds(String constraint) {
         int maxCpus = Fields.count(get("MaxCPUsPerNode")).orElse(Integer.MAX_VALUE);
         int maxMib = Fields.count(get("MaxMemPerNode")).orElse(Integer.MAX_VALUE);
-        Map<NodeKind, Integer> counts = new LinkedHashMap<>();
+        // Nodes that differ only in features are one kind. The key is no record, whose first hash costs a new JVM 40
+        // ms.
+        Map<List<Object>, NodeKind> kinds = new LinkedHashMap<>();
         for (Nodes some : nodes) {
             if (some.mayMeet(constraint)) {
                 Optional<Memory> memory =
                         some.mib() > 1 ? Optional.of(Memory.mib(Math.min(some.mib(), maxMib))) : Optional.empty();
-                counts.merge(
-                        new NodeKind(1, Math.min(some.cpus(), maxCpus), memory, some.gpus()),
-                        some.count(),
-                        Integer::sum);
+                int cpus = Math.min(some.cpus(), maxCpus);
+                List<Object> key = List.of(cpus, memory, some.gpus());
+                NodeKind like = kinds.get(key);
+                kinds.put(
+                        key, new NodeKind(some.count() + (like == null ? 0 : like.count()), cpus, memory, some.gpus()));
             }
         }
-        return counts.entrySet().stream()
-                .map(kind -> new NodeKind(
-                        kind.getValue(),
-                        kind.getKey().cpus(),
-                        kind.getKey().memory(),
-                        kind.getKey().gpus()))
-                .toList();
+        return List.copyOf(kinds.values());
     }
 }
