@@ -45,7 +45,7 @@ final class Queues {
         Routes routes = new Routes(destinations);
         Site site = Site.discovered(
                 dialect, queues.stream().map(this::read).map(routes::narrow).toList());
-        return destinations.isEmpty() ? site : site.withRules(routes);
+        return destinations.isEmpty() ? site : site.withPolicy(routes);
     }
 
     /**

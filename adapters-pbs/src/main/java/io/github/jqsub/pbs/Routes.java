@@ -6,9 +6,8 @@ import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.QueueInfo;
-import io.github.jqsub.site.Placement;
+import io.github.jqsub.site.QueuePolicy;
 import io.github.jqsub.site.Site;
-import io.github.jqsub.site.SiteRules;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +23,8 @@ import java.util.stream.Stream;
  *
  * @param destinations by routing queue, the execution queues that it leads to and that admit the user
  */
-record Routes(Map<String, List<QueueInfo>> destinations) implements SiteRules {
-    /** Returns the queue with limits no wider than those of its widest destination, so that a larger job looks elsewhere. */
+record Routes(Map<String, List<QueueInfo>> destinations) implements QueuePolicy {
+    /** Returns the queue with limits no wider than those of its widest destination. */
     QueueInfo narrow(QueueInfo route) {
         List<QueueInfo> ends = destinations.get(route.name());
         if (ends == null) {
@@ -64,25 +63,27 @@ record Routes(Map<String, List<QueueInfo>> destinations) implements SiteRules {
 
     /** A job may be within each of those limits and still fit nowhere, as one queue is for long jobs and another for wide ones. */
     @Override
-    public Placement apply(Site site, JobSpec spec, Placement placement) {
-        String route = placement.queue().map(QueueInfo::name).orElse("");
-        List<QueueInfo> ends = destinations.getOrDefault(route, List.of());
+    public Terms terms(JobSpec spec, QueueInfo queue) {
+        List<QueueInfo> ends = destinations.get(queue.name());
+        if (ends == null) {
+            return Terms.of(queue);
+        }
         try {
             // As defaults, they are kept for no kind of job, and only their limits count.
             Site.discovered(
-                            site.dialect(),
+                            "pbs",
                             Lists.transform(
                                     ends,
                                     end -> end.withAccess(QueueInfo.Access.OPEN).withDefault(true)))
-                    .place(JobSpec.command("true").withResources(placement.resources()));
-            return placement;
+                    .place(JobSpec.command("true").withResources(spec.resources()));
+            return Terms.of(queue);
         } catch (JobRejectedException e) {
-            throw new JobRejectedException("No destination of the routing queue " + route + " can run "
-                    + placement.resources() + ":"
-                    + String.valueOf(e.getMessage())
-                            .lines()
-                            .filter(objection -> objection.startsWith(" "))
-                            .collect(joining("\n", "\n", "")));
+            String objection = String.valueOf(e.getMessage())
+                    .lines()
+                    .filter(line -> line.startsWith(" "))
+                    .map(String::strip)
+                    .collect(joining("; ", "none of its destinations takes the job (", ")"));
+            return new Terms(queue, "", Optional.of(objection), true);
         }
     }
 }

@@ -100,9 +100,10 @@ class DiscoveryTest {
         assertThat(site.place(job(1, 400)).queueToName()).isPresent().get().isNotEqualTo("feed");
         assertThatThrownBy(() -> site.place(job(1, 400).withQueue("feed")))
                 .hasMessageContaining("over its limit of 10:00:00");
-        assertThatThrownBy(() -> site.place(job(8, 10)))
+        assertThat(site.place(job(8, 10)).queueToName()).isPresent().get().isNotEqualTo("feed");
+        assertThatThrownBy(() -> site.place(job(8, 10).withQueue("feed")))
                 .isInstanceOf(JobRejectedException.class)
-                .hasMessageContainingAll("routing queue feed", "hour: wall time", "tenhours: CPU count");
+                .hasMessageContainingAll("none of its destinations", "hour: wall time", "tenhours: CPU count");
     }
 
     @ParameterizedTest
