@@ -187,6 +187,21 @@ class RealEndingTest extends RealSlurm {
         assertThat(show(job)).contains("MinMemoryNode=40M");
     }
 
+    /** This cluster has no cgroups, so the job writes their line itself, to its error output and to Slurm's log. */
+    @ParameterizedTest
+    @CsvSource({"true, OUT_OF_MEMORY, 2", "scancel $SLURM_JOB_ID; sleep 200, CANCELLED, 1"})
+    void aStepsMemoryKillIsRetriedUnlessSomeoneCancelsTheJob(String then, Outcome outcome, int attempts) {
+        JobSpec spec = JobSpec.shell("""
+                        log=$(scontrol show job $SLURM_JOB_ID | sed -n 's/ *StdOut=//p')
+                        echo "error: Detected 1 oom_kill event in StepId=$SLURM_JOB_ID.0." | tee -a "$log" >&2
+                        """ + then)
+                .withResources(ResourceRequest.serial().withMemory(Memory.mib(100)))
+                .withRetry(Retry.upTo(2));
+        Job job = submit(connect(), spec);
+        ends(job, outcome);
+        assertThat(job.attempts()).hasSize(attempts);
+    }
+
     @Test
     void aJobHasNotEndedUntilItsOutputHasArrived() throws Exception {
         // The wrapper asks for the time again after it has measured the output.
