@@ -147,8 +147,12 @@ final class Poller {
             poll(runs);
             failing = false;
         } catch (SchedulerException e) {
-            LOG.atLevel(failing ? org.slf4j.event.Level.DEBUG : org.slf4j.event.Level.WARN)
-                    .log("The scheduler gave no status, so no job changes: {}", e.getMessage());
+            String message = "The scheduler gave no status, so no job changes: {}";
+            if (failing) {
+                LOG.debug(message, e.getMessage());
+            } else {
+                LOG.warn(message, e.getMessage());
+            }
             failing = true;
         }
         return !failing;

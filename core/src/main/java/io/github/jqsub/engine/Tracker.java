@@ -99,8 +99,12 @@ final class Tracker {
             cost = listing;
             failing = false;
         } catch (SchedulerException e) {
-            LOG.atLevel(failing ? org.slf4j.event.Level.DEBUG : org.slf4j.event.Level.WARN)
-                    .log("Cannot read the spool for now: {}", e.getMessage());
+            String message = "Cannot read the spool for now: {}";
+            if (failing) {
+                LOG.debug(message, e.getMessage());
+            } else {
+                LOG.warn(message, e.getMessage());
+            }
             failing = true;
             synchronized (ledger) {
                 awaited.addAll(due);
