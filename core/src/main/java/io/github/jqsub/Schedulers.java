@@ -1,10 +1,12 @@
 package io.github.jqsub;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.MapMaker;
+import com.google.common.collect.Sets;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
@@ -27,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,6 +142,8 @@ public final class Schedulers {
 
     /** The settings of one connection. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
     public static final class Builder {
+        private static final String TAKEN = "An earlier connection owns this %s and closes it, so give %s a new one";
+
         private final Address address;
         private final @Nullable SchedulerAdapter adapter;
         private @Nullable Transport transport;
@@ -154,6 +159,9 @@ public final class Schedulers {
         private Duration pollInterval = Duration.ofMillis(30_500);
         private Duration grace = Duration.ofSeconds(60);
         private boolean cancelOnShutdown;
+
+        /** The timelines and logins that earlier connections own, and close. */
+        private final Set<Object> taken = Sets.newIdentityHashSet();
 
         private Builder(Address address, @Nullable SchedulerAdapter adapter) {
             this.address = address;
@@ -250,11 +258,18 @@ public final class Schedulers {
         }
 
         /**
-         * Connects. The caller closes the scheduler.
+         * Connects. The caller closes the scheduler. Each call makes a connection of its own.
          *
+         * @throws IllegalStateException if an earlier connection has taken the given timeline or remote transport
          * @throws SchedulerException if that scheduler is not there
          */
         public Scheduler connect() {
+            boolean ownsLogin = transport != null && transport.isRemote();
+            checkState(!ownsLogin || !taken.contains(transport), TAKEN, "transport", "withTransport");
+            checkState(timeline == null || taken.add(timeline), TAKEN, "timeline", "withTimeline");
+            if (transport != null) {
+                taken.add(transport);
+            }
             Transport way = transport != null ? transport : address.open(ssh, patience);
             try {
                 SchedulerAdapter connected = adapter == null ? Adapters.identify(way) : adapter.connect(way);

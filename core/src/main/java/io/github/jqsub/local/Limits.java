@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.Memory;
-import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.spi.Request;
 import java.io.IOException;
@@ -17,7 +16,6 @@ import java.util.Optional;
 /** What each task of a job may use. */
 record Limits(int cpus, Optional<Duration> wallTime, Optional<Duration> cpuTime, Optional<Memory> memory) {
     static final boolean SEES_MEMORY = Files.exists(Path.of("/proc/self/status"));
-    static final Limits NONE = new Limits(0, Optional.empty(), Optional.empty(), Optional.empty());
 
     static Limits of(Request request, int machineCpus) {
         ResourceRequest resources = request.resources();
@@ -36,20 +34,25 @@ record Limits(int cpus, Optional<Duration> wallTime, Optional<Duration> cpuTime,
         return cpuTime.isPresent() || memory.isPresent();
     }
 
-    /** Returns the outcome of the limit that these processes have passed together, if any. */
-    Optional<Outcome> passedBy(List<ProcessHandle> processes) {
+    /** Returns the memory limit, where it can be enforced. */
+    Optional<Long> kib() {
+        return memory.filter(limit -> SEES_MEMORY).map(limit -> limit.toMib() << 10);
+    }
+
+    /** Returns the limit that these processes have passed together, if any. */
+    Optional<Breach> passedBy(List<ProcessHandle> processes) {
         // Resident sizes are cheap to read, but count shared pages once for each process.
-        if (memory.map(limit -> limit.toMib() << 10)
-                .filter(kib -> kib < sum(processes, "status", "VmRSS:") && kib < sum(processes, "smaps_rollup", "Pss:"))
+        if (kib().filter(
+                        kib -> kib < sum(processes, "status", "VmRSS:") && kib < sum(processes, "smaps_rollup", "Pss:"))
                 .isPresent()) {
-            return Optional.of(Outcome.OUT_OF_MEMORY);
+            return Optional.of(Breach.MEMORY);
         }
         return cpuTime.filter(limit -> processes.stream()
                                 .flatMap(process -> process.info().totalCpuDuration().stream())
                                 .reduce(Duration.ZERO, Duration::plus)
                                 .compareTo(limit)
                         > 0)
-                .map(limit -> Outcome.TIMED_OUT);
+                .map(limit -> Breach.CPU_TIME);
     }
 
     private static long sum(List<ProcessHandle> processes, String file, String field) {

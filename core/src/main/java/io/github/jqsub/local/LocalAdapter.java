@@ -8,6 +8,7 @@ import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NodeKind;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
@@ -48,7 +49,7 @@ public final class LocalAdapter implements SchedulerAdapter {
     private final int cpus;
     private final LocalQueue queue;
 
-    /** Makes one whose jobs share this many CPUs. */
+    /** Makes one in which the jobs of each connection share this many CPUs. */
     public LocalAdapter(int cpus) {
         checkArgument(cpus > 0, "CPUs must be positive, got %s", cpus);
         this.cpus = cpus;
@@ -73,7 +74,7 @@ public final class LocalAdapter implements SchedulerAdapter {
         if (!transport.has("bash")) {
             throw new MissingCommandException("bash", transport.toString());
         }
-        return this;
+        return new LocalAdapter(cpus); // A queue tells one engine of its jobs.
     }
 
     @Override
@@ -116,6 +117,11 @@ public final class LocalAdapter implements SchedulerAdapter {
     @Override
     public List<String> header(Submission submission) {
         return Lists.transform(submission.directives(), line -> "# local: " + line);
+    }
+
+    @Override
+    public Optional<Outcome> outcomeInLog(String tail) {
+        return Breach.in(tail).map(breach -> breach.outcome);
     }
 
     @Override

@@ -23,6 +23,8 @@ final class LocalJob {
     /** The variables that a job has before it reads those that it inherits. */
     private static final Pattern BASIC = Pattern.compile("HOME|PATH|USER|LOGNAME|TMPDIR|JQSUB_TREE_\\w+");
 
+    private static final Transport INHERITED = Transport.local();
+
     final String id;
     final String token;
     final Limits limits;
@@ -32,6 +34,9 @@ final class LocalJob {
     final BitSet held = new BitSet();
     final Map<Integer, Observation> ended = new HashMap<>();
     int running;
+
+    /** Whether its start time has come. That stays so when the clock is set back. */
+    boolean isDue;
 
     private final SchedulerAdapter adapter;
     private final Transport transport;
@@ -58,11 +63,12 @@ final class LocalJob {
         name = submission.name();
         throttle = submission.throttle().orElse(size);
         notBefore = submission.request().spec().startTime().orElse(Instant.EPOCH);
+        isDue = !Instant.now().isBefore(notBefore);
         (submission.held() ? held : ready).set(1, size + 1);
     }
 
-    boolean mayStartAnother(Instant now) {
-        return !ready.isEmpty() && running < throttle && !now.isBefore(notBefore);
+    boolean mayStartAnother() {
+        return !ready.isEmpty() && running < throttle && isDue;
     }
 
     NativeId idOf(int task) {
@@ -82,7 +88,7 @@ final class LocalJob {
         List<Observation> rows = new ArrayList<>(ended.values());
         if (!ready.isEmpty()) {
             rows.add(row(JobState.PENDING, ready.stream().toArray())
-                    .reason(Instant.now().isBefore(notBefore) ? "waiting for its start time" : "waiting for CPUs")
+                    .reason(isDue ? "waiting for CPUs" : "waiting for its start time")
                     .build());
         }
         if (!held.isEmpty()) {
@@ -91,16 +97,27 @@ final class LocalJob {
         return rows;
     }
 
+    File log(int task) {
+        return new File(directory, adapter.logFile(token, idOf(task).task()));
+    }
+
     ProcessTree start(int task) {
         NativeId nativeId = idOf(task);
         ProcessBuilder builder = new ProcessBuilder("/bin/sh", script)
                 .directory(new File(directory))
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true)
-                .redirectOutput(new File(directory, adapter.logFile(token, nativeId.task())));
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log(task)));
         Map<String, String> variables = builder.environment();
-        variables.clear();
-        variables.putAll(Maps.filterKeys(transport.environment(), BASIC.asMatchPredicate()::test));
+        Map<String, String> basic = Maps.filterKeys(transport.environment(), BASIC.asMatchPredicate()::test);
+        variables.keySet().retainAll(basic.keySet());
+        // A value that is inherited keeps its bytes only if it is left alone.
+        Map<String, String> inherited = INHERITED.environment();
+        basic.forEach((variable, value) -> {
+            if (!value.equals(inherited.get(variable))) {
+                variables.put(variable, value);
+            }
+        });
         variables.put("JQSUB_LOCAL_ID", adapter.format(nativeId));
         variables.put("JQSUB_LOCAL_TASK", Integer.toString(task));
         return ProcessTree.start(builder, adapter.format(nativeId));

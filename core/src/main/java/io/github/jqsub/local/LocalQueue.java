@@ -43,6 +43,7 @@ final class LocalQueue {
                     .setNameFormat("jqsub-local")
                     .setDaemon(true)
                     .build());
+    private final Deputy deputy = new Deputy(thread);
     private final Map<String, LocalJob> jobs = new LinkedHashMap<>();
     private final Set<LocalJob> waiting = new LinkedHashSet<>();
     private final Map<NativeId, RunningTask> running = new LinkedHashMap<>();
@@ -69,18 +70,23 @@ final class LocalQueue {
         LocalJob job = make.apply(prefix + ++count);
         jobs.put(job.id, job);
         waiting.add(job);
-        thread.execute(() -> startAt(job.notBefore));
+        thread.execute(() -> startWhenDue(job));
         return job.id;
     }
 
-    /** The timer does not follow the calendar across a suspend, so it looks at least once a minute. */
-    private void startAt(Instant time) {
-        Duration left = Duration.between(Instant.now(), time);
-        if (left.isNegative()) {
-            startTasks();
-        } else {
-            after(Comparators.min(left.plusMillis(1), Duration.ofMinutes(1)), () -> startAt(time));
+    /** The timer does not follow the calendar when the clock is set or the machine sleeps, so it looks every few seconds. */
+    private void startWhenDue(LocalJob job) {
+        Duration left = Duration.between(Instant.now(), job.notBefore);
+        synchronized (this) {
+            job.isDue |= left.isNegative();
+            if (!job.isDue) {
+                if (jobs.containsKey(job.id)) {
+                    after(Comparators.min(left.plusMillis(1), Duration.ofSeconds(5)), () -> startWhenDue(job));
+                }
+                return;
+            }
         }
+        startTasks();
     }
 
     private void startTasks() {
@@ -91,12 +97,11 @@ final class LocalQueue {
 
     /** No task passes an earlier one that only lacks CPUs, so wide jobs do not starve. */
     private synchronized @Nullable Observation startNext() {
-        Instant now = Instant.now();
         for (Iterator<LocalJob> each = waiting.iterator(); each.hasNext(); ) {
             LocalJob job = each.next();
             if (job.ready.isEmpty()) {
                 each.remove();
-            } else if (job.mayStartAnother(now)) {
+            } else if (job.mayStartAnother()) {
                 return job.limits.cpus() > freeCpus ? null : start(job, job.ready.nextSetBit(0));
             }
         }
@@ -105,9 +110,9 @@ final class LocalQueue {
 
     private Observation start(LocalJob job, int task) {
         job.ready.clear(task);
-        RunningTask started;
+        ProcessTree tree;
         try {
-            started = new RunningTask(job.start(task), job.limits, thread, () -> job.row(JobState.RUNNING, task));
+            tree = job.start(task);
         } catch (SchedulerException e) {
             return end(
                     job,
@@ -117,10 +122,14 @@ final class LocalQueue {
                             .reason(String.valueOf(e.getMessage()))
                             .build());
         }
+        deputy.add(tree, job.limits, job.log(task));
+        RunningTask started = new RunningTask(tree, thread, () -> job.row(JobState.RUNNING, task));
+        started.enforce(job.limits, job.log(task));
         running.put(job.idOf(task), started);
         job.running++;
         freeCpus -= job.limits.cpus();
         started.onEnd(row -> {
+            deputy.remove(tree);
             synchronized (this) {
                 running.remove(job.idOf(task));
                 job.running--;
@@ -169,8 +178,9 @@ final class LocalQueue {
         return rows(job -> ids.contains(job.id));
     }
 
+    /** The task's limits are kept by the program that started it, or by that one's deputy. */
     private void adopt(NativeId id, ProcessTree tree) {
-        RunningTask task = new RunningTask(tree, Limits.NONE, thread, () -> {
+        RunningTask task = new RunningTask(tree, thread, () -> {
             Observation.Builder row =
                     Observation.of(id.job(), JobState.RUNNING.name()).state(JobState.RUNNING);
             id.task().ifPresent(number -> row.tasks(Indices.of(number)));

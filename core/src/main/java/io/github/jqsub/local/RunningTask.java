@@ -5,6 +5,7 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.transport.ProcessTree;
+import java.io.File;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,19 +32,28 @@ final class RunningTask {
     private @Nullable Outcome imposed;
     private boolean exited;
 
-    RunningTask(ProcessTree tree, Limits limits, ScheduledExecutorService timer, Supplier<Observation.Builder> row) {
+    RunningTask(ProcessTree tree, ScheduledExecutorService timer, Supplier<Observation.Builder> row) {
         this.tree = tree;
         this.timer = timer;
         this.row = row;
-        synchronized (this) {
-            limits.wallTime().ifPresent(time -> after(time, () -> stop(Outcome.TIMED_OUT)));
-            if (limits.needWatching()) {
-                timers.add(timer.scheduleWithFixedDelay(
-                        () -> limits.passedBy(tree.descendants()).ifPresent(this::stop),
-                        WATCH.toMillis(),
-                        WATCH.toMillis(),
-                        TimeUnit.MILLISECONDS));
-            }
+    }
+
+    /** Keeps a task that has just started within its limits. */
+    synchronized void enforce(Limits limits, File log) {
+        limits.wallTime().ifPresent(time -> after(time, () -> stop(Breach.WALL_TIME, log)));
+        if (limits.needWatching()) {
+            timers.add(timer.scheduleWithFixedDelay(
+                    () -> limits.passedBy(tree.descendants()).ifPresent(breach -> stop(breach, log)),
+                    WATCH.toMillis(),
+                    WATCH.toMillis(),
+                    TimeUnit.MILLISECONDS));
+        }
+    }
+
+    /** This runs on the timer's thread, so the note is written before any signal is sent. */
+    private void stop(Breach breach, File log) {
+        if (stop(breach.outcome)) {
+            breach.noteIn(log);
         }
     }
 
@@ -51,13 +61,15 @@ final class RunningTask {
         timers.add(timer.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS));
     }
 
-    /** Ends the processes, for the first reason that is given. */
-    synchronized void stop(Outcome outcome) {
-        if (imposed == null && !exited) {
-            imposed = outcome;
-            after(Duration.ZERO, tree::terminate);
-            after(outcome == Outcome.OUT_OF_MEMORY ? WATCH : KILL_DELAY, tree::kill);
+    /** Ends the processes, for the first reason that is given, and returns whether this is that one. */
+    synchronized boolean stop(Outcome outcome) {
+        if (imposed != null || exited) {
+            return false;
         }
+        imposed = outcome;
+        after(Duration.ZERO, tree::terminate);
+        after(outcome == Outcome.OUT_OF_MEMORY ? WATCH : KILL_DELAY, tree::kill);
+        return true;
     }
 
     void signal(Signal signal) {

@@ -3,10 +3,13 @@ package io.github.jqsub.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.shell.ShellText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -14,22 +17,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
- * A process on this machine with everything that it starts. It runs in a process group of its own, whose remains are
+ * A process on this machine with everything that it starts. It runs in a process group of its own, and what it leaves is
  * killed when it exits. On Linux, a mark in the environment also finds the processes that left group and parent.
  */
 public final class ProcessTree {
     /** It runs under {@code bash -p}, which takes no options, functions or start-up file from the environment. */
-    private static final String SUPERVISOR =
-            "set -m; \"$@\" & set +m; wait $! 2>/dev/null; code=$?; kill -KILL -- -$! 2>/dev/null; exit $code";
+    private static final String SUPERVISOR = ShellText.read("supervisor.bash");
+
+    private static final Pattern VARIABLE = Pattern.compile("(?:^|\0)" + variable("(\\w+)="));
 
     private final ProcessHandle supervisor;
+    private final boolean isSupervised;
     private final String mark;
-    private final CompletableFuture<Integer> exit;
+    private final Supplier<CompletableFuture<Integer>> exit;
 
-    private ProcessTree(ProcessHandle supervisor, String mark, CompletableFuture<Integer> exit) {
+    private ProcessTree(
+            ProcessHandle supervisor, boolean isSupervised, String mark, Supplier<CompletableFuture<Integer>> exit) {
         this.supervisor = supervisor;
+        this.isSupervised = isSupervised;
         this.mark = mark;
         this.exit = exit;
     }
@@ -46,7 +55,8 @@ public final class ProcessTree {
         builder.command(words).environment().put(variable(mark), "1");
         try {
             Process process = builder.start();
-            return new ProcessTree(process.toHandle(), mark, process.onExit().thenApply(Process::exitValue));
+            return new ProcessTree(
+                    process.toHandle(), true, mark, () -> process.onExit().thenApply(Process::exitValue));
         } catch (IOException e) {
             throw new SchedulerException("Cannot start a process: " + e.getMessage(), e);
         }
@@ -55,14 +65,46 @@ public final class ProcessTree {
     /** Returns the running trees that any program started, by their marks. Their exit code is unknown, and given as -1. */
     public static Map<String, ProcessTree> findAll() {
         Map<String, ProcessTree> found = new HashMap<>();
-        ProcessHandle.allProcesses().forEach(process -> {
-            String[] arguments = process.info().arguments().orElse(new String[0]);
-            if (arguments.length > 2 && arguments[1].equals(SUPERVISOR) && arguments[2].startsWith(variable(""))) {
-                String mark = arguments[2].substring(variable("").length());
-                found.put(mark, new ProcessTree(process, mark, process.onExit().thenApply(ended -> -1)));
-            }
-        });
+        // A supervisor is older than its tree. If it has been killed, the oldest process stands in for it.
+        ProcessHandle.allProcesses()
+                .map(process -> Map.entry(process, process.info()))
+                .sorted(Comparator.comparing(
+                        process -> process.getValue().startInstant().orElse(Instant.MAX)))
+                .forEach(process -> marksOf(process.getKey(), process.getValue())
+                        .forEach(mark -> found.computeIfAbsent(mark, key -> adopt(process.getKey(), mark))));
         return found;
+    }
+
+    private static ProcessTree adopt(ProcessHandle root, String mark) {
+        return new ProcessTree(
+                root, isSupervisor(root.info()), mark, () -> root.onExit().thenApply(ended -> -1));
+    }
+
+    private static boolean isSupervisor(ProcessHandle.Info info) {
+        return info.arguments()
+                .filter(words -> words.length > 2 && words[0].equals("-pc") && words[2].startsWith(variable("")))
+                .isPresent();
+    }
+
+    private static List<String> marksOf(ProcessHandle process, ProcessHandle.Info info) {
+        if (isSupervisor(info)) {
+            return List.of(
+                    info.arguments().orElseThrow()[2].substring(variable("").length()));
+        }
+        return VARIABLE.matcher(environment(process))
+                .results()
+                .map(found -> found.group(1))
+                .toList();
+    }
+
+    /** Returns the pid of the process that supervises the tree. */
+    public long pid() {
+        return supervisor.pid();
+    }
+
+    /** Returns the name of the variable that marks the tree's processes. */
+    public String variable() {
+        return variable(mark);
     }
 
     private static String variable(String mark) {
@@ -71,7 +113,7 @@ public final class ProcessTree {
 
     /** Returns a future of the first process's exit code: 128 + n if signal n ended it. */
     public CompletableFuture<Integer> onExit() {
-        return exit.copy();
+        return exit.get();
     }
 
     /** Returns the processes that descend from the first, that one included, parents before children. */
@@ -107,18 +149,22 @@ public final class ProcessTree {
     }
 
     private Set<ProcessHandle> members() {
-        Set<ProcessHandle> members = new LinkedHashSet<>(descendants());
+        Set<ProcessHandle> members = new LinkedHashSet<>(isSupervised ? List.of() : List.of(supervisor));
+        members.addAll(descendants());
         ProcessHandle.allProcesses().filter(this::isMarked).forEach(members::add);
-        members.remove(supervisor);
+        members.removeIf(process -> isSupervised && process.equals(supervisor));
         return members;
     }
 
     private boolean isMarked(ProcessHandle process) {
+        return environment(process).contains(variable(mark) + "=");
+    }
+
+    private static String environment(ProcessHandle process) {
         try {
-            return new String(Files.readAllBytes(Path.of("/proc/" + process.pid() + "/environ")), UTF_8)
-                    .contains(variable(mark) + "=");
+            return new String(Files.readAllBytes(Path.of("/proc/" + process.pid() + "/environ")), UTF_8);
         } catch (IOException e) {
-            return false; // It has gone, it is someone else's, or this is not Linux.
+            return ""; // It has gone, it is someone else's, or this is not Linux.
         }
     }
 }

@@ -14,6 +14,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.engine.SystemTimeline;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -175,11 +176,16 @@ class LocalSchedulerTest {
     }
 
     private Process startDriver(String... more) throws Exception {
-        List<String> command = new ArrayList<>(List.of(
+        return startDriver(List.of(), Driver.class, more);
+    }
+
+    private Process startDriver(List<String> prefix, Class<?> main, String... more) throws Exception {
+        List<String> command = new ArrayList<>(prefix);
+        command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-cp",
                 System.getProperty("java.class.path"),
-                Driver.class.getName(),
+                main.getName(),
                 directory.toString()));
         command.addAll(List.of(more));
         Process driver = new ProcessBuilder(command)
@@ -203,6 +209,122 @@ class LocalSchedulerTest {
             assertThat(jobs.await()).allMatch(JobResult::succeeded);
         }
         assertThat(directory.resolve("marks")).hasContent("a\nb");
+    }
+
+    /** A driver whose jobs pass their limits only once it is dead. */
+    public static final class LimitedDriver {
+        private static final String WAIT = "until [ -e go ]; do sleep 0.1; done; ";
+        private static final ResourceRequest ONE = ResourceRequest.serial();
+
+        static final List<JobSpec> SPECS = List.of(
+                spec("wall", "trap 'exit 0' TERM; sleep 600 & wait", ONE.withWallTime(Duration.ofSeconds(5))),
+                spec("cpu", "trap '' TERM; while :; do :; done", ONE.withCpuTime(Duration.ofSeconds(2))),
+                spec(
+                        "memory",
+                        "x=$(head -c 60000000 /dev/zero | tr '\\0' x); sleep 600; echo ${#x}",
+                        ONE.withMemory(Memory.mib(30))),
+                spec("fits", "sleep 2", ONE.withWallTime(Duration.ofHours(1)).withMemory(Memory.mib(500))));
+
+        private static JobSpec spec(String key, String text, ResourceRequest resources) {
+            return JobSpec.shell("echo $$ >" + key + "; " + WAIT + text)
+                    .withKey(key)
+                    .withResources(resources);
+        }
+
+        public static void main(String[] arguments) throws Exception {
+            Path directory = Path.of(arguments[0]);
+            JobGroup jobs = Schedulers.localBuilder(4)
+                    .withDirectory(directory)
+                    .connect()
+                    .submitAll(SPECS);
+            while (!SPECS.stream()
+                    .allMatch(spec ->
+                            directory.resolve(spec.key().orElseThrow()).toFile().length() > 0)) {
+                Thread.sleep(20);
+            }
+            Files.createFile(directory.resolve("marks"));
+            jobs.await();
+        }
+
+        private LimitedDriver() {}
+    }
+
+    @Test
+    @org.junit.jupiter.api.condition.EnabledOnOs(org.junit.jupiter.api.condition.OS.LINUX)
+    void limitsOutliveTheDriverAndTheNextOneReportsThem() throws Exception {
+        Process driver = startDriver(List.of(), LimitedDriver.class);
+        driver.destroyForcibly().waitFor();
+        Files.createFile(directory.resolve("go"));
+        for (JobSpec spec : LimitedDriver.SPECS) {
+            String pid = Files.readString(directory.resolve(spec.key().orElseThrow()));
+            for (ProcessHandle process :
+                    ProcessHandle.of(Long.parseLong(pid.strip())).stream().toList()) {
+                assertDies(process);
+            }
+        }
+        assertLimitsAreReported();
+    }
+
+    @Test
+    @org.junit.jupiter.api.condition.EnabledOnOs(org.junit.jupiter.api.condition.OS.LINUX)
+    void limitsOutliveTheDriversWholeGroupWhileTheNextOneFollows() throws Exception {
+        Process driver = startDriver(List.of("setsid"), LimitedDriver.class);
+        new ProcessBuilder("bash", "-c", "kill -9 -- -" + driver.pid()).start().waitFor();
+        driver.waitFor();
+        Files.createFile(directory.resolve("go"));
+        assertLimitsAreReported();
+    }
+
+    private void assertLimitsAreReported() {
+        try (Scheduler scheduler = connect(4)) {
+            assertThat(scheduler.submitAll(LimitedDriver.SPECS).await())
+                    .extracting(JobResult::outcome)
+                    .containsExactly(Outcome.TIMED_OUT, Outcome.TIMED_OUT, Outcome.OUT_OF_MEMORY, Outcome.SUCCEEDED);
+        }
+    }
+
+    @Test
+    @org.junit.jupiter.api.condition.EnabledOnOs(org.junit.jupiter.api.condition.OS.LINUX)
+    void whatAJobLeavesInOtherGroupsEndsWithIt() throws Exception {
+        try (Scheduler scheduler = connect(2)) {
+            // A short job's processes are looked for in another way than a long one's.
+            List<Job> jobs = Stream.of("0", "3.5")
+                    .map(pause -> scheduler.submit(JobSpec.shell("set -m; sleep 600 & echo $!; "
+                            + "(setsid sh -c 'echo $$; exec sleep 600' &); sleep " + pause
+                            + "; until [ -e go ]; do sleep 0.1; done")))
+                    .toList();
+            List<ProcessHandle> processes = new ArrayList<>();
+            for (Job job : jobs) {
+                processes.addAll(printedProcesses(job, 2));
+            }
+            Files.createFile(directory.resolve("go"));
+            assertThat(jobs).allMatch(job -> job.await().succeeded());
+            for (ProcessHandle process : processes) {
+                assertDies(process);
+            }
+        }
+    }
+
+    @Test
+    void oneBuilderMakesSeparateConnections() {
+        Schedulers.Builder builder = Schedulers.builder("local").withDirectory(directory);
+        try (Scheduler first = builder.connect();
+                Scheduler second = builder.connect()) {
+            assertThat(List.of(first, second))
+                    .allMatch(
+                            each -> each.submit(JobSpec.command("true")).await().succeeded());
+        }
+    }
+
+    @Test
+    void aTimelineServesOneConnection() {
+        Schedulers.Builder builder =
+                Schedulers.builder("local").withDirectory(directory).withTimeline(new SystemTimeline());
+        builder.connect().close();
+        assertThatThrownBy(builder::connect)
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("withTimeline");
+        builder.withTimeline(new SystemTimeline()).connect().close();
     }
 
     @Test
