@@ -75,9 +75,12 @@ public interface ClusterFiles {
      * file that this machine has open under a hidden name; that stays, with the directories above it. */
     void delete(List<String> paths);
 
-    /** Copies a local file or folder to {@code target}, making its parents and replacing files of the same name. */
+    /**
+     * Copies a local file or folder to {@code target}, making its parents. Each file is replaced at once by a whole copy,
+     * or left alone if it is equal. A new file gets its source's mode less the umask, and a replaced one keeps its own.
+     */
     void upload(Path source, String target);
 
-    /** Copies a file or folder to the local {@code target}, making its parents and replacing files of the same name. */
+    /** Copies a file or folder to the local {@code target}, by the rules of {@link #upload}. */
     void download(String source, Path target);
 }

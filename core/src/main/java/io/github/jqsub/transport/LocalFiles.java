@@ -16,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
@@ -201,28 +200,27 @@ final class LocalFiles implements ClusterFiles {
 
     @Override
     public void upload(Path source, String target) {
-        io("copy " + source + " to", target, path -> copy(source, path));
+        RawText.checkWhole(target);
+        Transfers.run(source, target, () -> copy(source, Path.of(target)));
     }
 
     @Override
     public void download(String source, Path target) {
-        io("copy to " + target + " from", source, path -> copy(path, target));
+        RawText.checkWhole(source);
+        Transfers.run(source, target, () -> copy(Path.of(source), target));
     }
 
-    private static Path copy(Path source, Path target) throws IOException {
-        List<Path> entries;
-        try (Stream<Path> walk = Files.walk(source, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
-            entries = walk.toList();
+    private static void copy(Path source, Path target) throws IOException {
+        if (Files.exists(source) && Files.exists(target) && Files.isSameFile(source, target)) {
+            return;
         }
-        for (Path entry : entries) {
+        for (Path entry : Transfers.entries(source)) {
             Path copy = target.resolve(source.relativize(entry));
-            if (Files.isDirectory(entry)) {
+            if (!Files.isDirectory(entry)) {
+                Draft.copy(entry, copy);
+            } else if (!Files.isDirectory(copy)) {
                 Files.createDirectories(copy);
-            } else {
-                MoreFiles.createParentDirectories(copy);
-                Files.copy(entry, copy, StandardCopyOption.REPLACE_EXISTING);
             }
         }
-        return target;
     }
 }

@@ -2,8 +2,11 @@ package io.github.jqsub.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import java.io.File;
@@ -12,25 +15,32 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Runs commands as children of this process. */
 final class LocalTransport implements Transport {
     private final ImmutableMap<String, String> environment;
+    private final Supplier<Map<String, String>> exactEnvironment = Suppliers.memoize(this::readExactly);
     private final ClusterFiles files = new LocalFiles();
 
     LocalTransport(Map<String, String> environment) {
         this.environment = ImmutableMap.copyOf(environment);
     }
 
-    /** The streams go through private files, so no pipe can fill and no thread has to drain one. */
     @Override
     public CommandResult run(Command command) {
+        return run(command, bytes -> new String(bytes, UTF_8));
+    }
+
+    /** The streams go through private files, so no pipe can fill and no thread has to drain one. */
+    private CommandResult run(Command command, Function<byte[], String> decoder) {
         String program = command.words().get(0);
         List<String> words = new ArrayList<>(command.words());
         words.set(0, find(program).orElseThrow(() -> new MissingCommandException(program, "this machine")));
@@ -46,7 +56,7 @@ final class LocalTransport implements Transport {
                     .redirectError(streams.get(2).toFile());
             command.directory().ifPresent(directory -> builder.directory(new File(directory)));
             adjust(builder.environment(), command);
-            return finish(command, builder.start(), streams.get(1), streams.get(2));
+            return finish(command, builder.start(), streams.get(1), streams.get(2), decoder);
         } catch (IOException e) {
             throw new SchedulerUnavailableException("Cannot start " + program + ": " + e.getMessage());
         } finally {
@@ -68,13 +78,14 @@ final class LocalTransport implements Transport {
         inherited.putAll(command.variables());
     }
 
-    private static CommandResult finish(Command command, Process process, Path out, Path err) {
+    private static CommandResult finish(
+            Command command, Process process, Path out, Path err, Function<byte[], String> decoder) {
         try {
             boolean ended = process.waitFor(command.timeout().toMillis(), TimeUnit.MILLISECONDS);
             return new CommandResult(
                     command,
                     ended ? OptionalInt.of(process.exitValue()) : OptionalInt.empty(),
-                    new String(Files.readAllBytes(out), UTF_8),
+                    decoder.apply(Files.readAllBytes(out)),
                     new String(Files.readAllBytes(err), UTF_8));
         } catch (IOException e) {
             return new CommandResult(command, OptionalInt.empty(), "", e.toString());
@@ -114,15 +125,35 @@ final class LocalTransport implements Transport {
 
     @Override
     public Map<String, String> environment() {
-        return environment;
+        return exactEnvironment.get();
     }
 
-    /** A shell writes them, since this JVM may have decoded them with a charset that loses text. */
-    @Override
-    public String exports(Predicate<String> hidden) {
-        return run(Command.of("/bin/sh", "-c", "unset PWD OLDPWD SHLVL _; export -p")
-                        .hiding(hidden))
-                .checkedStdout();
+    /** This JVM has decoded what it inherited with a charset that may lose bytes, so a child tells what those were. */
+    private Map<String, String> readExactly() {
+        Map<String, String> doubtful = Maps.filterEntries(
+                environment,
+                variable -> !CharMatcher.ascii().matchesAllOf(variable.getValue())
+                        && variable.getValue().equals(System.getenv(variable.getKey())));
+        if (doubtful.isEmpty()) {
+            return environment;
+        }
+        Map<String, String> exact = new LinkedHashMap<>(environment);
+        exact.keySet().removeAll(doubtful.keySet());
+        String listing = run(Command.of("/usr/bin/env", "-0"), RawText::decode).stdout();
+        for (String variable : Splitter.on('\0').split(listing)) {
+            int end = variable.indexOf('=');
+            if (end > 0 && doubtful.containsKey(variable.substring(0, end))) {
+                exact.put(variable.substring(0, end), variable.substring(end + 1));
+            }
+        }
+        doubtful.forEach((name, value) -> {
+            boolean isInheritable = CharMatcher.ascii().matchesAllOf(name);
+            if (exact.putIfAbsent(name, value) == null && isInheritable && value.indexOf('\uFFFD') >= 0) {
+                throw new SchedulerException(
+                        "The variable " + name + " holds bytes that neither this JVM's charset nor env -0 can read");
+            }
+        });
+        return ImmutableMap.copyOf(exact);
     }
 
     @Override

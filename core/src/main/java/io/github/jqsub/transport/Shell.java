@@ -17,7 +17,20 @@ public final class Shell {
             return text;
         }
         checkArgument(text.indexOf('\0') < 0, "A shell word cannot hold a NUL character");
-        return "'" + text.replace("'", "'\\''").replace("\n", "\n''").replace("\r", "'\"$(printf '\\r')\"'") + "'";
+        String word =
+                "'" + text.replace("'", "'\\''").replace("\n", "\n''").replace("\r", "'\"$(printf '\\r')\"'") + "'";
+        return text.chars().anyMatch(RawText::isByte) ? withBytes(word) : word;
+    }
+
+    /** Scripts are written as UTF-8, so the bytes of a name or variable that are none are left to printf. */
+    private static String withBytes(String word) {
+        StringBuilder text = new StringBuilder();
+        word.codePoints()
+                .forEach(point -> text.append(
+                        RawText.isByte(point)
+                                ? "'\"$(printf '\\" + Integer.toOctalString(point & 0xFF) + "')\"'"
+                                : Character.toString(point)));
+        return text.toString();
     }
 
     private static boolean isPlain(String text) {

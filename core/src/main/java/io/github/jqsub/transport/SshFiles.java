@@ -1,34 +1,27 @@
 package io.github.jqsub.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
-import com.google.common.io.MoreFiles;
-import io.github.jqsub.api.SchedulerException;
+import com.google.common.primitives.Bytes;
 import io.github.jqsub.shell.ShellText;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
-import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
-import java.util.Base64;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The files of a host, through its shell. Each request can be repeated if the link breaks, and starts few processes. */
@@ -37,7 +30,7 @@ final class SshFiles implements ClusterFiles {
     private static final int AT_ONCE = 200;
 
     /** The most bytes of a file in one request. */
-    private static final int PIECE = 3 << 20;
+    static final int PIECE = 3 << 20;
 
     /** Fails for a path that is not there only because a directory above it cannot be entered. */
     private static final String ABSENT =
@@ -47,6 +40,10 @@ final class SshFiles implements ClusterFiles {
     private static final String REFRESH = ShellText.read("refresh.sh");
 
     private final SshLink link;
+
+    /** The sizes that files had at least after this program last added to them, which saves asking each time. */
+    private final Cache<String, Long> ends =
+            CacheBuilder.newBuilder().maximumSize(1000).build();
 
     SshFiles(SshLink link) {
         this.link = link;
@@ -59,17 +56,8 @@ final class SshFiles implements ClusterFiles {
                 + "; }";
     }
 
-    private SshSession.Reply checked(String verb, String path, SshSession.Reply reply) {
-        if (reply.code != 0) {
-            String text = reply.text().strip();
-            throw new SchedulerException("Cannot " + verb + " " + path + " on " + link.host + ": "
-                    + Ascii.truncate(text.substring(text.lastIndexOf('\n') + 1), 500, "..."));
-        }
-        return reply;
-    }
-
     private SshSession.Reply run(String verb, String path, String script) {
-        return checked(verb, path, link.call(session -> session.ask(script)));
+        return link.run(verb, path, script);
     }
 
     private static String commands(List<String> paths, String command) {
@@ -95,6 +83,7 @@ final class SshFiles implements ClusterFiles {
 
     @Override
     public void write(Map<String, String> texts) {
+        ends.invalidateAll(texts.keySet());
         Script script = new Script();
         texts.forEach((file, text) -> script.add(file, print(text) + " >" + Shell.quote(file)));
         script.send();
@@ -121,22 +110,41 @@ final class SshFiles implements ClusterFiles {
         }
     }
 
+    /** If the link breaks, the text may have arrived in whole or in part, so only what is missing is added then. */
     @Override
     public void append(String file, String text) {
-        run("append to", file, print(text) + " >>" + Shell.quote(file));
+        String name = Shell.quote(file);
+        byte[] bytes = text.getBytes(UTF_8);
+        Long known = ends.getIfPresent(file);
+        long end = known != null ? known : Math.max(0, sizes(List.of(file)).get(0));
+        AtomicBoolean isRepeat = new AtomicBoolean();
+        link.checked("append to", file, link.call(session -> {
+            String missing = text;
+            if (isRepeat.getAndSet(true)) {
+                String added = "[ ! -f " + name + " ] || tail -c +" + (end + 1) + " <" + name;
+                byte[] found = link.checked("read", file, session.ask(added)).bytes;
+                if (Bytes.indexOf(found, bytes) >= 0) {
+                    missing = "";
+                } else if (Arrays.mismatch(found, bytes) == found.length) {
+                    missing = RawText.decode(Arrays.copyOfRange(bytes, found.length, bytes.length));
+                }
+            }
+            return session.ask(print(missing) + " >>" + name);
+        }));
+        ends.put(file, end + bytes.length);
     }
 
+    /** After a broken link, a file with just this text is taken for the work of the first try. */
     @Override
     public boolean create(String file, String text) {
         String name = Shell.quote(file);
-        return run(
-                                "create",
-                                file,
-                                "if (set -C; true >" + name + "); then " + print(text) + " >>" + name + "; else [ -e "
-                                        + name + " ]; fi")
-                        .bytes
-                        .length
-                == 0;
+        ends.invalidate(file);
+        AtomicBoolean isRepeat = new AtomicBoolean();
+        SshSession.Reply reply = link.call(session -> session.ask(
+                (isRepeat.getAndSet(true) ? print(text) + " 2>/dev/null | cmp -s - " + name + " 2>/dev/null || " : "")
+                        + "if (set -C; true >" + name + "); then " + print(text) + " >>" + name + "; else [ -e " + name
+                        + " ]; fi"));
+        return link.checked("create", file, reply).bytes.length == 0;
     }
 
     @Override
@@ -187,7 +195,8 @@ final class SshFiles implements ClusterFiles {
         String text = "(" + ABSENT
                 + Lists.partition(files, AT_ONCE).stream().map(script).collect(joining(" || exit\n")) + ")";
         return link.call(session -> {
-            String answer = checked("read", files.get(0), session.ask(text)).text();
+            String answer =
+                    link.checked("read", files.get(0), session.ask(text)).text();
             List<Optional<String>> parts = new ArrayList<>(files.size());
             int from = 0;
             while (parts.size() < files.size()) {
@@ -254,8 +263,7 @@ final class SshFiles implements ClusterFiles {
                 byte[] piece = run(
                                 "read",
                                 file,
-                                "[ ! -f " + name + " ] || { { tail -c +" + (position + 1) + " 2>/dev/null | head -c "
-                                        + wanted + "; } <" + name + "; }")
+                                "[ ! -f " + name + " ] || { " + range(position, wanted) + " <" + name + "; }")
                         .bytes;
                 position += piece.length;
                 more = piece.length == PIECE;
@@ -264,8 +272,14 @@ final class SshFiles implements ClusterFiles {
         }));
     }
 
+    /** Returns a command that prints a part of its input. */
+    static String range(long offset, long length) {
+        return "{ tail -c +" + (offset + 1) + " 2>/dev/null | head -c " + length + "; }";
+    }
+
     @Override
     public void delete(List<String> paths) {
+        ends.asMap().keySet().removeIf(file -> paths.stream().anyMatch(file::startsWith));
         if (!paths.isEmpty()) {
             run(
                     "delete",
@@ -282,69 +296,13 @@ final class SshFiles implements ClusterFiles {
 
     @Override
     public void upload(Path source, String target) {
-        Script script = new Script();
-        script.add(target, "mkdir -p " + Shell.quote(target.substring(0, target.lastIndexOf('/') + 1)));
-        try (Stream<Path> walk = Files.walk(source, FileVisitOption.FOLLOW_LINKS)) {
-            for (Path entry : walk.toList()) {
-                String copy = entry.equals(source)
-                        ? target
-                        : target + "/" + Joiner.on('/').join(source.relativize(entry));
-                if (Files.isDirectory(entry)) {
-                    script.add(copy, "mkdir -p " + Shell.quote(copy));
-                } else {
-                    upload(entry, copy, script);
-                }
-            }
-        } catch (IOException | UncheckedIOException e) {
-            throw new SchedulerException("Cannot copy " + source + " to " + target + ": " + e, e);
-        }
-        script.send();
-    }
-
-    /** Each piece is written at its own place, so a repeated request does no harm. */
-    private static void upload(Path file, String copy, Script script) throws IOException {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] piece = in.readNBytes(PIECE);
-            for (long number = 0; number == 0 || piece.length > 0; number++, piece = in.readNBytes(PIECE)) {
-                String write = number == 0
-                        ? " >" + Shell.quote(copy)
-                        : " | dd bs=" + PIECE + " seek=" + number + " of=" + Shell.quote(copy);
-                script.add(copy, "printf %s '" + Base64.getEncoder().encodeToString(piece) + "' | base64 -d" + write);
-            }
-        }
-        if (Files.isExecutable(file)) {
-            script.add(copy, "chmod +x " + Shell.quote(copy));
-        }
+        RawText.checkWhole(target);
+        Transfers.run(source, target, new SshUpload(link, source, target)::run);
     }
 
     @Override
     public void download(String source, Path target) {
-        String find = "find -L " + Shell.quote(source);
-        try {
-            for (String directory : split(run("read", source, find + " -type d -print0"))) {
-                Files.createDirectories(within(target, source, directory));
-            }
-            Set<String> programs = Set.copyOf(split(run("read", source, find + " -type f -perm -u+x -print0")));
-            for (String file : split(run("read", source, find + " -type f -print0"))) {
-                Path copy = within(target, source, file);
-                MoreFiles.createParentDirectories(copy);
-                try (InputStream in = open(file, 0)) {
-                    Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
-                }
-                copy.toFile().setExecutable(programs.contains(file));
-            }
-        } catch (IOException e) {
-            throw new SchedulerException("Cannot copy " + source + " to " + target + ": " + e, e);
-        }
-    }
-
-    private static Path within(Path target, String source, String entry) throws IOException {
-        Path root = target.toAbsolutePath().normalize();
-        Path copy = root.resolve(CharMatcher.is('/').trimLeadingFrom(entry.substring(source.length())))
-                .normalize();
-        if (!copy.startsWith(root)) {
-            throw new IOException("the name " + entry + " leads out of the folder");
-        }
-        return copy;
+        RawText.checkWhole(source);
+        Transfers.run(source, target, new SshDownload(link, source, target)::run);
     }
 }

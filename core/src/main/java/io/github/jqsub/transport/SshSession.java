@@ -3,8 +3,10 @@ package io.github.jqsub.transport;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.shell.ShellText;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,6 +22,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
@@ -32,19 +36,57 @@ import java.util.regex.Pattern;
 final class SshSession implements AutoCloseable {
     private static final int MAX_WORDS = 4000;
 
-    /** A link that has been silent for this long counts as broken. */
-    private static final Duration SILENCE = Duration.ofMinutes(3);
+    private static final String GREETING = ShellText.read("ssh-session.sh");
+
+    /** In place of an exit code: the request had lapsed, and did not run. */
+    private static final int LAPSED = 999;
+
+    /** The bytes in a second that a request is given time for. */
+    private static final int SLOW_LINK = 50_000;
+
+    static final String NO_WORDS = "the connection was closed";
 
     /** Text that no file or program holds. */
     final String mark = "jq" + UUID.randomUUID().toString().replace("-", "");
 
     private final Process process;
-    private final Queue<CompletableFuture<Reply>> replies = new ConcurrentLinkedQueue<>();
+    private final Timing timing;
+    private final Queue<Request> unanswered = new ConcurrentLinkedQueue<>();
+
+    /** A pipe to a stalled shell fills, and no interrupt ends a write to it, so callers leave the writing to this thread. */
+    private final ThreadPoolExecutor writer = new ThreadPoolExecutor(
+            0,
+            1,
+            10,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            task -> daemon("jqsub-ssh-requests", task),
+            new ThreadPoolExecutor.DiscardPolicy());
+
     private final Map<String, CompletableFuture<Integer>> commands = new ConcurrentHashMap<>();
     private final StringBuilder words = new StringBuilder();
     private final CountDownLatch silent = new CountDownLatch(1);
     private volatile boolean broken;
     private volatile long lastHeard = System.nanoTime();
+
+    /** The arguments by which {@code jq_replace} finds this shell. */
+    private volatile String identity = "";
+
+    /** What to add to {@link System#nanoTime} to get a time that the far clock has certainly reached. */
+    private volatile long clockOffset;
+
+    /**
+     * How long things may take.
+     *
+     * @param silence a link that has been silent for this long counts as broken
+     * @param lease a small request that has not started after this long lapses, and is sent again if anyone still waits
+     */
+    record Timing(Duration silence, Duration lease) {
+        static final Timing USUAL = new Timing(Duration.ofMinutes(3), Duration.ofSeconds(20));
+    }
+
+    /** A request on its way, with the {@link System#nanoTime} after which it cannot start. */
+    private record Request(CompletableFuture<Reply> reply, long lapse) {}
 
     /** What a request printed, and its exit code. */
     static final class Reply {
@@ -70,51 +112,117 @@ final class SshSession implements AutoCloseable {
         }
     }
 
-    SshSession(List<String> command) {
-        try {
-            process = new ProcessBuilder(command).start();
-        } catch (IOException e) {
-            throw new SchedulerException("Cannot start " + command.get(0) + ": " + e.getMessage(), e);
-        }
-        startThread("jqsub-ssh", this::readReplies);
-        startThread("jqsub-ssh-notices", this::readNotices);
+    SshSession(Process process, Timing timing) {
+        this.process = process;
+        this.timing = timing;
+        daemon("jqsub-ssh", this::readReplies).start();
+        daemon("jqsub-ssh-notices", this::readNotices).start();
     }
 
-    private static void startThread(String name, Runnable task) {
+    private static Thread daemon(String name, Runnable task) {
         Thread thread = new Thread(task, name);
         thread.setDaemon(true);
-        thread.start();
+        return thread;
     }
 
     boolean isBroken() {
         return broken;
     }
 
-    /** Runs shell text, whose error output joins its output. Descriptor 9 is the real one. The braces keep text that
-     * arrives in part from running. */
+    /** Prepares the far shell. This comes first. */
+    void greet() throws BrokenException {
+        Reply reply = answer(send(framed("jq_mark=" + mark + "\n" + GREETING), System.nanoTime()));
+        List<String> facts = Splitter.on('\0').splitToList(RawText.decode(reply.bytes));
+        if (reply.code != 0 || facts.size() < 5) {
+            throw new BrokenException("its shell cannot make a temporary directory: "
+                    + reply.text().strip());
+        }
+        facts = facts.subList(facts.size() - 4, facts.size());
+        identity = Shell.join(List.of(facts.get(0), facts.get(1), facts.get(3)));
+        setClock(facts.get(2));
+    }
+
+    private void setClock(String seconds) {
+        clockOffset = TimeUnit.SECONDS.toNanos(Long.parseLong(seconds)) - System.nanoTime();
+    }
+
+    /** Stops the shell of a broken session, and returns whether it could: a name may stand for several login nodes. */
+    boolean replace(SshSession old) throws BrokenException {
+        return ask("jq_replace " + old.identity).code == 0;
+    }
+
+    /** Returns how long it will be until none of the requests that got no answer can start any more. */
+    Duration timeUntilLapsed() {
+        long now = System.nanoTime();
+        return Duration.ofNanos(
+                unanswered.stream().mapToLong(request -> request.lapse - now).reduce(0, Math::max));
+    }
+
+    /** Runs shell text, whose error output joins its output. Descriptor 9 is the real one. */
     Reply ask(String script) throws BrokenException {
-        CompletableFuture<Reply> reply = new CompletableFuture<>();
-        byte[] request =
-                ("{\n" + script + "\n} </dev/null 9>&2 2>&1; printf '\\n%s %s\\n' " + mark + " $?\n").getBytes(UTF_8);
-        synchronized (replies) {
-            replies.add(reply);
-            try {
-                process.getOutputStream().write(request);
-                process.getOutputStream().flush();
-            } catch (IOException e) {
-                close();
+        for (Duration lease = timing.lease.plusSeconds(script.length() / SLOW_LINK); ; lease = lease.multipliedBy(2)) {
+            long lapse = System.nanoTime() + lease.toNanos();
+            Reply reply = answer(send(
+                    "if jq_is_due " + TimeUnit.NANOSECONDS.toSeconds(lapse + clockOffset) + "; then " + framed(script)
+                            + "else printf '%s\\n%s %s\\n' $jq_now " + mark + " " + LAPSED + "; fi\n",
+                    lapse));
+            if (reply.code != LAPSED) {
+                return reply;
+            }
+            setClock(reply.text().substring(reply.text().lastIndexOf('\n') + 1));
+        }
+    }
+
+    /** Sends shell text that does no harm however late it runs, and does not wait for it. */
+    void tell(String script) {
+        var unused = send(framed(script), System.nanoTime());
+    }
+
+    /** The braces keep text that arrives in part from running. */
+    private String framed(String script) {
+        return "{\n" + script + "\n} </dev/null 9>&2 2>&1; printf '\\n%s %s\\n' " + mark + " $?\n";
+    }
+
+    private CompletableFuture<Reply> send(String text, long lapse) {
+        Request request = new Request(new CompletableFuture<>(), lapse);
+        byte[] bytes = text.getBytes(UTF_8);
+        synchronized (writer) {
+            if (!broken) {
+                unanswered.add(request);
+                writer.execute(() -> write(request, bytes));
             }
         }
-        lastHeard = System.nanoTime();
-        Optional<Reply> answer;
-        do {
-            answer = await(reply, SILENCE);
-        } while (answer.isEmpty() && System.nanoTime() - lastHeard < SILENCE.toNanos());
-        if (answer.isEmpty()) {
+        return request.reply;
+    }
+
+    private void write(Request request, byte[] bytes) {
+        int step = 1 << 15;
+        try {
+            for (int from = 0; from < bytes.length; from += step) {
+                process.getOutputStream().write(bytes, from, Math.min(step, bytes.length - from));
+                process.getOutputStream().flush();
+                // A slow link is alive. But buffers take later requests even while the shell is stuck in an earlier
+                // one.
+                if (request.equals(unanswered.peek())) {
+                    lastHeard = System.nanoTime();
+                }
+            }
+        } catch (IOException e) {
             close();
-            throw new BrokenException("no answer for " + SILENCE.toSeconds() + " s. " + words());
         }
-        return answer.get();
+    }
+
+    private Reply answer(CompletableFuture<Reply> reply) throws BrokenException {
+        for (Duration left = timing.silence;
+                !left.isNegative();
+                left = timing.silence.minusNanos(System.nanoTime() - lastHeard)) {
+            Optional<Reply> answer = await(reply, left);
+            if (answer.isPresent()) {
+                return answer.get();
+            }
+        }
+        close();
+        throw new BrokenException("no answer for " + timing.silence.toSeconds() + " s. " + words());
     }
 
     /** Returns the future of the exit code that the line {@code MARK NAME CODE} on the error output will give. */
@@ -127,12 +235,12 @@ final class SshSession implements AutoCloseable {
             if (broken) {
                 future.cancel(false);
             }
-            return Optional.of(future.get(timeout.toMillis(), TimeUnit.MILLISECONDS));
+            return Optional.of(future.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS));
         } catch (TimeoutException e) {
             return Optional.empty();
         } catch (ExecutionException | CancellationException e) {
             var unused = Uninterruptibles.awaitUninterruptibly(silent, Duration.ofSeconds(1));
-            throw new BrokenException(words().isEmpty() ? "the connection was closed" : words());
+            throw new BrokenException(words().isEmpty() ? NO_WORDS : words());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new SchedulerException("Interrupted while waiting for ssh", e);
@@ -159,7 +267,9 @@ final class SshSession implements AutoCloseable {
                     if (newline < 0) {
                         break;
                     }
-                    replies.remove()
+                    unanswered
+                            .remove()
+                            .reply
                             .complete(new Reply(
                                     Integer.parseInt(received, at + end.length(), newline, 10),
                                     received.substring(0, at).getBytes(ISO_8859_1)));
@@ -201,9 +311,17 @@ final class SshSession implements AutoCloseable {
     /** Ends the process. The far shell then reads the end of its input, and removes its files. */
     @Override
     public void close() {
-        broken = true;
-        process.toHandle().destroy();
-        replies.forEach(reply -> reply.cancel(false));
+        synchronized (writer) {
+            broken = true;
+            writer.shutdownNow();
+        }
+        // At a prompt, ssh needs a moment to restore the terminal. One that is stopped ignores anything but KILL.
+        ProcessHandle ssh = process.toHandle();
+        if (ssh.destroy()) {
+            CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS, Runnable::run)
+                    .execute(ssh::destroyForcibly);
+        }
+        unanswered.forEach(request -> request.reply.cancel(false));
         commands.values().forEach(command -> command.cancel(false));
     }
 }

@@ -4,9 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import java.time.Duration;
@@ -24,28 +22,14 @@ import java.util.regex.Pattern;
 
 /** Reaches a login node through the system's {@code ssh}. The far side needs only a POSIX shell and its usual tools. */
 final class SshTransport implements Transport {
-    private static final Pattern DESTINATION = Pattern.compile("([\\w.][\\w.@\\\\-]*@)?[\\w:][\\w.:%-]*");
     private static final Pattern NAME = Pattern.compile("[A-Za-z_]\\w*");
     private static final Pattern FINDS_SCHEDULER = Pattern.compile("PATH|LD_LIBRARY_PATH|(SLURM|SGE|PBS|LOADL)_\\w+");
-
-    /** The first value of an option counts, so the caller's own options override these. */
-    private static final List<String> OPTIONS = List.of(
-            "-T",
-            "-x",
-            "-o",
-            "RemoteCommand=none",
-            "-o",
-            "ClearAllForwardings=yes",
-            "-o",
-            "ConnectTimeout=30",
-            "-o",
-            "ServerAliveInterval=15");
 
     private static final String SURVEY = """
             printf '%s\\0' "$(id -un)" "$HOME" "$(date +%z)" "${TZ-}" "$(readlink /etc/localtime)"
             awk 'BEGIN { for (name in ENVIRON) printf "%s=%sMARK", name, ENVIRON[name] }'""";
 
-    private final List<String> ssh;
+    private final SshClient client;
     private final SshLink link;
     private final ClusterFiles files;
     private final AtomicLong commands = new AtomicLong();
@@ -54,20 +38,17 @@ final class SshTransport implements Transport {
     private final ZoneId zone;
     private final ImmutableMap<String, String> environment;
 
-    SshTransport(List<String> ssh, String destination, Duration patience) {
-        checkArgument(
-                DESTINATION.matcher(destination).matches(),
-                "An SSH destination must look like host or user@host, got \"%s\"",
-                destination);
-        this.ssh = List.copyOf(ssh);
-        link = new SshLink(
-                ImmutableList.copyOf(Iterables.concat(ssh, OPTIONS, List.of("--", destination, "exec /bin/sh"))),
-                destination,
-                patience);
+    SshTransport(SshClient client, Duration patience, SshSession.Timing timing) {
+        this.client = client;
+        link = new SshLink(client, patience, timing);
         files = new SshFiles(link);
-        List<String> facts = Splitter.on('\0')
-                .splitToList(link.call(session ->
-                        session.ask(SURVEY.replace("MARK", session.mark)).text().replace(session.mark, "\0")));
+        List<String> facts;
+        try {
+            facts = Splitter.on('\0').splitToList(link.call(SshTransport::survey));
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
         user = facts.get(0);
         home = facts.get(1);
         zone = zone(facts.get(2), facts.subList(3, 5));
@@ -78,6 +59,11 @@ final class SshTransport implements Transport {
                         fact -> fact.substring(0, fact.indexOf('=')),
                         fact -> fact.substring(fact.indexOf('=') + 1),
                         (first, last) -> last));
+    }
+
+    private static String survey(SshSession session) throws SshSession.BrokenException {
+        return RawText.decode(session.ask(SURVEY.replace("MARK", session.mark)).bytes)
+                .replace(session.mark, "\0");
     }
 
     /** A named zone also knows when the offset changes. */
@@ -120,12 +106,12 @@ final class SshTransport implements Transport {
         command.variables()
                 .forEach((variable, value) -> start.append("export " + Shell.quote(variable + "=" + value) + "\n"));
         CompletableFuture<Integer> end = session.expect(name);
-        SshSession.Reply started = session.ask(
-                "if " + finds(program) + "; then " + SshFiles.print(command.input()) + " >" + file + ".in && ( {\n"
-                        + "(" + start + "exec " + Shell.join(command.words()) + ") <" + file + ".in >" + file
-                        + ".out 2>" + file + ".err 9>&- &\n"
-                        + "echo $! >" + file + ".pid; wait $!; echo \"" + session.mark + " " + name
-                        + " $?\" >&9; } >/dev/null 2>&1 & )\nelse (exit 127); fi");
+        SshSession.Reply started = session.ask("if " + finds(program) + "; then " + SshFiles.print(command.input())
+                + " >" + file + ".in && ( exec 8<&-; {\n"
+                + "(" + start + "exec " + Shell.join(command.words()) + ") <" + file + ".in >" + file
+                + ".out 2>" + file + ".err 9>&- &\n"
+                + "echo $! >" + file + ".pid; wait $!; echo \"" + session.mark + " " + name
+                + " $?\" >&9; } >/dev/null 2>&1 & )\nelse (exit 127); fi");
         if (started.code == 127) {
             throw new MissingCommandException(program, link.host);
         } else if (started.code != 0) {
@@ -158,8 +144,7 @@ final class SshTransport implements Transport {
         Maps.filterKeys(environment, FINDS_SCHEDULER.asMatchPredicate()::test)
                 .forEach((name, value) -> remote.add(name + "=" + value));
         remote.addAll(words);
-        return ImmutableList.copyOf(Iterables.concat(
-                ssh, List.of("-t", "--", link.host, Shell.join(remote).replace("!", "'\\!'"))));
+        return client.onTerminal(Shell.join(remote).replace("!", "'\\!'"));
     }
 
     @Override

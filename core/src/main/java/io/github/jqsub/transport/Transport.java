@@ -31,7 +31,7 @@ public interface Transport extends AutoCloseable {
      * @throws SchedulerUnavailableException if the first login fails
      */
     static Transport ssh(List<String> ssh, String destination, Duration patience) {
-        return new SshTransport(ssh, destination, patience);
+        return new SshTransport(new SshClient(ssh, destination), patience, SshSession.Timing.USUAL);
     }
 
     /**
@@ -50,7 +50,10 @@ public interface Transport extends AutoCloseable {
     /** Returns whether a program is on the path, without running it. */
     boolean has(String program);
 
-    /** Returns the variables that commands see. */
+    /**
+     * Returns the variables that commands see, read as UTF-8. A byte that is none stands as a lone surrogate from U+DC80
+     * to U+DCFF, which {@link Shell#quote} writes as that byte.
+     */
     Map<String, String> environment();
 
     /** Returns lines for a POSIX shell that export those variables, but for the hidden ones. */

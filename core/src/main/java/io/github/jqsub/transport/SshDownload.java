@@ -1,0 +1,126 @@
+package io.github.jqsub.transport;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One copy of a file or folder from a host. */
+final class SshDownload {
+    private static final Pattern HEADER = Pattern.compile("(\\d+) ([0-7]+) (\\d+)\n");
+
+    private final SshLink link;
+    private final String source;
+    private final Path target;
+
+    /** A part of a file, with what the file was like just before it was read. */
+    private static final class Piece {
+        final long size;
+        final int mode;
+        final String inode;
+        final byte[] bytes;
+        final int start;
+
+        Piece(byte[] bytes) throws IOException {
+            Matcher header = HEADER.matcher(new String(bytes, 0, Math.min(bytes.length, 100), ISO_8859_1));
+            if (!header.lookingAt()) {
+                throw new IOException("the host's stat does not give a file's size");
+            }
+            size = Long.parseLong(header.group(1));
+            mode = Integer.parseInt(header.group(2), 8);
+            inode = header.group(3);
+            start = header.end();
+            this.bytes = bytes;
+        }
+
+        int length() {
+            return bytes.length - start;
+        }
+    }
+
+    SshDownload(SshLink link, String source, Path target) {
+        this.link = link;
+        this.source = source;
+        this.target = target;
+    }
+
+    void run() throws IOException {
+        for (String folder : find("d")) {
+            if (!Files.isDirectory(within(folder))) { // A link to one is fine.
+                Files.createDirectories(within(folder));
+            }
+        }
+        for (String file : find("f")) {
+            fetch(file, within(file));
+        }
+    }
+
+    private List<String> find(String type) {
+        String script = "find -L " + Shell.quote(source) + " -type " + type + " -print0";
+        return Splitter.on('\0').omitEmptyStrings().splitToList(RawText.decode(link.run("read", source, script).bytes));
+    }
+
+    private Path within(String entry) throws IOException {
+        if (!entry.startsWith(source)) {
+            throw new IOException("find says " + entry);
+        }
+        Path copy = target;
+        for (String name : Splitter.on('/').omitEmptyStrings().split(entry.substring(source.length()))) {
+            if (name.equals("..")) {
+                throw new IOException("the name " + entry + " leads out of the folder");
+            }
+            copy = RawText.resolve(copy, name);
+        }
+        return copy;
+    }
+
+    private void fetch(String file, Path copy) throws IOException {
+        Piece first = read(file, 0);
+        try (Draft draft = new Draft(copy, permissions(first.mode))) {
+            long position = 0;
+            for (Piece piece = first; ; piece = read(file, position)) {
+                if (!piece.inode.equals(first.inode)) {
+                    throw new IOException(file + " was replaced while it was being copied");
+                }
+                draft.out.write(piece.bytes, piece.start, piece.length());
+                position += piece.length();
+                if (piece.length() < SshFiles.PIECE || position >= first.size) {
+                    break;
+                }
+            }
+            draft.publish(first.size);
+        }
+    }
+
+    /** The file is opened first, since on NFS its size may otherwise be a minute old. The second stat is BSD's. */
+    private Piece read(String file, long position) throws IOException {
+        return new Piece(link.run(
+                        "read",
+                        file,
+                        "jq_f=" + Shell.quote(file) + "; { { stat -L -c '%s %a %i' \"$jq_f\" 2>/dev/null"
+                                + " || stat -L -f '%z %Lp %i' \"$jq_f\"; } && "
+                                + SshFiles.range(position, SshFiles.PIECE) + "; } <\"$jq_f\"")
+                .bytes);
+    }
+
+    /** The constants stand in the order of the bits. Whoever could read the original can read the copy, as its owner. */
+    private static Set<PosixFilePermission> permissions(int mode) {
+        Set<PosixFilePermission> permissions = EnumSet.of(PosixFilePermission.OWNER_READ);
+        int bit = 0400;
+        for (PosixFilePermission permission : PosixFilePermission.values()) {
+            if ((mode & bit) != 0) {
+                permissions.add(permission);
+            }
+            bit >>= 1;
+        }
+        return permissions;
+    }
+}
