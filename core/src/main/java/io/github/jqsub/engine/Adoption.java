@@ -84,7 +84,7 @@ final class Adoption {
         if (unknown.isEmpty()) {
             return found;
         }
-        Instant since = engine.timeline.now().minus(HISTORY);
+        Instant since = engine.timeline.calendar().minus(HISTORY);
         Set<String> jobs = unknown.values().stream().map(NativeId::job).collect(toImmutableSet());
         Rows queue = new Rows(engine.adapter.query(engine.transport, jobs, true), jobs);
         Supplier<Rows> history = Suppliers.memoize(() ->
@@ -98,6 +98,11 @@ final class Adoption {
         });
         synchronized (ledger) {
             unknown.forEach((id, nativeId) -> {
+                Run meanwhile = foreign.get(id);
+                if (meanwhile != null) {
+                    found.put(id, meanwhile);
+                    return;
+                }
                 Run run = new Run(engine, id);
                 ledger.live.add(run);
                 ledger.assign(run, Allocation.known(nativeId, "", since), Allocation.keyOf(nativeId));
@@ -215,6 +220,7 @@ final class Adoption {
                 engine.spool.files.makeDirectories(List.of(engine.spool.inbox()), true);
             }
             engine.journal.flush();
+            batches.forEach(engine.peers::hear);
             batches.forEach(batch -> batch.joined = batch.dialect.equals(engine.adapter.dialect()));
         }
     }
@@ -243,7 +249,7 @@ final class Adoption {
                 engine.controls.later(Action.CANCEL, run);
             }
         }
-        if (run.allocation != null || !run.doubted.isEmpty()) {
+        if (run.allocation != null || !run.doubted.isEmpty() || run.cancelled) {
             run.evidence = null;
             resumed.add(run);
         }

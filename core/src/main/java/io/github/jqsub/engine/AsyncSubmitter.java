@@ -6,6 +6,8 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,8 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Gathers the specs of calls that come close together, and submits them as one. */
 final class AsyncSubmitter {
@@ -33,7 +38,23 @@ final class AsyncSubmitter {
     private Instant last = Instant.EPOCH;
     private Instant lastSubmit = Instant.EPOCH;
 
-    private record Call(JobSpec spec, CompletableFuture<Job> future) {}
+    /** The calls whose futures are not complete, so that closing can complete them. */
+    private final Set<Call> open = ConcurrentHashMap.newKeySet();
+
+    private static final class Call {
+        final JobSpec spec;
+        final CompletableFuture<Job> future;
+
+        /** Completes the future as the submission has turned out, or else as a closing engine must. */
+        volatile Runnable answer;
+
+        Call(JobSpec spec, CompletableFuture<Job> future) {
+            this.spec = spec;
+            this.future = future;
+            answer = () -> future.completeExceptionally(
+                    new SchedulerException("The scheduler was closed before the job was submitted"));
+        }
+    }
 
     AsyncSubmitter(Engine engine) {
         this.engine = engine;
@@ -41,24 +62,34 @@ final class AsyncSubmitter {
     }
 
     CompletableFuture<Job> submit(JobSpec spec) {
-        CompletableFuture<Job> future = engine.timeline.newFuture();
-        synchronized (this) {
-            last = engine.timeline.now();
-            if (gathering == null) {
-                gathering = engine.dispatcher.begin();
-                first = last;
-                alarm.ringWithin(QUIET);
+        Call call = new Call(requireNonNull(spec, "spec"), engine.timeline.newFuture());
+        // Closing waits for what has begun. So a call that finds the engine open after this is sure to be waited for.
+        CompletableFuture<Void> calling = engine.dispatcher.begin();
+        try {
+            synchronized (this) {
+                if (engine.isClosing()) {
+                    throw new SchedulerException("The scheduler is closed");
+                }
+                last = engine.timeline.now();
+                if (gathering == null) {
+                    gathering = engine.dispatcher.begin();
+                    first = last;
+                    alarm.ringWithin(QUIET);
+                }
+                calls.add(call);
+                open.add(call);
             }
-            calls.add(new Call(requireNonNull(spec, "spec"), future));
+        } finally {
+            engine.dispatcher.end(calling);
         }
-        return future;
+        return call.future;
     }
 
     private void submitIfDue() {
         List<Call> due;
         CompletableFuture<Void> done;
+        Instant now = engine.timeline.now();
         synchronized (this) {
-            Instant now = engine.timeline.now();
             Instant time = Comparators.min(last.plus(QUIET), first.plus(WINDOW));
             time = engine.adapter.isEmbedded() ? time : Comparators.max(time, lastSubmit.plus(WINDOW));
             if (now.isBefore(time)) {
@@ -71,37 +102,65 @@ final class AsyncSubmitter {
             gathering = null;
             lastSubmit = now;
         }
+        persist(due, done, now, Duration.ZERO);
+    }
+
+    /** The specs are stored before anything is submitted, and the spool may be behind a link that is down. */
+    private void persist(List<Call> due, CompletableFuture<Void> done, Instant since, Duration pause) {
+        boolean goesOn = false;
         try {
-            due.removeIf(call -> call.future.isCancelled());
+            due.stream().filter(call -> call.future.isDone()).forEach(open::remove);
+            due.removeIf(call -> !open.contains(call));
             submit(due);
-        } catch (RuntimeException e) {
-            due.forEach(call -> fail(call, e));
+        } catch (RuntimeException | Error e) {
+            Duration patience = engine.isClosing() ? engine.settings.patience() : Delivery.LONG_PATIENCE;
+            goesOn = e instanceof SchedulerUnavailableException
+                    && engine.timeline.now().isBefore(since.plus(patience));
+            if (goesOn) {
+                if (pause.isZero()) {
+                    LoggerFactory.getLogger(AsyncSubmitter.class)
+                            .warn("A submission failed, and will be tried again: {}", e.getMessage());
+                }
+                Duration next = Delivery.after(pause);
+                engine.timeline.schedule(Timeline.Lane.SUBMIT, next, () -> persist(due, done, since, next));
+            } else {
+                due.forEach(call -> fail(call, e));
+            }
         } finally {
-            engine.dispatcher.end(done);
+            if (!goesOn) {
+                engine.dispatcher.end(done);
+            }
         }
     }
 
     private void submit(List<Call> due) {
         Intake intake = new Intake(
                 engine,
-                Lists.transform(due, Call::spec),
+                Lists.transform(due, call -> call.spec),
                 false,
                 (position, refusal) -> fail(due.get(position), refusal));
         Delivery delivery = engine.dispatcher.prepare(intake.admit(), false);
-        Map<Integer, Handle> waiting = new LinkedHashMap<>();
+        Map<Call, Handle> waiting = new LinkedHashMap<>();
         for (int position = 0; position < due.size(); position++) {
-            int at = position;
-            intake.job(at).ifPresent(job -> waiting.put(at, job));
+            Call call = due.get(position);
+            intake.job(position).ifPresent(job -> waiting.put(call, job));
         }
+        waiting.forEach((call, job) -> {
+            var unused = call.future.whenComplete((submitted, failure) -> {
+                if (call.future.isCancelled()) {
+                    engine.controls.cancelLater(job.runs());
+                }
+            });
+        });
         engine.dispatcher.deliverInBackground(delivery, () -> {
             synchronized (engine.ledger) {
-                waiting.entrySet().removeIf(each -> answer(due.get(each.getKey()), each.getValue(), delivery));
+                waiting.entrySet().removeIf(each -> settle(each.getKey(), each.getValue(), delivery));
             }
         });
     }
 
-    /** Completes a call if its job has been accepted or given up, and returns whether it did. */
-    private boolean answer(Call call, Handle job, Delivery delivery) {
+    /** Answers a call if its job has been accepted or given up, and returns whether it did. */
+    private boolean settle(Call call, Handle job, Delivery delivery) {
         if (!delivery.isDone()
                 && job.runs().stream()
                         .anyMatch(run -> !run.hasEnded() && run.phase == Run.Phase.QUEUED && run.earlier.isEmpty())) {
@@ -111,17 +170,24 @@ final class AsyncSubmitter {
                 .map(delivery.failures::get)
                 .filter(Objects::nonNull)
                 .findAny()
-                .ifPresentOrElse(
-                        failure -> fail(call, failure),
-                        () -> engine.timeline.callBack(() -> {
-                            if (!call.future.complete(job) && call.future.isCancelled()) {
-                                job.cancel();
-                            }
-                        }));
+                .ifPresentOrElse(failure -> fail(call, failure), () -> answer(call, () -> call.future.complete(job)));
         return true;
     }
 
-    private void fail(Call call, RuntimeException failure) {
-        engine.timeline.callBack(() -> call.future.completeExceptionally(failure));
+    private void fail(Call call, Throwable failure) {
+        answer(call, () -> call.future.completeExceptionally(failure));
+    }
+
+    private void answer(Call call, Runnable answer) {
+        call.answer = answer;
+        engine.timeline.callBack(() -> {
+            answer.run();
+            open.remove(call);
+        });
+    }
+
+    /** Completes every future now, since cancelling one could no longer cancel its job. */
+    void close() {
+        open.forEach(call -> call.answer.run());
     }
 }

@@ -13,7 +13,9 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,7 +41,20 @@ final class Batch {
     /** Whether this driver has a journal here, so that the wrappers tell it of changes. */
     volatile boolean joined;
 
-    /** What runs the jobs, if they are a farm's tasks. It is set before anyone else sees the batch. */
+    /** Whether this driver stored it. */
+    volatile boolean isOwn;
+
+    /** The time of the latest line in its journals. */
+    volatile long lastMillis;
+
+    /** How many bytes of each other driver's journal have been read, by file. */
+    final Map<String, Long> heard = new ConcurrentHashMap<>(0);
+
+    /** The workers, if the jobs are a farm's tasks. It is set before anyone else sees the batch. */
+    @Nullable
+    FarmPlan plan;
+
+    /** What runs the tasks by that plan, unless the scheduler is a simulation. */
     @Nullable
     Farm farm;
 
@@ -51,6 +66,11 @@ final class Batch {
         this.time = time;
         this.jobDirectory = jobDirectory;
         this.directory = engine.spool.batch(token);
+    }
+
+    void farmOut(FarmPlan workers) {
+        plan = workers;
+        farm = engine.adapter.isSimulated() ? null : new Farm(engine, this, workers);
     }
 
     Handle add(JobSpec spec) {
@@ -67,6 +87,11 @@ final class Batch {
 
     Optional<Handle> find(int index) {
         return index >= 0 && index < slots.size() ? Optional.of(slots.get(index)) : Optional.empty();
+    }
+
+    /** Returns whether the spool still has the batch. */
+    boolean isStored() {
+        return engine.spool.files.sizes(List.of(engine.spool.specs(token))).get(0) >= 0;
     }
 
     /** Returns how many indices are in use. */
@@ -91,12 +116,11 @@ final class Batch {
     void encode(Function<Dependency, JobId> parents, Consumer<String> pieces) {
         StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time, jobDirectory));
         JavaPath path = null;
-        if (farm != null) {
-            path = writePath(text, farm.plan.worker(), path);
+        if (plan != null) {
+            path = writePath(text, plan.worker(), path);
             Lines.write(
                     text,
-                    Iterables.concat(
-                            List.of("farm", farm.plan.workers()), SpecCodec.encode(farm.plan.worker(), parent -> "")));
+                    Iterables.concat(List.of("farm", plan.workers()), SpecCodec.encode(plan.worker(), parent -> "")));
         }
         for (Handle job : jobs) {
             path = writePath(text, job.spec().orElseThrow(), path);
@@ -145,11 +169,8 @@ final class Batch {
                 int end = 2 + Integer.parseInt(line.get(1));
                 path = new JavaPath(line.subList(2, end), line.subList(end, line.size()));
             } else if (line.get(0).equals("farm")) {
-                batch.farm = new Farm(
-                        engine,
-                        batch,
-                        new FarmPlan(
-                                SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))));
+                batch.farmOut(new FarmPlan(
+                        SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))));
             } else if (line.get(0).equals("job")) {
                 checkArgument(
                         Integer.parseInt(line.get(1)) == batch.slots.size(), "job %s is missing", batch.slots.size());

@@ -4,7 +4,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobExecutor;
+import io.github.jqsub.api.JobExecutor.Mapping;
 import io.github.jqsub.api.JobFailedException;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
@@ -17,17 +19,18 @@ import io.github.jqsub.api.SubmissionInDoubtException;
 import io.github.jqsub.call.Answer;
 import io.github.jqsub.call.CallMain;
 import io.github.jqsub.call.Calls;
-import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Runs calls as Java jobs that read them from a directory of the spool, and leave their answers there. */
 final class CallExecutor implements JobExecutor {
@@ -79,12 +82,24 @@ final class CallExecutor implements JobExecutor {
         }
         Work<T> work = new Work<>(call.getClass(), null, List.of(call));
         CompletableFuture<T> future = work.futures.get(0);
-        var unused = engine.submitAsync(work.spec).whenComplete((job, failure) -> {
+        CompletableFuture<Job> submitted;
+        try {
+            submitted = engine.submitAsync(work.spec);
+        } catch (RuntimeException e) {
+            work.abandon(e);
+            throw e;
+        }
+        var unusedJob = submitted.whenComplete((job, failure) -> {
             if (failure == null) {
                 work.follow((Handle) job);
             } else {
                 work.abandon(failure);
                 future.completeExceptionally(failure);
+            }
+        });
+        var unusedCancel = future.whenComplete((value, failure) -> {
+            if (future.isCancelled() && !submitted.cancel(false) && !submitted.isCompletedExceptionally()) {
+                engine.controls.cancelLater(((Handle) submitted.join()).runs());
             }
         });
         return future;
@@ -173,10 +188,19 @@ final class CallExecutor implements JobExecutor {
 
         /** Removes the calls of a submission that failed, unless some of its jobs may run. */
         void abandon(Throwable failure) {
-            if (!(failure instanceof SubmissionInDoubtException)
+            if (!(failure instanceof SubmissionInDoubtException || failure instanceof CancellationException)
                     && !(failure instanceof SchedulerException e
                             && !e.submitted().isEmpty())) {
+                remove();
+            }
+        }
+
+        /** No future may fail or stay open for this. Clearing removes what is left. */
+        private void remove() {
+            try {
                 engine.spool.files.delete(List.of(directory));
+            } catch (SchedulerException e) {
+                LoggerFactory.getLogger(CallExecutor.class).debug("Cannot remove {}", directory, e);
             }
         }
 
@@ -220,27 +244,21 @@ final class CallExecutor implements JobExecutor {
                     && (result.succeeded() || failure != null)
                     && engine.timeline.now().isBefore(deadline)
                     && !engine.isClosing()) {
-                engine.timeline.schedule(
-                        Timeline.Lane.RECORDS,
-                        ANSWER_PAUSE,
-                        () -> engine.timeline.callBack(() -> answer(index, run, deadline)));
+                engine.waits.postpone(ANSWER_PAUSE, () -> answer(index, run, deadline));
                 return;
             }
-            try {
-                if (unanswered.decrementAndGet() == 0 && run.batch().farm == null) {
-                    engine.spool.files.delete(List.of(directory));
-                }
-            } finally {
-                if (answer.isPresent() && !answer.get().isNone()) {
-                    answer.get().complete(future, loader);
-                } else {
-                    future.completeExceptionally(
-                            failure != null
-                                    ? failure
-                                    : result.succeeded()
-                                            ? new SchedulerException(run.id() + " exited before its call had returned")
-                                            : new JobFailedException(result));
-                }
+            if (unanswered.decrementAndGet() == 0 && run.batch().farm == null) {
+                remove();
+            }
+            if (answer.isPresent() && !answer.get().isNone()) {
+                answer.get().complete(future, loader);
+            } else {
+                future.completeExceptionally(
+                        failure != null
+                                ? failure
+                                : result.succeeded()
+                                        ? new SchedulerException(run.id() + " exited before its call had returned")
+                                        : new JobFailedException(result));
             }
         }
 

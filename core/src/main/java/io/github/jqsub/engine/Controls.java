@@ -15,7 +15,6 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
-import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.JobsNotReadyException;
@@ -74,22 +73,46 @@ final class Controls {
 
     /** Does what the caller asks. Jobs that the scheduler does not have yet get it when they are submitted. */
     void apply(Action action, List<Run> runs) {
+        // A program cancels its jobs when its wait was interrupted. The flag is still set then, and would end the
+        // command.
+        boolean interrupted = Thread.interrupted();
+        try {
+            applyToAll(action, runs);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void applyToAll(Action action, List<Run> runs) {
+        if (action == Action.HOLD && runs.stream().anyMatch(run -> run.isFarmed() && !run.hasEnded())) {
+            throw new JobRejectedException("A farm's task cannot be held");
+        }
         Map<Farm, List<Run>> farmed = runs.stream()
                 .filter(run -> run.farm() != null && !run.hasEnded())
                 .collect(groupingBy(run -> requireNonNull(run.farm())));
-        if (!farmed.isEmpty()) {
-            engine.checkOpen();
-            if (action == Action.HOLD) {
-                throw new JobRejectedException("A farm's task cannot be held");
-            } else if (action == Action.CANCEL) {
+        try {
+            if (action == Action.CANCEL && !farmed.isEmpty()) {
+                engine.checkOpen();
                 farmed.forEach(Farm::cancel);
             }
+        } finally {
+            command(
+                    action,
+                    farmed.isEmpty()
+                            ? runs
+                            : runs.stream().filter(run -> run.farm() == null).toList());
         }
-        command(
-                action,
-                farmed.isEmpty()
-                        ? runs
-                        : runs.stream().filter(run -> run.farm() == null).toList());
+    }
+
+    /** Under the lock: sees to it that a job whose cancel is in a journal ends. */
+    void finishCancel(Run run) {
+        if (run.farm() == null && run.isUnsent()) {
+            engine.tracker.lookAgain(run, engine.timeline.now());
+        } else if (run.phase == Run.Phase.SENT && run.allocation != null) {
+            later(Action.CANCEL, run);
+        }
     }
 
     /** Has jobs cancelled soon, with any others that are asked for meanwhile. */
@@ -121,9 +144,9 @@ final class Controls {
     private void command(Action action, List<Run> runs) {
         synchronized (commanding) {
             List<Target> targets = new ArrayList<>();
-            List<Run> asked;
+            List<Run> unsent;
             synchronized (ledger) {
-                asked = runs.stream()
+                List<Run> asked = runs.stream()
                         .filter(run ->
                                 !run.hasEnded() && (action == Action.CANCEL || isWaiting(run) || isForeignArray(run)))
                         .distinct()
@@ -142,15 +165,12 @@ final class Controls {
                         ledger.showWaiting(run);
                     }
                 }
-                if (action == Action.CANCEL) {
-                    asked.stream()
-                            .filter(run ->
-                                    !run.hasEnded() && (run.phase == Run.Phase.QUEUED || run.phase == Run.Phase.UNSENT))
-                            .forEach(run ->
-                                    ledger.end(run, Outcome.CANCELLED, "it was cancelled before it was submitted"));
-                }
+                unsent = action == Action.CANCEL
+                        ? asked.stream().filter(Run::isUnsent).toList()
+                        : List.of();
             }
             engine.examiner.writeDown();
+            endUnsent(unsent);
             Map<Run, String> refused = sendWhenReady(action, targets);
             if (!refused.isEmpty()) {
                 synchronized (ledger) {
@@ -162,6 +182,17 @@ final class Controls {
                                 .limit(1000)
                                 .map(each -> "\n  " + each.getKey().id() + ": " + each.getValue())
                                 .collect(joining()));
+            }
+        }
+    }
+
+    private void endUnsent(List<Run> runs) {
+        try {
+            engine.examiner.endUnsent(runs);
+        } catch (SchedulerException e) {
+            LOG.debug("The cancelled jobs end once the spool can be reached", e);
+            synchronized (ledger) {
+                runs.stream().filter(run -> !run.hasEnded()).forEach(this::finishCancel);
             }
         }
     }
@@ -190,22 +221,30 @@ final class Controls {
 
     private Map<Run, String> sendWhenReady(Action action, List<Target> targets) {
         Instant deadline = engine.timeline.now().plus(engine.settings.patience());
-        for (Duration wait = NOT_READY; ; wait = Comparators.min(wait.multipliedBy(2), NOT_READY.multipliedBy(20))) {
-            try {
-                Map<Run, String> refused = send(action, targets);
-                engine.examiner.writeDown();
-                return refused;
-            } catch (JobsNotReadyException e) {
-                if (!engine.timeline.now().isBefore(deadline)) {
-                    throw e;
+        try {
+            for (Duration wait = NOT_READY;
+                    ;
+                    wait = Comparators.min(wait.multipliedBy(2), NOT_READY.multipliedBy(20))) {
+                try {
+                    return send(action, targets);
+                } catch (JobsNotReadyException e) {
+                    if (!engine.timeline.now().isBefore(deadline)) {
+                        throw e;
+                    }
+                    engine.timeline.sleep(wait);
                 }
-                engine.timeline.sleep(wait);
-            } catch (SchedulerUnavailableException e) {
-                synchronized (ledger) { // The wish is in the journal, so it must come true.
+            }
+        } catch (SchedulerException e) {
+            // The journal has this wish, and a later driver will believe it. So it is repeated until the scheduler has
+            // taken it.
+            if (!(e instanceof JobRejectedException)) {
+                synchronized (ledger) {
                     targets.forEach(target -> later(action, target.run, target.allocation, target.task));
                 }
-                throw e;
             }
+            throw e;
+        } finally {
+            engine.examiner.writeDown();
         }
     }
 
@@ -241,7 +280,7 @@ final class Controls {
                 } else if (action == Action.CANCEL) {
                     engine.poller.doubt(run);
                     if (run.cancelled && !run.doubted.isEmpty()) {
-                        engine.examiner.seal(run);
+                        engine.marks.sealLater(run, run.attempt(), Outcome.CANCELLED);
                     }
                 } else if (isWaiting(run)) {
                     run.version++;
@@ -307,7 +346,7 @@ final class Controls {
                                     LOG.warn("The scheduler would not {} {}: {}", action, run.id(), words));
                     if (!targets.isEmpty()) {
                         pause = GATHER;
-                        engine.journal.flushQuietly();
+                        engine.examiner.writeDown();
                     }
                 } catch (SchedulerException e) {
                     LOG.warn("Cannot {} {} jobs for now: {}", action, targets.size(), e.getMessage());
@@ -327,7 +366,7 @@ final class Controls {
             for (Run run : runs) {
                 if (run.status.state() == JobState.RUNNING) {
                     engine.checkOpen();
-                    if (run.farm() != null) {
+                    if (run.isFarmed()) {
                         throw new JobRejectedException("A farm's task cannot be signalled");
                     }
                     run.evidence().signalled = Set.copyOf(Sets.union(run.evidence().signalled, Set.of(signal.name())));

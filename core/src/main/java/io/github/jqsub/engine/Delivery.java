@@ -9,7 +9,6 @@ import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobRejectedException;
-import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.SubmissionInDoubtException;
@@ -39,7 +38,7 @@ final class Delivery {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
     /** How long jobs wait for room, and for the scheduler when no caller is blocked. */
-    private static final Duration LONG_PATIENCE = Duration.ofDays(7);
+    static final Duration LONG_PATIENCE = Duration.ofDays(7);
 
     private static final int MAX_DOUBTED = 5;
 
@@ -84,7 +83,7 @@ final class Delivery {
                 fail(e);
             } catch (SchedulerException e) {
                 if (keepsTrying(e)) {
-                    pause = Comparators.min(Comparators.max(FIRST_PAUSE, pause.multipliedBy(2)), LONGEST_PAUSE);
+                    pause = after(pause);
                     return Optional.of(pause);
                 }
                 fail(e);
@@ -93,6 +92,11 @@ final class Delivery {
             }
         }
         return Optional.empty();
+    }
+
+    /** Returns the pause that follows another failure. */
+    static Duration after(Duration pause) {
+        return Comparators.min(Comparators.max(FIRST_PAUSE, pause.multipliedBy(2)), LONGEST_PAUSE);
     }
 
     boolean isDone() {
@@ -124,7 +128,7 @@ final class Delivery {
         synchronized (ledger) {
             engine.checkOpen();
             if (engine.isShuttingDown()) {
-                throw new SchedulerException("The program is exiting");
+                throw new SchedulerException("The scheduler is closing");
             }
             List<Run> pack = regroup();
             if (pack.isEmpty()) {
@@ -145,6 +149,10 @@ final class Delivery {
             if (isRoomScarce() && engine.dispatcher.room(isReturn) > 0 && hasParentOnItsWay(pack.get(0))) {
                 return Optional.of(Comparators.max(FIRST_PAUSE, pause));
             }
+            if (engine.isClosing() && engine.dispatcher.room(isReturn) <= 0 && isQueueFrozen()) {
+                throw new SchedulerException(
+                        "The scheduler was closed while jobs that are held or stuck took all the places that withMaxQueued allows");
+            }
             Optional<Duration> wait = engine.dispatcher.takeTurn(pack.size(), isReturn);
             if (wait.isPresent()) {
                 return wait;
@@ -162,6 +170,15 @@ final class Delivery {
             }
         }
         return Optional.empty();
+    }
+
+    /** Returns whether this connection has jobs in the queue, and none of them can leave it by itself. */
+    private boolean isQueueFrozen() {
+        return ledger.queued() > 0
+                && !engine.dispatcher.isSubmitting()
+                && ledger.live.stream()
+                        .filter(run -> run.allocation != null)
+                        .allMatch(run -> !run.cancelled && (run.heldByUser || run.status.stuck() || run.mustWait()));
     }
 
     private boolean isQueueFull() {
@@ -208,9 +225,6 @@ final class Delivery {
             Lists.reverse(Lists.partition(pack, limit)).forEach(packs::push);
             return List.of();
         }
-        pack.stream()
-                .filter(run -> run.cancelled && !run.hasEnded() && run.phase == Run.Phase.QUEUED)
-                .forEach(run -> ledger.end(run, Outcome.CANCELLED, "it was cancelled before it was submitted"));
         List<Run> open = pack.stream().filter(Delivery::isOpen).toList();
         if (open.isEmpty()) {
             return open;
@@ -228,7 +242,7 @@ final class Delivery {
     }
 
     private static boolean isOpen(Run run) {
-        return !run.hasEnded() && run.phase == Run.Phase.QUEUED && run.placed != null;
+        return !run.hasEnded() && !run.cancelled && run.phase == Run.Phase.QUEUED && run.placed != null;
     }
 
     private void ship(Shipment shipment) {
@@ -237,6 +251,9 @@ final class Delivery {
             script = shipment.prepare();
         } catch (RuntimeException e) {
             shipment.failed(true);
+            if (!(e instanceof SchedulerUnavailableException) && isolates(shipment)) {
+                return;
+            }
             // No caller could act on the failure of a retry, so it waits until the spool can be written again.
             throw e instanceof SchedulerException
                             && !(e instanceof JobRejectedException)
@@ -261,6 +278,21 @@ final class Delivery {
         unanswered = 0;
         pause = Duration.ZERO;
         fitting = IntMath.saturatedMultiply(fitting, 2);
+    }
+
+    /**
+     * Halves a pack whose files could not be written, and returns whether it could. Jobs from different calls share packs, and
+     * one job's fault, such as an output folder that cannot be made, must not fail the others.
+     */
+    private boolean isolates(Shipment shipment) {
+        Run first = shipment.runs.get(0);
+        if (blocking || shipment.runs.size() == 1 || first.array != null || first.isReturning()) {
+            return false;
+        }
+        List<Run> pack = packs.remove();
+        packs.push(pack.subList(pack.size() / 2, pack.size()));
+        packs.push(pack.subList(0, pack.size() / 2));
+        return true;
     }
 
     /** Returns whether the jobs are worth submitting again at once, in another form. */

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Runs deliveries, in the caller's thread or in the background, within the caller's limits. The ledger's lock guards it. */
 final class Dispatcher {
@@ -35,6 +36,9 @@ final class Dispatcher {
     private volatile boolean limitAsked;
     private Instant nextSubmit = Instant.MIN;
     private int inFlight;
+
+    /** Keeps a closing engine waiting until the jobs that are due again have been handed to a delivery. */
+    private @Nullable CompletableFuture<Void> gathering;
 
     Dispatcher(Engine engine) {
         this.engine = engine;
@@ -127,11 +131,16 @@ final class Dispatcher {
     }
 
     private void advance(Delivery delivery, Runnable progress, CompletableFuture<Void> done) {
-        Optional<Duration> wait = delivery.advance();
-        progress.run();
-        wait.ifPresentOrElse(
-                time -> engine.timeline.schedule(Timeline.Lane.SUBMIT, time, () -> advance(delivery, progress, done)),
-                () -> end(done));
+        Optional<Duration> wait = Optional.empty();
+        try {
+            wait = delivery.advance();
+            progress.run();
+        } finally {
+            wait.ifPresentOrElse(
+                    time -> engine.timeline.schedule(
+                            Timeline.Lane.SUBMIT, time, () -> advance(delivery, progress, done)),
+                    () -> end(done));
+        }
     }
 
     /** Registers work that closing must wait for. */
@@ -165,12 +174,27 @@ final class Dispatcher {
         }
     }
 
+    /** Waits for the submit commands that are running, whose jobs may have been cancelled meanwhile. */
+    void awaitCommands() {
+        while (true) {
+            synchronized (ledger) {
+                if (!isSubmitting()) {
+                    return;
+                }
+            }
+            engine.timeline.sleep(GATHER);
+        }
+    }
+
     /** Under the lock: has a job's current attempt submitted in the background. */
     void later(Run run) {
         run.phase = Run.Phase.QUEUED;
         run.placed = null;
         again.add(run);
         returning.add(run);
+        if (gathering == null) {
+            gathering = begin();
+        }
         alarm.ringWithin(GATHER);
     }
 
@@ -184,11 +208,18 @@ final class Dispatcher {
 
     private void submitAgain() {
         List<Run> runs;
+        CompletableFuture<Void> gathered;
         synchronized (ledger) {
             runs = Throttle.admit(again);
             runs.forEach(again::remove);
+            gathered = gathering == null ? begin() : gathering;
+            gathering = null;
         }
-        deliverInBackground(prepare(runs, false), () -> {});
+        try {
+            deliverInBackground(prepare(runs, false), () -> {});
+        } finally {
+            end(gathered);
+        }
     }
 
     /** Places those of the jobs that are not placed, ends those that cannot be, and returns the delivery of the rest. */

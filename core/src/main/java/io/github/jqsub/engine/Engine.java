@@ -30,6 +30,7 @@ import io.github.jqsub.transport.FreshFiles;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -65,6 +66,8 @@ public final class Engine implements Scheduler {
     final Examiner examiner;
     final Poller poller;
     final Identity identity;
+    final Peers peers;
+    final Marks marks;
     final Controls controls;
     final Strays strays;
     final Dispatcher dispatcher;
@@ -94,6 +97,8 @@ public final class Engine implements Scheduler {
         examiner = new Examiner(this);
         poller = new Poller(this);
         identity = new Identity(this);
+        peers = new Peers(this);
+        marks = new Marks(this);
         controls = new Controls(this);
         strays = new Strays(this);
         dispatcher = new Dispatcher(this);
@@ -118,7 +123,7 @@ public final class Engine implements Scheduler {
         return closing.get() || shuttingDown;
     }
 
-    /** Returns whether the JVM is exiting and cancels its jobs, so that no more may be submitted. */
+    /** Returns whether no more may be submitted, since closing has come to its end or the JVM is exiting. */
     boolean isShuttingDown() {
         return shuttingDown;
     }
@@ -157,9 +162,7 @@ public final class Engine implements Scheduler {
         Intake intake = Intake.strict(this, specs, rerunsFailures);
         if (farm != null) {
             sites.plannerFor(farm.worker(), false).place(farm.worker());
-            if (!adapter.isSimulated()) {
-                intake.farmOut(farm);
-            }
+            intake.farmOut(farm);
         }
         List<Run> unsent = intake.admit();
         List<Handle> jobs = IntStream.range(0, specs.size())
@@ -171,7 +174,6 @@ public final class Engine implements Scheduler {
 
     @Override
     public CompletableFuture<Job> submitAsync(JobSpec spec) {
-        checkOpen();
         return async.submit(spec);
     }
 
@@ -281,6 +283,11 @@ public final class Engine implements Scheduler {
             return;
         }
         try {
+            if (adapter.isEmbedded()) {
+                awaitEmbeddedJobs();
+            } else {
+                poller.pollQuietly(ownJobs(Engine::mayMakeWorkDue));
+            }
             dispatcher.drain();
             if (adapter.isEmbedded()) {
                 awaitEmbeddedJobs();
@@ -290,6 +297,9 @@ public final class Engine implements Scheduler {
             try {
                 letGo();
             } finally {
+                ledger.close();
+                async.close();
+                waits.close();
                 timeline.close();
                 transport.close();
                 if (interrupted) {
@@ -297,6 +307,18 @@ public final class Engine implements Scheduler {
                 }
             }
         }
+    }
+
+    /**
+     * Returns whether a job may have ended unknown to this driver, and its end would call for a retry or a release. A program
+     * that only submits its keys and closes, as from cron, would otherwise never get that far.
+     */
+    private static boolean mayMakeWorkDue(Run run) {
+        Evidence evidence = run.evidence;
+        return run.allocation != null
+                && (run.original().retry().isPresent() || !run.children.isEmpty())
+                && (run.allocation.checked.equals(Instant.EPOCH)
+                        || (evidence != null && (evidence.goneSince != null || evidence.record.exit() != null)));
     }
 
     private void awaitEmbeddedJobs() {
@@ -310,6 +332,8 @@ public final class Engine implements Scheduler {
     }
 
     private void letGo() {
+        shuttingDown = true;
+        dispatcher.awaitCommands();
         strays.sweep();
         controls.flush();
         int gated =

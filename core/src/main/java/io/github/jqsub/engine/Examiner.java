@@ -1,15 +1,14 @@
 package io.github.jqsub.engine;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
-import io.github.jqsub.api.JobResult;
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
-import io.github.jqsub.api.SchedulerException;
-import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
@@ -27,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -41,21 +39,30 @@ final class Examiner {
     private final Engine engine;
     private final Ledger ledger;
     private final ClusterFiles files;
-    /** Lines for records, by file, that the jobs' children and duplicates read. */
-    private final Map<String, String> verdicts = new ConcurrentHashMap<>();
+    /** Why the claim of an attempt that has no record must be taken before the attempt ends. */
+    private enum Claim {
+        /** It need not be. */
+        NONE,
+        /** The attempt will be called lost or be run again, so it must be certain that it did not run. */
+        TO_BE_SURE,
+        /** It was cancelled, and a submission that is in doubt may hold a copy. */
+        FROM_COPY,
+        /** It was cancelled in the queue, and a driver that is still running may have submitted it too. */
+        FROM_LIVE_PEER,
+        /** It was cancelled before this driver submitted it, and any other driver may have done so. */
+        FROM_ANY_PEER
+    }
 
-    /** The claims to take, by file, with the outcomes of their attempts. */
-    private final Map<String, Outcome> seals = new ConcurrentHashMap<>();
-
-    /** A job whose end is decided, as it was at that moment. The claim is a record that must be sealed first. */
+    /** A job whose end is decided, as it was at that moment. */
     private record Ending(
             Run run,
             int version,
+            int attempt,
             Verdict.End end,
             ExitRecord record,
             Instant announced,
             Optional<String> log,
-            Optional<String> claim) {}
+            Claim claim) {}
 
     Examiner(Engine engine) {
         this.engine = engine;
@@ -65,10 +72,41 @@ final class Examiner {
 
     /** Brings these jobs up to date with their records. */
     void examine(Collection<Run> runs) {
+        hearPeers(runs);
         for (List<Run> some : Iterables.partition(runs, AT_ONCE)) {
             finish(sealed(judge(some)));
         }
         writeDown();
+    }
+
+    /** A job that has left the queue without success may have been cancelled by another driver. */
+    private void hearPeers(Collection<Run> runs) {
+        Set<Batch> batches;
+        synchronized (ledger) {
+            batches = runs.stream()
+                    .filter(run -> !run.isForeign()
+                            && !run.cancelled
+                            && run.evidence != null
+                            && run.evidence.goneSince != null
+                            && !run.evidence.outcome().equals(Optional.of(Outcome.SUCCEEDED)))
+                    .map(Run::batch)
+                    .collect(toImmutableSet());
+        }
+        batches.forEach(engine.peers::hear);
+    }
+
+    /** Ends jobs that were cancelled before they were submitted. Their records are read only if they turn out to have any. */
+    void endUnsent(List<Run> runs) {
+        for (List<Run> some : Lists.partition(runs, AT_ONCE)) {
+            List<Ending> endings;
+            synchronized (ledger) {
+                endings = some.stream()
+                        .filter(run -> !run.hasEnded())
+                        .flatMap(run -> act(run, engine.timeline.now()).stream())
+                        .toList();
+            }
+            finish(sealed(endings));
+        }
     }
 
     /** Ends those of a batch's jobs that nobody follows whose records leave no doubt and call for no retry. */
@@ -157,6 +195,9 @@ final class Examiner {
             evidence.goneSince = null;
             engine.tracker.follow();
             engine.poller.confirm(run);
+            if (run.cancelled) {
+                engine.controls.later(Action.CANCEL, run);
+            }
         });
     }
 
@@ -191,6 +232,9 @@ final class Examiner {
                                                 request.totalCpus().orElse(1)))),
                         engine.adapter.traits().limitSignals())
                 .verdict();
+        if (run.cancelled && run.isUnsent() && evidence.record.equals(ExitRecord.NONE)) {
+            verdict = Verdict.End.of(Outcome.CANCELLED, "it was cancelled before it was submitted");
+        }
         if (verdict instanceof Verdict.End end && end.outcome() == Outcome.LOST && mayHaveGoneWithParent(run)) {
             verdict = Verdict.Open.AWAIT_RECORD;
         }
@@ -213,18 +257,15 @@ final class Examiner {
                     : Optional.of(run.batch().directory + "/"
                             + engine.adapter.logFile(
                                     allocation.token, allocation.idOf(run.task).task()));
-            boolean mustSeal = !run.isForeign()
-                    && evidence.record.equals(ExitRecord.NONE)
-                    && !evidence.unsealable
-                    && (end.outcome() == Outcome.LOST || Retries.mayFollow(end.outcome()));
             return Optional.of(new Ending(
                     run,
                     run.version,
+                    run.attempt(),
                     end,
                     evidence.record,
                     evidence.announced,
                     log,
-                    mustSeal ? Optional.of(run.recordFile()) : Optional.empty()));
+                    claim(run, end.outcome())));
         }
         if (!followed) {
             return Optional.empty();
@@ -242,6 +283,17 @@ final class Examiner {
             engine.tracker.lookAgain(run, since);
         }
         return Optional.empty();
+    }
+
+    private static Claim claim(Run run, Outcome outcome) {
+        if (run.isForeign() || !run.evidence().record.equals(ExitRecord.NONE) || run.evidence().unsealable) {
+            return Claim.NONE;
+        } else if (outcome == Outcome.LOST || Retries.mayFollow(outcome)) {
+            return Claim.TO_BE_SURE;
+        } else if (outcome != Outcome.CANCELLED) {
+            return Claim.NONE;
+        }
+        return !run.doubted.isEmpty() ? Claim.FROM_COPY : run.isUnsent() ? Claim.FROM_ANY_PEER : Claim.FROM_LIVE_PEER;
     }
 
     /** Another submission helps only if it can differ from the last: a dependency in a raw option would fail again. */
@@ -263,34 +315,50 @@ final class Examiner {
     }
 
     /**
-     * Takes the claims of attempts that seem never to have started, before they are called lost or run again. An exclusive
-     * creation goes to the file server, so it settles what no look can. Returns the endings that stand.
+     * Takes the claims that these ends need, and returns the ends that stand. An exclusive creation goes to the file server,
+     * so it settles what no look can.
      */
     private List<Ending> sealed(List<Ending> endings) {
+        Map<List<Object>, Boolean> shared = new HashMap<>();
         List<Ending> standing = new ArrayList<>();
         for (Ending ending : endings) {
-            if (ending.claim.isEmpty() || seal(ending.claim.get(), ending.end.outcome())) {
+            boolean isNeeded = switch (ending.claim) {
+                case NONE -> false;
+                case TO_BE_SURE, FROM_COPY -> true;
+                case FROM_LIVE_PEER, FROM_ANY_PEER ->
+                    shared.computeIfAbsent(List.of(ending.run.batch(), ending.claim), key -> isShared(ending));
+            };
+            if (!isNeeded || seal(ending)) {
                 standing.add(ending);
-            } else {
-                synchronized (ledger) {
-                    if (!ending.run.hasEnded() && ending.run.version == ending.version) {
-                        ending.run.evidence().unsealable = true;
-                        engine.tracker.lookAgain(ending.run, engine.timeline.now());
-                    }
-                }
             }
         }
         return standing;
     }
 
-    private boolean seal(String record, Outcome outcome) {
-        try {
-            return files.create(record, ExitRecord.seal(outcome));
-        } catch (SchedulerUnavailableException e) {
-            throw e;
-        } catch (SchedulerException unwritable) {
-            return false;
+    /** The driver that stored a batch has no journal there until it first submits. */
+    private boolean isShared(Ending ending) {
+        Batch batch = ending.run.batch();
+        List<String> peers = engine.peers.of(batch);
+        return ending.claim == Claim.FROM_LIVE_PEER ? engine.peers.anyMayLive(peers) : !peers.isEmpty() || !batch.isOwn;
+    }
+
+    private boolean seal(Ending ending) {
+        Run run = ending.run;
+        Marks.Sealing sealing = engine.marks.seal(run.recordFile(ending.attempt), ending.end.outcome());
+        // While a known copy could still run, the job has not ended. Without its batch, none can.
+        boolean mustWait = sealing == Marks.Sealing.UNWRITABLE
+                && ending.claim == Claim.FROM_COPY
+                && run.batch().isStored();
+        synchronized (ledger) {
+            if (sealing != Marks.Sealing.DONE && !run.hasEnded() && run.version == ending.version) {
+                run.evidence().unsealable = !mustWait;
+                engine.tracker.lookAgain(run, ending.announced);
+                if (sealing == Marks.Sealing.UNWRITABLE) {
+                    engine.marks.sealLater(run, ending.attempt, ending.end.outcome());
+                }
+            }
         }
+        return sealing == Marks.Sealing.DONE;
     }
 
     /** Lets the caller see what the jobs wrote in their directories. Over SSH, a download does that for itself. */
@@ -335,8 +403,11 @@ final class Examiner {
                         .anyMatch(size -> actual.getOrDefault(size.getKey(), 0L) < size.getValue());
                 if (isShort
                         && isWithinGrace(ending.announced, now)
-                        && isWithinGrace(
-                                ending.record.usage().endTime().orElse(now).plus(Duration.ofMinutes(5)), now)) {
+                        && ending.record
+                                .usage()
+                                .endTime()
+                                .filter(end -> isWithinGrace(end.plus(Identity.SKEW), engine.timeline.calendar()))
+                                .isPresent()) {
                     engine.tracker.lookAgain(run, ending.announced);
                 } else {
                     end(ending, texts);
@@ -373,7 +444,7 @@ final class Examiner {
                 && outcome != Outcome.SUCCEEDED
                 && (ending.record.start() != null
                         || outcome == Outcome.FAILED
-                        || ending.claim.isPresent()
+                        || ending.claim == Claim.TO_BE_SURE
                         || outcome == Outcome.LOST);
     }
 
@@ -392,7 +463,8 @@ final class Examiner {
                 && !seen.reason().isEmpty()) {
             details.append(" (").append(seen.reason()).append(")");
         }
-        if (ending.claim.isPresent() || ending.record.sealed() != null) {
+        if (ending.claim == Claim.TO_BE_SURE
+                || (ending.record.sealed() != null && end.outcome() != Outcome.CANCELLED)) {
             details.append(". Its program did not run");
         }
         if (needsExplaining(ending)) {
@@ -432,41 +504,9 @@ final class Examiner {
         }
     }
 
-    /** Under the lock: notes what a job's record must say for its children, or to keep a stray copy from running. */
-    void noteForOthers(Run run, JobResult result) {
-        ExitRecord record = run.evidence().record;
-        ExitRecord.Exit exit = record.exit();
-        if (run.cancelled && !result.succeeded() && run.original().retry().isPresent()) {
-            // Another driver that follows the job may be submitting a retry.
-            seals.put(run.recordFile(run.attempt() + (record.start() == null ? 0 : 1)), Outcome.CANCELLED);
-        }
-        if (record.start() == null && !result.succeeded()) {
-            if (!record.skipped()
-                    && (!run.children.isEmpty() || !run.doubted.isEmpty() || result.outcome() == Outcome.LOST)) {
-                seals.put(run.recordFile(), result.outcome());
-            }
-        } else if (!run.children.isEmpty() && (exit == null || !exit.notes().isEmpty())) {
-            verdicts.put(run.recordFile(), ExitRecord.verdictLine(result.succeeded()));
-        }
-    }
-
-    /** Under the lock: has a cancelled attempt's claim taken, unless a copy has it, so that none starts from now on. */
-    void seal(Run run) {
-        seals.put(run.recordFile(), Outcome.CANCELLED);
-    }
-
-    /** Writes the journal, and the lines that other jobs wait for. */
+    /** Writes the journal, and what other jobs wait for in the records. What cannot be written now is kept for later. */
     void writeDown() {
         engine.journal.flushQuietly();
-        seals.forEach((file, outcome) -> {
-            if (seals.remove(file, outcome)) {
-                files.create(file, ExitRecord.seal(outcome));
-            }
-        });
-        verdicts.forEach((file, line) -> {
-            if (verdicts.remove(file, line)) {
-                files.append(file, line);
-            }
-        });
+        engine.marks.flush();
     }
 }

@@ -1,11 +1,10 @@
 package io.github.jqsub.engine;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
@@ -21,12 +20,15 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -68,6 +70,11 @@ final class Farm {
 
     private @Nullable Handle workers;
     private int round;
+
+    /** The lines for the workers that could not be written yet. */
+    private final Set<String> unpublished = new LinkedHashSet<>();
+
+    private volatile boolean failing;
     private volatile Instant lastEvent = Instant.EPOCH;
     private JobStatus waiting = PENDING;
 
@@ -100,6 +107,10 @@ final class Farm {
         return batch.runs(open);
     }
 
+    private List<Run> cancelledTasks() {
+        return openTasks().stream().filter(task -> task.cancelled).toList();
+    }
+
     private boolean isOpen(Run task) {
         return open.get(task.index);
     }
@@ -125,8 +136,8 @@ final class Farm {
                 alarm.ringWithin(LONGEST_TICK);
                 records().readAll();
                 takeChanges();
-                publishCancellations(
-                        openTasks().stream().filter(task -> task.cancelled).toList());
+                publishCancellations(cancelledTasks());
+                var unused = flush(); // The next tick tries again.
                 Optional<Handle> known = Optional.ofNullable(workers).or(() -> stored(round));
                 if (open.isEmpty()) {
                     return;
@@ -221,6 +232,7 @@ final class Farm {
         try {
             Instant before = lastEvent;
             update();
+            failing = false;
             Instant now = engine.timeline.now();
             // Only the time that it takes to find nothing says how slow the file system is.
             pause = lastEvent.isAfter(before)
@@ -232,7 +244,10 @@ final class Farm {
                                     Duration.between(lastEvent, now).dividedBy(200),
                                     Duration.between(begin, now).multipliedBy(4))));
         } catch (SchedulerException e) {
-            LOG.warn("Cannot follow the farm for now: {}", e.getMessage());
+            if (!failing) {
+                LOG.warn("Cannot follow the farm for now: {}", e.getMessage());
+            }
+            failing = true;
         } finally {
             synchronized (records()) {
                 if (!open.isEmpty()) {
@@ -257,6 +272,10 @@ final class Farm {
             dismiss(gone.stream()
                     .filter(worker -> !worker.result().orElseThrow().succeeded())
                     .toList());
+            boolean wasBehind = !unpublished.isEmpty();
+            if (flush().isEmpty() && wasBehind) {
+                endUnstarted(cancelledTasks());
+            }
             records()
                     .readGrown(working.entrySet().stream()
                             .filter(each -> !Run.isWaiting(each.getKey().status.state())
@@ -291,20 +310,39 @@ final class Farm {
     }
 
     private void publish(Stream<String> lines) {
-        String text = lines.map(line -> line + "\n").collect(joining());
-        if (!text.isEmpty()) {
-            // The first line break closes a line that a full disk has torn.
-            engine.spool.files.append(directory(batch) + "/cancel", "\n" + text);
+        lines.forEach(unpublished::add);
+    }
+
+    /** Writes the lines that the workers have yet to see, and returns the failure if the spool does not take them. */
+    private Optional<SchedulerException> flush() {
+        try {
+            if (!unpublished.isEmpty()) {
+                // The first line break closes a line that a full disk has torn.
+                engine.spool.files.append(directory(batch) + "/cancel", "\n" + String.join("\n", unpublished) + "\n");
+                unpublished.clear();
+            }
+            return Optional.empty();
+        } catch (SchedulerException e) {
+            return Optional.of(e);
+        }
+    }
+
+    /** Writes files that only save the workers time. */
+    private void hint(Collection<String> files) {
+        try {
+            engine.spool.files.write(Maps.toMap(files, file -> ""));
+        } catch (SchedulerException e) {
+            LOG.debug("The workers will do without {}", files, e);
         }
     }
 
     private void takeChanges() {
         List<Run> started = new ArrayList<>();
         List<JobResult> results = new ArrayList<>();
-        long latest = lastEvent.toEpochMilli();
+
         for (Run task : records().changed()) {
             FarmLog.Trace trace = records().trace(task).orElseThrow();
-            latest = Math.max(latest, trace.start);
+
             if (isOpen(task) && trace.code != null) {
                 results.add(result(task, trace, trace.verdict()));
             } else if (isOpen(task)) {
@@ -312,7 +350,7 @@ final class Farm {
                 running.set(task.index);
             }
         }
-        lastEvent = Comparators.max(lastEvent, Instant.ofEpochMilli(latest));
+        lastEvent = started.isEmpty() && results.isEmpty() ? lastEvent : engine.timeline.now();
         synchronized (ledger) {
             started.forEach(task -> ledger.setStatus(task, RUNNING));
         }
@@ -327,7 +365,7 @@ final class Farm {
                 Optional.of(Instant.ofEpochMilli(
                         trace != null && trace.code != null
                                 ? trace.end
-                                : engine.timeline.now().toEpochMilli())),
+                                : engine.timeline.calendar().toEpochMilli())),
                 trace == null ? List.of() : trace.log.hosts,
                 Optional.empty(),
                 Optional.empty());
@@ -367,7 +405,7 @@ final class Farm {
                 .map(result -> batch.run(result.id().index())));
         boolean isLast = results.size() == open.cardinality();
         if (isLast) {
-            engine.spool.files.write(directory(batch) + "/done", "");
+            hint(List.of(directory(batch) + "/done"));
         }
         synchronized (ledger) {
             if (isLast) {
@@ -394,11 +432,12 @@ final class Farm {
                 ? Verdict.End.of(Outcome.FAILED, "its worker's JVM exited under it, as by System.exit(0) in a call")
                 : Verdict.End.of(
                         last.succeeded() ? Outcome.LOST : last.outcome(), "its worker ended under it: " + last);
-        if (!last.succeeded()) {
+        if (!last.succeeded() && unpublished.isEmpty()) {
             String offers = requireNonNull(worker.original().environment().get(FarmRound.DIRECTORY)) + "/offers/";
-            engine.spool.files.write(log.lanes().stream()
+            hint(log.lanes().stream()
                     .filter(lane -> lane.block >= 0)
-                    .collect(toMap(lane -> offers + lane.block + "." + lane.lastTask, lane -> "")));
+                    .map(lane -> offers + lane.block + "." + lane.lastTask)
+                    .toList());
         }
         end(
                 batch.runs(running).stream()
@@ -411,6 +450,19 @@ final class Farm {
     /** Starts the next round, unless this one got nowhere or was cancelled. */
     private void goOn() {
         Handle ended = workers;
+        end(cancelledTasks(), task -> Verdict.End.of(Outcome.CANCELLED));
+        if (open.isEmpty()) {
+            return;
+        }
+        if (!batch.isStored() || (ended != null && ended.runs().stream().anyMatch(this::hasLostItsLog))) {
+            end(
+                    openTasks(),
+                    task -> Verdict.End.of(
+                            Outcome.LOST,
+                            "files of its farm are missing from " + batch.directory
+                                    + ", so it is unknown whether it ran"));
+            return;
+        }
         Optional<Handle> next = stored(ended == null ? round : round + 1);
         if (ended != null && next.isEmpty()) {
             boolean progressed = ended.runs().stream()
@@ -425,6 +477,9 @@ final class Farm {
         }
         if (ended != null) {
             dismiss(ended.runs());
+            flush().ifPresent(failure -> {
+                throw failure;
+            });
             round++;
             workers = null;
         }
@@ -436,6 +491,11 @@ final class Farm {
             return;
         }
         engine.dispatcher.deliverLater(delivery);
+    }
+
+    /** A worker that runs at all begins its log. */
+    private boolean hasLostItsLog(Run worker) {
+        return worker.result().orElseThrow().succeeded() && log(worker).hosts.isEmpty();
     }
 
     private void giveUp(Handle ended) {
@@ -473,23 +533,40 @@ final class Farm {
         publish(tasks.stream().map(task -> task.index + ";"));
     }
 
-    /** A lane notes a start before it reads the cancellations, so a task with no start after this write never runs. */
+    /** A lane notes a start before it reads the cancellations, so a task with no start after they are written never runs. */
+    private void endUnstarted(List<Run> cancelled) {
+        if (!cancelled.isEmpty()) {
+            records().readAll();
+            end(records().unstarted(cancelled), task -> Verdict.End.of(Outcome.CANCELLED));
+        }
+    }
+
+    /** Cancels tasks. If none is left, the workers are cancelled too, which needs no room in the spool. */
     void cancel(List<Run> tasks) {
         List<Run> idleWorkers;
+        Optional<SchedulerException> failure;
         synchronized (records()) {
             List<Run> asked = tasks.stream().filter(this::isOpen).distinct().toList();
-            publishCancellations(asked);
             synchronized (ledger) {
                 asked.forEach(task -> task.cancelled = true);
                 engine.journal.asked(Action.CANCEL, asked, true);
             }
-            records().readAll();
-            end(records().unstarted(asked), task -> Verdict.End.of(Outcome.CANCELLED));
             idleWorkers = !asked.isEmpty() && open.stream().allMatch(index -> batch.run(index).cancelled)
                     ? List.copyOf(working.keySet())
                     : List.of();
+            publishCancellations(asked);
+            failure = flush();
+            if (failure.isEmpty()) {
+                endUnstarted(asked);
+            }
         }
         engine.examiner.writeDown();
         engine.controls.apply(Action.CANCEL, idleWorkers);
+        if (failure.isPresent() && idleWorkers.isEmpty()) {
+            throw new SchedulerException(
+                    "The tasks will be cancelled once the spool can be written: "
+                            + failure.get().getMessage(),
+                    failure.get());
+        }
     }
 }

@@ -45,8 +45,11 @@ final class Group implements JobGroup {
                         .filter(job -> !job.hasEnded())
                         .map(Handle::end)
                         .toArray(CompletableFuture<?>[]::new))
-                .thenApply(done ->
-                        jobs.stream().map(job -> job.result().orElseThrow()).toList());
+                .thenApply(done -> results());
+    }
+
+    private List<JobResult> results() {
+        return jobs.stream().map(job -> job.result().orElseThrow()).toList();
     }
 
     @Override
@@ -61,7 +64,7 @@ final class Group implements JobGroup {
 
     @Override
     public Optional<List<JobResult>> await(Duration timeout) {
-        return engine.waits.atMost(all.get(), timeout);
+        return engine.waits.allEnd(jobs, timeout) ? Optional.of(results()) : Optional.empty();
     }
 
     @Override

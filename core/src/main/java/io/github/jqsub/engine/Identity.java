@@ -81,10 +81,7 @@ final class Identity {
         synchronized (ledger) {
             all.entrySet()
                     .removeIf(each -> each.getValue().isForeign()
-                            || Duration.between(each.getKey().checked, now)
-                                            .abs()
-                                            .compareTo(TRUSTED)
-                                    < 0);
+                            || now.isBefore(each.getKey().checked.plus(TRUSTED)));
             if (all.isEmpty() || engine.tracker.isPushed) {
                 return;
             }

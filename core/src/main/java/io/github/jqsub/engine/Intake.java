@@ -163,8 +163,14 @@ final class Intake {
     private boolean store(List<Integer> order) {
         Spool spool = engine.spool;
         Batch batch = new Batch(
-                engine, Spool.newToken(), engine.adapter.dialect(), engine.timeline.now(), engine.settings.directory());
-        batch.farm = farm == null ? null : new Farm(engine, batch, farm);
+                engine,
+                Spool.newToken(),
+                engine.adapter.dialect(),
+                engine.timeline.calendar(),
+                engine.settings.directory());
+        if (farm != null) {
+            batch.farmOut(farm);
+        }
         Map<String, Handle> keyed = new HashMap<>();
         each(order, position -> {
             JobSpec spec = specs.get(position);
@@ -175,7 +181,7 @@ final class Intake {
                 jobs[position] = known.get();
                 return;
             }
-            Placed placed = placements[position] != null || farm != null
+            Placed placed = placements[position] != null || batch.farm != null
                     ? placements[position]
                     : engine.sites.plannerFor(spec, false).place(spec);
             placements[position] = placed;
@@ -198,6 +204,7 @@ final class Intake {
             return false;
         }
         batch.joined = true;
+        batch.isOwn = true;
         engine.store.add(batch);
         return true;
     }
@@ -206,7 +213,7 @@ final class Intake {
         Spool spool = engine.spool;
         spool.prepare(batch.token, !engine.tracker.isPushed);
         Map<String, String> files = new LinkedHashMap<>();
-        if (farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
+        if (batch.farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
             files.put(batch.directory + "/env", engine.environment.script());
         }
         String specsFile = spool.specs(batch.token);

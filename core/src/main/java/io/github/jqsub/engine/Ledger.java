@@ -75,7 +75,7 @@ final class Ledger {
         listeners.add((job, status) -> inOrder.execute(() -> {
             try {
                 listener.changed(job, status);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 LoggerFactory.getLogger(Ledger.class).warn("A listener failed on {}", job.id(), e);
             }
         }));
@@ -189,7 +189,17 @@ final class Ledger {
     /** Ends the current attempt with this verdict, and so the job unless it is retried. */
     void endAttempt(Run run, Verdict.End end, String details) {
         JobResult result = result(run, end, details);
-        if (!run.isForeign() && !run.cancelled && Retries.areDue(run, result)) {
+        boolean isDue = !run.isForeign() && Retries.areDue(run, result);
+        if (isDue && run.cancelled) {
+            // Another driver may have begun the retry, and will find that cancelled.
+            end(
+                    run,
+                    result(
+                            run,
+                            end.as(Outcome.CANCELLED)
+                                    .because("it was cancelled before it was tried again, since " + end.cause()),
+                            details));
+        } else if (isDue) {
             engine.journal.ended(run, result, "retry");
             engine.strays.ended(run);
             unassign(run);
@@ -237,7 +247,7 @@ final class Ledger {
         usage = usage.or(new Usage(
                 submitted.map(time -> time.truncatedTo(ChronoUnit.MILLIS)),
                 Optional.empty(),
-                Optional.of(engine.timeline.now().truncatedTo(ChronoUnit.MILLIS)),
+                Optional.of(engine.timeline.calendar().truncatedTo(ChronoUnit.MILLIS)),
                 List.of(),
                 Optional.empty(),
                 Optional.empty()));
@@ -319,7 +329,7 @@ final class Ledger {
             if (!run.withdrawing && !(run.farm() != null && result.succeeded())) {
                 engine.journal.ended(run, result, run.dropped ? "dropped" : "final");
             }
-            engine.examiner.noteForOthers(run, result);
+            engine.marks.ended(run, result);
             engine.strays.ended(run);
         }
         unassign(run);

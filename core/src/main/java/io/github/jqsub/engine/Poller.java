@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
@@ -45,7 +46,7 @@ final class Poller {
     private Instant lastRoutine = Instant.EPOCH;
     private Instant lastUrgent = Instant.EPOCH;
     private volatile boolean withoutHistory;
-    private boolean failing;
+    private volatile boolean failing;
 
     /** A job as it was when the question was asked. */
     private record Asked(Run run, int version, Allocation allocation, NativeId id) {
@@ -142,7 +143,8 @@ final class Poller {
         }
     }
 
-    private boolean pollQuietly(List<Run> runs) {
+    /** Asks about these jobs now, and returns whether the scheduler answered. */
+    boolean pollQuietly(List<Run> runs) {
         try {
             poll(runs);
             failing = false;
@@ -230,7 +232,9 @@ final class Poller {
                     evidence.withoutHistory = history.isEmpty();
                     evidence.historyFails = false;
                     evidence.leftOut |= leavesOut.test(each);
-                    rows.find(each.id, each::fits).filter(Observation::hasEnded).ifPresent(row -> evidence.seen = row);
+                    rows.find(each.id, each::fits)
+                            .filter(Observation::hasEnded)
+                            .ifPresent(row -> setEnded(evidence, row));
                 }
             }
         }
@@ -268,7 +272,9 @@ final class Poller {
         if (row.hasEnded()) {
             setGone(run);
             Evidence evidence = run.evidence();
-            evidence.seen = row.outcome().isPresent() || evidence.outcome().isEmpty() ? row : evidence.seen;
+            if (row.outcome().isPresent() || evidence.outcome().isEmpty()) {
+                setEnded(evidence, row);
+            }
         } else {
             if (run.evidence != null || run.isForeign() || row.state().equals(Optional.of(JobState.RUNNING))) {
                 run.evidence().seen = row;
@@ -276,6 +282,17 @@ final class Poller {
             }
             ledger.show(run, row);
         }
+    }
+
+    /** A driver that lives for seconds, as one started by cron, must not wait for the record of a job that ended long ago. */
+    private void setEnded(Evidence evidence, Observation row) {
+        evidence.seen = row;
+        Instant now = engine.timeline.now();
+        row.usage()
+                .endTime()
+                .map(end -> now.minus(Duration.between(end.plus(Identity.SKEW), engine.timeline.calendar())))
+                .ifPresent(latest ->
+                        evidence.goneSince = Comparators.min(latest, requireNonNullElse(evidence.goneSince, now)));
     }
 
     private void setGone(Run run) {

@@ -10,7 +10,6 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.NativeId;
-import io.github.jqsub.spi.Request;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
@@ -126,14 +125,6 @@ final class Run extends Handle {
         return earlier.size() + 1;
     }
 
-    Request request() {
-        Placed current = requireNonNull(placed);
-        JobSpec asked = earlier.isEmpty()
-                ? original()
-                : original().withResources(current.request().spec().resources());
-        return current.requestFor(asked, batch().jobDirectory);
-    }
-
     Evidence evidence() {
         if (evidence == null) {
             evidence = new Evidence();
@@ -153,6 +144,11 @@ final class Run extends Handle {
     /** Returns whether the job has been in the queue before the current submission. */
     boolean isReturning() {
         return bounces > 0 || !earlier.isEmpty();
+    }
+
+    /** Returns whether the scheduler is not known to have the current attempt, and no submit command is running for it. */
+    boolean isUnsent() {
+        return phase == Phase.UNSENT || phase == Phase.QUEUED;
     }
 
     boolean mustWait() {
@@ -205,6 +201,11 @@ final class Run extends Handle {
                 : Stream.of(outputFile(false), outputFile(true))
                         .map(file -> file.substring(0, file.lastIndexOf('/') + 1))
                         .toList();
+    }
+
+    /** Returns whether this is a farm's task, also in a simulation, which runs those as plain jobs. */
+    boolean isFarmed() {
+        return batch != null && batch.plan != null;
     }
 
     /** Returns the farm that runs this job, if any. */

@@ -1,7 +1,5 @@
 package io.github.jqsub.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobSpec;
@@ -21,13 +19,15 @@ final class Shipment {
     private final Engine engine;
     private final Submission submission;
     private final Needs needs;
+    private final List<Launch> launches;
+    private final boolean gated;
 
     /** Under the lock: takes the jobs, which share a pack. */
     Shipment(Engine engine, List<Run> runs) {
         this.engine = engine;
         this.runs = runs;
         Run first = runs.get(0);
-        allocation = new Allocation(Spool.newToken(), engine.timeline.now(), runs.size());
+        allocation = new Allocation(Spool.newToken(), engine.timeline.calendar(), runs.size());
         Gate gate = first.parents;
         Optional<NativeParents> parents = gate == null || gate.isOpen()
                 ? Optional.of(NativeParents.NONE)
@@ -41,11 +41,13 @@ final class Shipment {
             run.phase = Run.Phase.IN_FLIGHT;
             run.doubted = doubted;
         }
+        gated = parents.isEmpty();
+        launches = runs.stream().map(Launch::of).toList();
         JobSpec spec = first.original();
         String name = JobCommands.name(spec);
         submission = new Submission(
-                first.request(),
-                requireNonNull(first.placed).directives(),
+                launches.get(0).request(),
+                launches.get(0).placed().directives(),
                 runs.stream().allMatch(run -> JobCommands.name(run.original()).equals(name))
                         ? name
                         : name + "+" + (runs.size() - 1),
@@ -58,7 +60,7 @@ final class Shipment {
                         allocation.token,
                         first.batch().directory,
                         engine.environment.hidden(),
-                        Lists.transform(runs, new SimulatedWrapper(engine, allocation.token, needs)::task))));
+                        Lists.transform(launches, new SimulatedWrapper(engine, allocation.token, needs)::task))));
         allocation.name = engine.adapter.nativeName(submission);
     }
 
@@ -68,8 +70,8 @@ final class Shipment {
 
     /** Writes the jobs' files and the intent to submit them, and returns the script. */
     String prepare() {
-        String script = Wrapper.write(engine, submission, runs, needs);
-        engine.journal.submitting(allocation, runs);
+        String script = Wrapper.write(engine, submission, launches, needs);
+        engine.journal.submitting(allocation, runs, launches.get(0).attempt(), gated);
         engine.journal.flush();
         return script;
     }
@@ -139,6 +141,9 @@ final class Shipment {
                 }
                 if (run.phase == Run.Phase.IN_FLIGHT) {
                     run.phase = Run.Phase.QUEUED;
+                    if (run.cancelled && !run.hasEnded()) {
+                        engine.controls.finishCancel(run);
+                    }
                 }
             }
             if (certain) {

@@ -21,12 +21,8 @@ final class SimulatedWrapper {
         this.needs = needs;
     }
 
-    /** Returns the current attempt of a job as a task. */
-    Task task(Run run) {
-        synchronized (engine.ledger) {
-            return new Attempt(
-                    run, run.placed == null ? run.original() : run.request().spec(), run.attempt(), engine.spool.files);
-        }
+    Task task(Launch launch) {
+        return new Attempt(launch.run(), launch.request().spec(), launch.attempt(), engine.spool.files);
     }
 
     /** Returns whether all parents succeeded; empty if a record does not say. */

@@ -67,7 +67,12 @@ final class Store {
         List<String> texts = Lists.transform(spool.files.read(names), text -> text.orElse(""));
         try {
             Optional<Batch> batch = Batch.decode(engine, texts.get(0));
-            batch.ifPresent(it -> Journal.replay(it, texts.subList(1, texts.size())));
+            batch.ifPresent(it -> {
+                Replay.replay(it, texts.subList(1, texts.size()));
+                for (int i = 1; i < texts.size(); i++) {
+                    it.heard.put(names.get(i), Peers.wholeLines(texts.get(i)));
+                }
+            });
             return batch;
         } catch (IllegalArgumentException | IndexOutOfBoundsException | ClassCastException | DateTimeException e) {
             throw new SchedulerException("The files in " + spool.batch(token) + " are damaged: " + e.getMessage(), e);
@@ -99,7 +104,7 @@ final class Store {
             if (spool.exists()) {
                 removeLeftovers(all);
             }
-            Instant limit = engine.timeline.now().minus(age);
+            Instant limit = engine.timeline.calendar().minus(age);
             Set<String> needed = new HashSet<>();
             for (Batch batch : all) {
                 for (Handle job : batch.jobs) {
@@ -159,7 +164,7 @@ final class Store {
                 .forEach(leftovers::add);
         leftovers.removeAll(Sets.union(
                 all.stream().map(batch -> batch.directory).collect(toImmutableSet()), callDirectories(all.stream())));
-        long now = engine.timeline.now().getEpochSecond();
+        long now = engine.timeline.calendar().getEpochSecond();
         for (String directory : leftovers) {
             String mark = directory + "/unused";
             try {

@@ -75,7 +75,7 @@ final class Strays {
     private void lookFor(Allocation doubted) {
         Optional<String> job = engine.adapter.find(engine.transport, doubted.token, doubted.time.minus(Identity.SKEW));
         synchronized (engine.ledger) {
-            if (job.isEmpty() && engine.timeline.now().isBefore(doubted.time.plus(HORIZON))) {
+            if (job.isEmpty() && engine.timeline.calendar().isBefore(doubted.time.plus(HORIZON))) {
                 return;
             }
             Set<Run> ended = sought.remove(doubted);

@@ -31,12 +31,17 @@ public final class SystemTimeline implements Timeline {
     private static final Duration STALL = Duration.ofMillis(50);
     private static final long IDLE_SECONDS = 5;
 
+    /** With this many callbacks blocked, the others wait for one of them. */
+    private static final int MAX_THREADS = 64;
+
     private final Map<Lane, ScheduledThreadPoolExecutor> lanes = new EnumMap<>(Lane.class);
 
     @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // The core size is what grows.
     private final ThreadPoolExecutor callbacks = new ThreadPoolExecutor(
             1, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads("callback-%d"));
 
+    private final Instant origin = Instant.now();
+    private final long originNanos = System.nanoTime();
     private final AtomicLong started = new AtomicLong();
     private final AtomicBoolean watching = new AtomicBoolean();
 
@@ -60,6 +65,11 @@ public final class SystemTimeline implements Timeline {
 
     @Override
     public Instant now() {
+        return origin.plusNanos(System.nanoTime() - originNanos);
+    }
+
+    @Override
+    public Instant calendar() {
         return Instant.now();
     }
 
@@ -99,8 +109,13 @@ public final class SystemTimeline implements Timeline {
                         if (callbacks.getQueue().isEmpty() || !watching.compareAndSet(false, true)) {
                             return;
                         }
-                    } else if (started.get() == before) {
-                        callbacks.setCorePoolSize(callbacks.getPoolSize() + 1);
+                    } else if (started.get() == before && callbacks.getCorePoolSize() < MAX_THREADS) {
+                        callbacks.setCorePoolSize(Math.min(MAX_THREADS, callbacks.getPoolSize() + 1));
+                        if (callbacks.getCorePoolSize() == MAX_THREADS) {
+                            LOG.warn(
+                                    "{} callbacks are blocked, so no other runs until one of them returns",
+                                    MAX_THREADS);
+                        }
                     }
                     watch();
                 });

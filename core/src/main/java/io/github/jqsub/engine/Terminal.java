@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import com.google.common.collect.ImmutableList;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
@@ -24,6 +25,10 @@ final class Terminal {
 
     /** Returns the exit code of the command, or of a shell if that is empty. */
     int run(JobSpec spec, List<String> command) {
+        if (engine.adapter.isSimulated()) {
+            throw new JobRejectedException(
+                    "A simulated scheduler starts no process, so it cannot run " + commandLine(spec, command));
+        }
         if (command.isEmpty() || !engine.adapter.interactiveMayGiveUp()) {
             return await(commandLine(spec, command));
         }

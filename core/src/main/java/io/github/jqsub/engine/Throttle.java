@@ -39,7 +39,11 @@ final class Throttle {
     static void restore(List<Run> resumed) {
         Map<Allocation, List<Run>> pieces = new LinkedHashMap<>();
         for (Run run : resumed) {
-            if (!run.hasEnded() && limits(run) && run.gated && run.earlier.isEmpty()) {
+            if (!run.hasEnded()
+                    && limits(run)
+                    && run.gated
+                    && run.earlier.isEmpty()
+                    && submission(run).isPresent()) {
                 pieces.computeIfAbsent(submission(run).orElseThrow(), key -> new ArrayList<>())
                         .add(run);
             }

@@ -119,7 +119,7 @@ final class Tracker {
      * from later in that tick, so there is a pause between them. A notice that is missed all the same only costs time.
      */
     private List<String> takeNotices(Instant now) {
-        if (isPushed || Duration.between(emptied, now).abs().compareTo(SHORTEST_TICK) < 0) {
+        if (isPushed || now.isBefore(emptied.plus(SHORTEST_TICK))) {
             return List.of();
         }
         List<String> notices = engine.transport.files().list(engine.spool.inbox());

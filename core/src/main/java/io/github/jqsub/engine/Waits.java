@@ -3,11 +3,13 @@ package io.github.jqsub.engine;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -17,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -31,7 +34,9 @@ final class Waits {
     private final Engine engine;
     private final Set<Run> stuck = new HashSet<>();
     private final Set<Watch> watches = new LinkedHashSet<>();
+    private final Set<Runnable> postponed = ConcurrentHashMap.newKeySet();
     private final Alarm alarm;
+    private volatile boolean closed;
 
     /** Someone who wants to know if one of these jobs, or one that they wait for, can never start. */
     private static final class Watch {
@@ -151,6 +156,43 @@ final class Waits {
         return future.isDone() || engine.timeline.await(future, Optional.of(timeout))
                 ? Optional.of(value(future))
                 : Optional.empty();
+    }
+
+    /** Waits for jobs one after another, so that a wait that runs out leaves nothing behind on any of them. */
+    boolean allEnd(List<? extends Handle> jobs, Duration timeout) {
+        Instant start = engine.timeline.now();
+        for (Handle job : jobs) {
+            if (!job.hasEnded()
+                    && atMost(
+                                    job.end(),
+                                    Comparators.max(
+                                            Duration.ZERO,
+                                            timeout.minus(Duration.between(start, engine.timeline.now()))))
+                            .isEmpty()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Runs a callback on which a user's future depends after a pause, or as soon as the engine closes. */
+    void postpone(Duration pause, Runnable callback) {
+        postponed.add(callback);
+        engine.timeline.schedule(Timeline.Lane.RECORDS, pause, () -> resume(callback));
+        if (closed) {
+            resume(callback);
+        }
+    }
+
+    private void resume(Runnable callback) {
+        if (postponed.remove(callback)) {
+            engine.timeline.callBack(callback);
+        }
+    }
+
+    void close() {
+        closed = true;
+        postponed.forEach(this::resume);
     }
 
     private static <T> T value(CompletableFuture<T> done) {

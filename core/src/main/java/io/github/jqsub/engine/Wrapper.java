@@ -1,7 +1,9 @@
 package io.github.jqsub.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.spi.NodeSteps;
@@ -48,13 +50,17 @@ final class Wrapper {
      *
      * @param needs the jobs whose records must show success
      */
-    static String write(Engine engine, Submission submission, List<Run> runs, Needs needs) {
+    static String write(Engine engine, Submission submission, List<Launch> launches, Needs needs) {
+        List<Run> runs = Lists.transform(launches, Launch::run);
         SchedulerAdapter adapter = engine.adapter;
         ClusterFiles files = engine.spool.files;
         Function<JavaPath, Jvm.Start> jvms = adapter.isSimulated() ? Jvm.Start::here : engine.javaFiles.stager();
         Batch batch = runs.get(0).batch();
         String token = submission.tracking().orElseThrow().token();
-        Function<Run, JobCommands> commands = run -> new JobCommands(adapter, run.request(), jvms);
+        Map<Integer, Launch> bySpec = new HashMap<>();
+        launches.forEach(launch -> bySpec.putIfAbsent(launch.run().specIndex(), launch));
+        Function<Run, JobCommands> commands = run -> new JobCommands(
+                adapter, requireNonNull(bySpec.get(run.specIndex())).request(), jvms);
         Function<Run, String> scriptFile = run -> batch.directory + "/" + token + ".s" + run.specIndex();
         // The bodies are measured first. Those that memory cannot keep are made again.
         Map<Integer, String> kept = new HashMap<>();
@@ -101,7 +107,7 @@ final class Wrapper {
                 + " jq_per=" + perFile
                 + " jq_needs=" + needs.parents.size()
                 + " jq_list=" + needs.name
-                + " jq_attempt=" + runs.get(0).attempt()
+                + " jq_attempt=" + launches.get(0).attempt()
                 + " jq_reserved=,"
                 + traits.reservedExitCodes().stream()
                         .sorted()

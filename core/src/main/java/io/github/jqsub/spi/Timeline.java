@@ -18,8 +18,13 @@ public interface Timeline extends AutoCloseable {
         SUBMIT
     }
 
-    /** Returns the time. */
+    /** Returns a time for measuring waits. It runs steadily, whatever is done to the machine's clock. */
     Instant now();
+
+    /** Returns the time of day, for what is stored or compared with other machines' times. */
+    default Instant calendar() {
+        return now();
+    }
 
     /** Runs a task in a lane after a delay, never within this call. */
     void schedule(Lane lane, Duration delay, Runnable task);

@@ -161,6 +161,7 @@ final class FakeBackEnd implements SchedulerAdapter {
 
     @Override
     public Verification verify(Transport transport, Submission submission, String script) {
+        refuseAsDialect(real -> real.verify(transport, submission, script));
         reach();
         Optional<String> refusal =
                 refusal(submission, Stream.of(submission.request().spec()));
@@ -203,8 +204,27 @@ final class FakeBackEnd implements SchedulerAdapter {
 
     @Override
     public void signal(Transport transport, Signal signal, List<NativeId> ids) {
+        refuseAsDialect(real -> real.signal(transport, signal, List.of()));
         reach();
         cluster.signal(signal, ids);
+    }
+
+    /** Tries a call on the real dialect. Its commands cannot run here, so only a refusal counts. */
+    private void refuseAsDialect(Consumer<SchedulerAdapter> call) {
+        try {
+            settings.dialect().ifPresent(call);
+        } catch (JobRejectedException e) {
+            throw e;
+        } catch (SchedulerException commandNotRun) {
+            // The dialect would have gone ahead.
+        }
+    }
+
+    @Override
+    public List<String> interactive(Request request, List<String> directives, List<String> command) {
+        return settings.dialect()
+                .map(real -> real.interactive(request, directives, command))
+                .orElseGet(() -> SchedulerAdapter.super.interactive(request, directives, command));
     }
 
     static String text(NativeId id) {

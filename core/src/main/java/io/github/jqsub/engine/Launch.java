@@ -1,0 +1,22 @@
+package io.github.jqsub.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.Request;
+
+/** An attempt of a job as it was when its submission began. Its files are written without the lock, and the job may end meanwhile. */
+record Launch(Run run, int attempt, Placed placed) {
+    /** Under the lock: returns the current attempt of a job that is placed. */
+    static Launch of(Run run) {
+        return new Launch(run, run.attempt(), requireNonNull(run.placed));
+    }
+
+    /** Returns the job with the resources of this attempt. */
+    Request request() {
+        JobSpec asked = attempt == 1
+                ? run.original()
+                : run.original().withResources(placed.request().spec().resources());
+        return placed.requestFor(asked, run.batch().jobDirectory);
+    }
+}
