@@ -77,8 +77,8 @@ class StoredSpoolTest {
     @Test
     void aLaterFormatIsRefusedAndLeftAlone() throws IOException {
         try (Scheduler scheduler = open()) {
-            Files.writeString(directory.resolve(".jqsub/format"), "jqsub spool 2\n");
-            assertThatThrownBy(() -> scheduler.submit(JobSpec.command("true"))).hasMessageContaining("jqsub spool 2");
+            Files.writeString(directory.resolve(".jqsub/format"), "jqsub spool 99\n");
+            assertThatThrownBy(() -> scheduler.submit(JobSpec.command("true"))).hasMessageContaining("jqsub spool 99");
             assertThatThrownBy(() -> scheduler.clearEnded(Duration.ZERO)).hasMessageContaining("later release");
             assertThat(directory.resolve(".jqsub/keys/0")).isNotEmptyFile();
         }

@@ -434,6 +434,8 @@ public final class JobSpec {
     /**
      * Returns a copy that runs these words once, with all else as further arguments: launcher, prefix and program.
      * Set-up lines run before it. The supervisor alone gets the warning of {@link #withWarningBefore}, and should pass it on.
+     * If it is {@code java} with {@code -cp}, its class path is treated as that of a {@link #java} job: it is copied to the spool,
+     * and may differ under a key.
      */
     public JobSpec withSupervisor(List<String> words) {
         return with(f -> f.supervisor = words("supervisor", words.toArray(String[]::new)));

@@ -150,6 +150,15 @@ final class Adoption {
                 .filter(job -> !job.hasEnded() && job.spec().isPresent())
                 .toList();
         join(all);
+        synchronized (ledger) {
+            // The driver that saw these end may have been killed before it had tidied up.
+            jobs.stream()
+                    .filter(job -> job.hasEnded() && job.spec().isPresent())
+                    .map(job -> job.runs().get(0).batch())
+                    .distinct()
+                    .filter(batch -> !batch.isOwn && batch.unended == 0)
+                    .forEach(engine.environments::release);
+        }
         all.stream()
                 .map(job -> job.runs().get(0).batch().farm)
                 .filter(Objects::nonNull)
@@ -200,29 +209,55 @@ final class Adoption {
                 .map(job -> job.runs().get(0).batch())
                 .filter(batch -> !batch.joined)
                 .collect(toImmutableSet());
+        List<Batch> joining = new ArrayList<>();
         for (Batch batch : batches) {
-            if (!batch.dialect.equals(engine.adapter.dialect())) {
-                engine.examiner.readUnfollowed(batch);
-                jobs.stream()
-                        .filter(job ->
-                                !job.hasEnded() && job.runs().get(0).batch().equals(batch))
-                        .findAny()
-                        .ifPresent(job -> {
-                            throw new JobRejectedException(job.id() + " was submitted to " + batch.dialect
-                                    + " and has not ended, so " + engine.adapter.dialect() + " cannot follow it");
-                        });
-            } else {
-                engine.journal.joined(batch);
+            Optional<String> obstacle = obstacle(batch);
+            if (obstacle.isEmpty()) {
+                joining.add(batch);
+                continue;
+            }
+            engine.examiner.readUnfollowed(batch);
+            for (Handle job : jobs) {
+                if (!job.hasEnded() && job.runs().get(0).batch().equals(batch)) {
+                    throw new JobRejectedException(
+                            job.id() + " has not ended, and this connection cannot follow it: " + obstacle.get());
+                }
             }
         }
-        if (!batches.isEmpty()) {
+        if (!joining.isEmpty()) {
             if (!engine.tracker.isPushed) {
                 engine.spool.files.makeDirectories(List.of(engine.spool.inbox()), true);
             }
+            joining.forEach(engine.journal::joined);
             engine.journal.flush();
-            batches.forEach(engine.peers::hear);
-            batches.forEach(batch -> batch.joined = batch.dialect.equals(engine.adapter.dialect()));
+            joining.forEach(engine.peers::hear);
+            joining.forEach(batch -> batch.joined = true);
         }
+    }
+
+    /** Returns why this driver could not go on with a batch's jobs as the one that stored them would. */
+    private Optional<String> obstacle(Batch batch) {
+        if (!batch.dialect.equals(engine.adapter.dialect())) {
+            return Optional.of("it was submitted to " + batch.dialect + ", not to " + engine.adapter.dialect());
+        } else if (batch.spool != null && !Spool.isSame(batch.spool, engine.spool.root, engine.transport)) {
+            return Optional.of("it reports to the spool " + batch.spool + ", which has been copied or moved to "
+                    + engine.spool.root);
+        }
+        try {
+            if (batch.plan != null || Group.runs(batch.jobs).stream().anyMatch(Adoption::mayBeSubmitted)) {
+                engine.sites.of(batch);
+            }
+            return Optional.empty();
+        } catch (JobRejectedException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static boolean mayBeSubmitted(Run run) {
+        return !run.hasEnded()
+                && (run.isUnsent()
+                        || run.original().retry().isPresent()
+                        || !run.original().dependencies().isEmpty());
     }
 
     private static Gate gate(List<Dependency> dependencies, List<Handle> parents, Map<List<Set<Handle>>, Gate> gates) {

@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import io.github.jqsub.api.Dependency;
@@ -11,6 +12,7 @@ import io.github.jqsub.api.Program;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -18,11 +20,17 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs of one call, which share a token and a directory of the spool. */
 final class Batch {
+    /** What clearing leaves in the file {@code specs}, until the directory is gone. */
+    static final String CLEARED = "cleared\t;\n";
+
+    /** How the file {@code specs} ends if no job has a key. */
+    static final String END_WITHOUT_KEYS = "\nplain\t;\nend\t;\n";
+
     final String token;
     final JobId id;
     final String dialect;
@@ -40,6 +48,24 @@ final class Batch {
 
     /** Whether this driver has a journal here, so that the wrappers tell it of changes. */
     volatile boolean joined;
+
+    /** The spool in which it was stored, and to which its jobs report. Format 1 does not say. */
+    @Nullable
+    String spool;
+
+    /** The name of the variables that its jobs inherit; empty if they inherit none. In format 1 they are in its directory. */
+    @Nullable
+    String environment;
+
+    /** The site at which it was placed, as {@link Site#toFields} gives it; no fields if it was discovered. Format 1 does not say. */
+    @Nullable
+    List<String> site;
+
+    /** How many of its jobs and tasks have not ended. The ledger's lock guards it. */
+    int unended;
+
+    /** The jobs of other batches that answered for the keys of parents which were given as specs. */
+    final Map<String, JobId> parentsByKey = new HashMap<>(0);
 
     /** Whether this driver stored it. */
     volatile boolean isOwn;
@@ -79,10 +105,16 @@ final class Batch {
                 spec.array().isPresent() ? new ArrayJob(engine, this, index, spec) : new Run(engine, this, index, spec);
         jobs.add(job);
         slots.add(job);
+        unended += job.runs().size();
         if (job instanceof ArrayJob) {
             slots.addAll(job.runs());
         }
         return job;
+    }
+
+    /** Returns the id of a parent, unless it was given as a spec and is in this batch. */
+    Optional<JobId> idOf(Dependency parent) {
+        return parent.id().or(() -> parent.spec().flatMap(JobSpec::key).map(parentsByKey::get));
     }
 
     Optional<Handle> find(int index) {
@@ -112,27 +144,53 @@ final class Batch {
         return runs;
     }
 
-    /** Gives the text of the file {@code specs}, in pieces. */
-    void encode(Function<Dependency, JobId> parents, Consumer<String> pieces) {
-        StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time, jobDirectory));
+    /** Gives the text of the file {@code specs}, in pieces. It names the copies of class paths, which a later driver can still use. */
+    void encode(UnaryOperator<JobSpec> staged, Function<Dependency, JobId> parents, Consumer<String> pieces) {
+        StringBuilder text = Lines.write(
+                new StringBuilder(),
+                List.of(
+                        "batch",
+                        token,
+                        dialect,
+                        time,
+                        jobDirectory,
+                        requireNonNull(spool),
+                        requireNonNull(environment)));
+        Lines.write(text, Iterables.concat(List.of("site"), requireNonNull(site)));
         JavaPath path = null;
         if (plan != null) {
-            path = writePath(text, plan.worker(), path);
+            JobSpec worker = staged.apply(plan.worker());
+            path = writePath(text, worker, path);
             Lines.write(
-                    text,
-                    Iterables.concat(List.of("farm", plan.workers()), SpecCodec.encode(plan.worker(), parent -> "")));
+                    text, Iterables.concat(List.of("farm", plan.workers()), SpecCodec.encode(worker, parent -> "")));
         }
         for (Handle job : jobs) {
-            path = writePath(text, job.spec().orElseThrow(), path);
-            List<String> fields = SpecCodec.encode(
-                    job.spec().orElseThrow(), parent -> parents.apply(parent).toString());
+            JobSpec spec = staged.apply(job.spec().orElseThrow());
+            path = writePath(text, spec, path);
+            List<String> fields =
+                    SpecCodec.encode(spec, parent -> parents.apply(parent).toString());
             Lines.write(text, Iterables.concat(List.of("job", job.id().index()), fields));
             if (text.length() >= Writes.PIECE) {
                 pieces.accept(text.toString());
                 text.setLength(0);
             }
         }
+        Lines.write(text, List.of(hasKeys() ? "keyed" : "plain"));
         pieces.accept(Lines.write(text, List.of("end")).toString());
+    }
+
+    boolean hasKeys() {
+        return jobs.stream().anyMatch(job -> job.spec().orElseThrow().key().isPresent());
+    }
+
+    /** Returns the text of the file {@code keys}, which is that of {@code specs} without all that the keys do not need. */
+    String encodeKeys() {
+        StringBuilder text = Lines.write(new StringBuilder(), List.of("batch", token, dialect, time));
+        jobs.forEach(job -> job.spec()
+                .orElseThrow()
+                .key()
+                .ifPresent(key -> Lines.write(text, List.of("job", job.id().index(), "key=" + key))));
+        return Lines.write(text, List.of("end")).toString();
     }
 
     /** A Java path is long and seldom changes, so it stands once, ahead of the specs that have it. */
@@ -149,25 +207,27 @@ final class Batch {
         return last;
     }
 
-    /** Returns the lines of the file {@code specs}; none if it is torn, since its call was then never acknowledged. */
-    static Stream<List<String>> lines(String text) {
-        return text.endsWith("\nend\t;\n") ? Lines.read(text) : Stream.empty();
+    static boolean isWhole(String text) {
+        return text.endsWith("\nend\t;\n");
     }
 
-    /** Reads the file {@code specs}. Every job is as yet unsent. */
-    static Optional<Batch> decode(Engine engine, String text) {
-        Iterator<List<String>> lines = lines(text).iterator();
-        if (!lines.hasNext()) {
-            return Optional.empty();
-        }
+    /** Reads the file {@code specs}, which must be whole. Every job is as yet unsent. */
+    static Batch decode(Engine engine, String text) {
+        Iterator<List<String>> lines = Lines.read(text).iterator();
         List<String> head = lines.next();
         Batch batch = new Batch(engine, head.get(1), head.get(2), Instant.parse(head.get(3)), head.get(4));
+        if (head.size() > 5) {
+            batch.spool = head.get(5);
+            batch.environment = head.get(6);
+        }
         JavaPath path = new JavaPath(List.of(), List.of());
         while (lines.hasNext()) {
             List<String> line = lines.next();
             if (line.get(0).equals("path")) {
                 int end = 2 + Integer.parseInt(line.get(1));
                 path = new JavaPath(line.subList(2, end), line.subList(end, line.size()));
+            } else if (line.get(0).equals("site")) {
+                batch.site = line.subList(1, line.size());
             } else if (line.get(0).equals("farm")) {
                 batch.farmOut(new FarmPlan(
                         SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1))));
@@ -177,6 +237,6 @@ final class Batch {
                 batch.add(SpecCodec.decode(line.subList(2, line.size()), path));
             }
         }
-        return Optional.of(batch);
+        return batch;
     }
 }

@@ -232,7 +232,7 @@ final class Dispatcher {
                     placements.put(
                             run,
                             Retries.place(
-                                    engine.sites.plannerFor(run.original(), !run.earlier.isEmpty()),
+                                    engine.sites.of(run.batch()).plannerFor(run.original(), !run.earlier.isEmpty()),
                                     run.original(),
                                     run.earlier));
                 }

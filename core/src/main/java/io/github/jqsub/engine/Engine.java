@@ -56,6 +56,7 @@ public final class Engine implements Scheduler {
     final Timeline timeline;
     final Spool spool;
     final InheritedEnvironment environment;
+    final Environments environments;
     final Sites sites;
     final KeyIndex keys;
     final JavaFiles javaFiles;
@@ -87,9 +88,10 @@ public final class Engine implements Scheduler {
         timeline = settings.timeline();
         spool = new Spool(FreshFiles.of(transport.files()), settings.spool());
         environment = new InheritedEnvironment(transport);
+        environments = new Environments(spool, environment, timeline);
         sites = new Sites(settings);
         keys = new KeyIndex(spool);
-        javaFiles = new JavaFiles(spool, transport.isRemote());
+        javaFiles = new JavaFiles(spool, transport.isRemote(), adapter.isSimulated());
         ledger = new Ledger(this);
         journal = new Journal(this);
         store = new Store(this);
@@ -240,7 +242,9 @@ public final class Engine implements Scheduler {
 
     @Override
     public int clearEnded(Duration age) {
-        return store.clearEnded(age);
+        synchronized (keys) {
+            return new Clearing(this, age).run();
+        }
     }
 
     @Override
@@ -347,6 +351,7 @@ public final class Engine implements Scheduler {
         ledger.close();
         try {
             examiner.writeDown();
+            environments.flush();
             if (!tracker.isPushed) {
                 spool.files.delete(List.of(spool.inbox()));
             }

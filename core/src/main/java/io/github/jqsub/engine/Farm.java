@@ -31,6 +31,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,6 +49,7 @@ final class Farm {
     private static final Duration BUSY_TICK = Duration.ofMillis(60);
     private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
     private static final String KEY_PREFIX = "jqsub farm ";
+    private static final Pattern KEY = Pattern.compile(KEY_PREFIX + "(" + Spool.TOKEN + ") \\d+");
     private static final JobStatus PENDING = JobStatus.of(JobState.PENDING);
     private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
 
@@ -98,9 +101,7 @@ final class Farm {
 
     /** Returns the token of the batch whose tasks a job works for, if it is a worker. */
     static Optional<String> employer(JobSpec spec) {
-        return spec.key()
-                .filter(key -> key.startsWith(KEY_PREFIX))
-                .map(key -> key.substring(KEY_PREFIX.length(), key.lastIndexOf(' ')));
+        return spec.key().map(KEY::matcher).filter(Matcher::matches).map(key -> key.group(1));
     }
 
     private List<Run> openTasks() {
@@ -204,6 +205,7 @@ final class Farm {
                 engine,
                 List.of(FarmRound.write(engine, batch, plan, round, records().unstarted(openTasks()))),
                 false);
+        intake.employ(batch);
         try {
             intake.store();
             return intake.job(0).orElseThrow();

@@ -3,6 +3,7 @@ package io.github.jqsub.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Lists;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.ByteArrayInputStream;
@@ -93,7 +94,9 @@ final class FarmRecords {
             readAll();
         }
         FarmLog.Trace trace = trace(task).orElse(null);
-        if (trace == null) {
+        if (trace == null && task.result().flatMap(JobResult::startTime).isPresent()) {
+            throw Outputs.gone(task, "the log in " + Farm.directory(batch));
+        } else if (trace == null) {
             return InputStream.nullInputStream();
         }
         try {
@@ -109,7 +112,13 @@ final class FarmRecords {
                     return new ByteArrayInputStream(head);
                 }
             }
-            return kept(task, trace, error, offset);
+            String place = error ? trace.err : trace.out;
+            String file = place.equals("f") ? task.outputFile(error) : trace.lane.scratch + ".data";
+            return Outputs.unlessEmpty(kept(task, trace, error, offset), () -> {
+                if (!place.equals("-") && files.sizes(List.of(file)).get(0) < 0) {
+                    throw Outputs.gone(task, file);
+                }
+            });
         } catch (IOException e) {
             throw new SchedulerException("Cannot read the output of " + task.id() + ": " + e, e);
         }

@@ -18,6 +18,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** Deals tasks into blocks for one set of workers, and writes the files from which they claim them. */
 final class FarmRound {
@@ -75,7 +76,7 @@ final class FarmRound {
         Writes texts = new Writes(files);
         Set<String> folders = new LinkedHashSet<>();
         Function<Run, String> line =
-                plan.runsCalls() ? task -> task.index + "\n" : lines(engine, plan, directory, texts);
+                plan.runsCalls() ? task -> task.index + "\n" : lines(engine, batch, plan, directory, texts);
         for (int number = 0; number < blocks.size(); number++) {
             StringBuilder text = new StringBuilder();
             for (Run task : blocks.get(number)) {
@@ -111,11 +112,13 @@ final class FarmRound {
     }
 
     /** Returns what gives a task's line in a block, and adds the task's script to the texts if it has one. */
-    private static Function<Run, String> lines(Engine engine, FarmPlan plan, String directory, Writes texts) {
-        Placed placed = engine.sites.plannerFor(plan.worker(), false).place(plan.worker());
-        Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.stager();
+    private static Function<Run, String> lines(
+            Engine engine, Batch batch, FarmPlan plan, String directory, Writes texts) {
+        Placed placed = engine.sites.of(batch).plannerFor(plan.worker(), false).place(plan.worker());
+        Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.starts();
+        UnaryOperator<JobSpec> staged = engine.javaFiles.stager();
         return task -> {
-            JobSpec spec = task.original();
+            JobSpec spec = staged.apply(task.original());
             JobCommands commands =
                     new JobCommands(engine.adapter, placed.requestFor(spec, task.batch().jobDirectory), jvms);
             String script = directory + "/s" + task.specIndex();

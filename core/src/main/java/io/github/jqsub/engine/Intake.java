@@ -19,19 +19,23 @@ import io.github.jqsub.api.SchedulerUnavailableException;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the specs of one call into jobs: checks them, finds those whose keys are known, and stores the others as a batch. */
 final class Intake {
     /** The most tasks in one call. */
     static final int MAX_TASKS = Indices.MAX_SIZE;
+
+    /** The heap that one task takes from its submission to its end, with room for the collector. */
+    private static final long TASK_BYTES = 1 << 10;
 
     private final Engine engine;
     private final List<JobSpec> specs;
@@ -42,8 +46,11 @@ final class Intake {
     private final @Nullable Placed[] placements;
     private final IdentityHashMap<JobSpec, Integer> positions = new IdentityHashMap<>();
     private final Map<JobId, Handle> earlierParents = new HashMap<>();
+    private final Map<Batch, Boolean> isSameWork = new HashMap<>();
     private final BitSet refused = new BitSet();
+    private final UnaryOperator<JobSpec> staged;
     private @Nullable FarmPlan farm;
+    private @Nullable Batch employer;
 
     /**
      * Makes one.
@@ -58,6 +65,7 @@ final class Intake {
         this.refuse = refuse;
         jobs = new Handle[specs.size()];
         placements = new Placed[specs.size()];
+        staged = engine.javaFiles.stager();
     }
 
     /** Returns one that takes all the specs or none. */
@@ -70,6 +78,11 @@ final class Intake {
     /** Makes the new jobs the tasks of a farm. */
     void farmOut(FarmPlan plan) {
         farm = plan;
+    }
+
+    /** Makes the new jobs the workers of a farm, which run with its site and variables whichever driver submits them. */
+    void employ(Batch tasks) {
+        employer = tasks;
     }
 
     /** Returns the job of the spec at a position, unless that was refused. */
@@ -90,11 +103,17 @@ final class Intake {
     List<Handle> store() {
         long tasks = specs.stream().mapToLong(JobSpec::taskCount).sum();
         checkArgument(tasks <= MAX_TASKS, "one call may submit at most %s tasks, got %s", MAX_TASKS, tasks);
+        long heap = Runtime.getRuntime().maxMemory();
+        checkArgument(
+                tasks * TASK_BYTES <= heap,
+                "%s tasks need a heap of %s MiB, and this JVM has %s MiB. Give it more with -Xmx, or submit fewer at a time.",
+                tasks,
+                ((tasks * TASK_BYTES) >> 20) + 1,
+                heap >> 20);
         List<Integer> order = order();
         each(order, this::findParents);
         if (specs.stream().anyMatch(spec -> spec.key().isPresent())) {
             synchronized (engine.keys) {
-                engine.spool.exists();
                 do {
                     engine.keys.refresh();
                 } while (!store(order));
@@ -134,6 +153,10 @@ final class Intake {
 
     private void findParents(int position) {
         JobSpec spec = specs.get(position);
+        if (employer == null && Farm.employer(spec).isPresent()) {
+            throw new JobRejectedException(
+                    "The key \"" + spec.key().orElseThrow() + "\" has the form that jqsub keeps for a farm's workers");
+        }
         for (Dependency parent : spec.dependencies()) {
             if (parent.id().isPresent()) {
                 JobId id = parent.id().get();
@@ -171,19 +194,26 @@ final class Intake {
         if (farm != null) {
             batch.farmOut(farm);
         }
+        batch.spool = spool.root;
+        batch.site = employer != null && employer.site != null ? employer.site : engine.sites.fields();
         Map<String, Handle> keyed = new HashMap<>();
         each(order, position -> {
             JobSpec spec = specs.get(position);
             Optional<Handle> known = spec.key()
                     .flatMap(key -> Optional.ofNullable(keyed.get(key)).or(() -> stored(key)));
             if (known.isPresent()) {
+                checkPlace(known.get(), spec);
                 compare(known.get(), spec, keyed.containsKey(spec.key().orElseThrow()));
                 jobs[position] = known.get();
+                if (!positions.isEmpty()) {
+                    batch.parentsByKey.put(spec.key().orElseThrow(), known.get().id());
+                }
                 return;
             }
             Placed placed = placements[position] != null || batch.farm != null
                     ? placements[position]
-                    : engine.sites.plannerFor(spec, false).place(spec);
+                    : engine.sites.of(batch).plannerFor(spec, false).place(spec);
+            var unused = staged.apply(spec); // A class path that cannot be read is this job's fault alone.
             placements[position] = placed;
             Handle job = batch.add(spec);
             job.runs().forEach(run -> run.placed = placed);
@@ -193,6 +223,7 @@ final class Intake {
         if (batch.jobs.isEmpty()) {
             return true;
         }
+        batch.environment = environment(batch);
         try {
             write(batch);
         } catch (SchedulerException e) {
@@ -201,6 +232,7 @@ final class Intake {
         }
         if (!keyed.isEmpty() && !engine.keys.commit(batch)) {
             spool.files.delete(List.of(batch.directory));
+            engine.environments.release(batch);
             return false;
         }
         batch.joined = true;
@@ -212,24 +244,29 @@ final class Intake {
     private void write(Batch batch) {
         Spool spool = engine.spool;
         spool.prepare(batch.token, !engine.tracker.isPushed);
-        Map<String, String> files = new LinkedHashMap<>();
-        if (batch.farm == null && specs.stream().anyMatch(JobSpec::inheritsEnvironment)) {
-            files.put(batch.directory + "/env", engine.environment.script());
-        }
-        String specsFile = spool.specs(batch.token);
-        batch.encode(parent -> parent(parent).id(), piece -> {
-            if (files.putIfAbsent(specsFile, piece) == null) {
-                spool.files.write(files);
+        engine.environments.retain(batch);
+        AtomicBoolean isFirst = new AtomicBoolean(true);
+        batch.encode(staged, parent -> parent(parent).id(), piece -> {
+            if (isFirst.getAndSet(false)) {
+                spool.files.write(spool.specs(batch.token), piece);
             } else {
-                spool.files.append(specsFile, piece);
+                spool.files.append(spool.specs(batch.token), piece);
             }
         });
+    }
+
+    private String environment(Batch batch) {
+        if (batch.jobs.stream().noneMatch(job -> job.spec().orElseThrow().inheritsEnvironment())) {
+            return "";
+        }
+        return employer != null && employer.environment != null ? employer.environment : engine.environments.ownName();
     }
 
     /** Nothing else would remove a batch that is not whole, and a full disk needs the room. */
     private void discard(Batch batch, SchedulerException cause) {
         try {
-            if (!(cause instanceof SchedulerUnavailableException) && engine.spool.exists()) {
+            engine.environments.release(batch);
+            if (!(cause instanceof SchedulerUnavailableException)) {
                 engine.spool.files.delete(List.of(batch.directory));
             }
         } catch (SchedulerException e) {
@@ -239,12 +276,48 @@ final class Intake {
 
     /** Returns the job that holds a key. One that never reached the scheduler holds none. */
     private Optional<Handle> stored(String key) {
-        Optional<Handle> job = engine.keys.find(key).flatMap(engine.store::find);
+        Optional<Handle> job = engine.keys.find(key).flatMap(id -> holder(key, id));
         if (rerunsFailures && job.isPresent()) {
             engine.adoption.refresh(job.get());
             return job.filter(it -> it.result().map(JobResult::succeeded).orElse(true));
         }
         return job.filter(it -> !it.hasEnded() || !it.runs().stream().allMatch(run -> run.dropped));
+    }
+
+    /** Returns the job that the index names, unless it has been cleared. If its files are simply gone, the key has still run. */
+    private Optional<Handle> holder(String key, JobId id) {
+        Optional<Handle> job = engine.store.find(id);
+        if (job.isEmpty()
+                && !engine.spool.files.read(engine.spool.specs(id.token())).equals(Optional.of(Batch.CLEARED))
+                && engine.keys.isCurrent()) {
+            throw new JobRejectedException("The key \"" + key + "\" belongs to " + id
+                    + ", whose files are missing from " + engine.spool.batch(id.token()) + ". " + Store.REMEDY);
+        }
+        return job;
+    }
+
+    /** A job that ran on another scheduler, or in another directory, did other work. A directory that was moved with its spool is the same. */
+    private void checkPlace(Handle known, JobSpec given) {
+        Batch batch = known.runs().get(0).batch();
+        String then = Planner.directory(given, batch.jobDirectory);
+        String now = Planner.directory(given, engine.settings.directory());
+        String difference;
+        if (!batch.dialect.equals(engine.adapter.dialect())) {
+            difference = "was submitted to " + batch.dialect + ", not to " + engine.adapter.dialect();
+        } else if (!then.equals(now) && !isSameWork.computeIfAbsent(batch, this::isSameWork)) {
+            difference = "runs in " + then + ", not in " + now;
+        } else {
+            return;
+        }
+        throw new JobRejectedException(
+                "The key \"" + given.key().orElseThrow() + "\" belongs to " + known.id() + ", which " + difference
+                        + ". To run it here too, use another key or another spool than " + engine.spool.root + ".");
+    }
+
+    private boolean isSameWork(Batch batch) {
+        boolean wasMoved = !engine.spool.root.equals(batch.spool)
+                && engine.transport.files().list(batch.jobDirectory).isEmpty();
+        return wasMoved || Spool.isSame(batch.jobDirectory, engine.settings.directory(), engine.transport);
     }
 
     private void compare(Handle known, JobSpec given, boolean isOfThisCall) {

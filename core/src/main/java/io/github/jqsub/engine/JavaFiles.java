@@ -3,47 +3,89 @@ package io.github.jqsub.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Joiner;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Streams;
 import com.google.common.hash.Hashing;
-import com.google.common.io.MoreFiles;
 import io.github.jqsub.api.JavaPath;
-import io.github.jqsub.api.SchedulerException;
-import java.io.BufferedOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Program;
+import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
-/** Puts in the spool what JVMs need: a file with their paths, and for a cluster elsewhere the jars, each once by content. */
+/**
+ * Puts in the spool what JVMs need: a copy of each entry of their paths, once by content, and a file that lists the copies.
+ * A job may wait for days, and the driver's own files may be rebuilt meanwhile, or be on another machine.
+ */
 final class JavaFiles {
+    private static final Pattern OWN_NAME = Pattern.compile("[0-9a-f]{32}|[0-9a-f]{64}\\.args|" + Spool.TOKEN);
+
     private final Spool spool;
     private final boolean isRemote;
-    private final Map<String, String> hashes = new HashMap<>();
+    private final boolean isSimulated;
 
-    JavaFiles(Spool spool, boolean isRemote) {
+    /** Each entry as it was when this driver first needed it, which is closest to the classes that the driver has loaded. */
+    private final Map<String, PathEntry> entries = new HashMap<>();
+
+    JavaFiles(Spool spool, boolean isRemote, boolean isSimulated) {
         this.spool = spool;
         this.isRemote = isRemote;
+        this.isSimulated = isSimulated;
     }
 
-    /** Returns a function that stages each path when it first sees it. */
-    Function<JavaPath, Jvm.Start> stager() {
-        Map<JavaPath, Jvm.Start> staged = new HashMap<>();
-        return path -> staged.computeIfAbsent(path, this::stage);
+    /** Returns a function that gives a spec with the copies in the place of its paths. It stages each path when it first sees it. */
+    UnaryOperator<JobSpec> stager() {
+        Map<List<String>, List<String>> staged = new HashMap<>();
+        UnaryOperator<List<String>> copies = path -> staged.computeIfAbsent(path, this::copy);
+        return spec -> isSimulated ? spec : withSupervisor(withProgram(spec, copies), copies);
     }
 
-    private synchronized Jvm.Start stage(JavaPath path) {
-        spool.files.makeDirectories(List.of(spool.java()), true);
-        JavaPath there = isRemote ? new JavaPath(copy(path.classPath()), copy(path.modulePath())) : path;
-        String text = Jvm.Start.options(there).stream()
+    private static JobSpec withProgram(JobSpec spec, UnaryOperator<List<String>> copies) {
+        return spec.program() instanceof Program.Java java
+                ? spec.withProgram(new Program.Java(
+                        java.main(),
+                        java.arguments(),
+                        java.options(),
+                        new JavaPath(
+                                copies.apply(java.path().classPath()),
+                                copies.apply(java.path().modulePath()))))
+                : spec;
+    }
+
+    /** Over SSH, only a supervisor that names the driver's own JVM has the driver's jars. Any other names those of the nodes. */
+    private JobSpec withSupervisor(JobSpec spec, UnaryOperator<List<String>> copies) {
+        return SupervisorJvm.in(spec.supervisor())
+                .filter(jvm -> (!isRemote || jvm.java().equals(Jvm.ownJava()))
+                        && jvm.classPath().stream().allMatch(this::canCopy))
+                .map(jvm -> spec.withSupervisor(
+                        jvm.with(isRemote && !exists(jvm.java()) ? "java" : jvm.java(), copies.apply(jvm.classPath()))))
+                .orElse(spec);
+    }
+
+    private synchronized boolean canCopy(String entry) {
+        return entries.containsKey(entry) || new File(entry).exists();
+    }
+
+    private boolean exists(String file) {
+        return spool.files.sizes(List.of(file)).get(0) >= 0;
+    }
+
+    /** Returns a function that gives the start of a JVM on a path of copies. */
+    Function<JavaPath, Jvm.Start> starts() {
+        Map<JavaPath, Jvm.Start> known = new HashMap<>();
+        return path -> isSimulated ? Jvm.Start.here(path) : known.computeIfAbsent(path, this::start);
+    }
+
+    private Jvm.Start start(JavaPath path) {
+        String text = Jvm.Start.options(path).stream()
                 .map(word -> '"'
                         + word.replace("\\", "\\\\")
                                 .replace("\"", "\\\"")
@@ -51,94 +93,52 @@ final class JavaFiles {
                                 .replace("\r", "\\r") + "\"\n")
                 .collect(joining());
         String file = spool.java() + "/" + Hashing.sha256().hashString(text, UTF_8) + ".args";
-        if (spool.files.sizes(List.of(file)).get(0) < 0) {
+        if (!exists(file)) {
+            spool.make(List.of(spool.java()));
             publish(file, draft -> spool.files.write(draft, text));
         }
-        return new Jvm.Start(isRemote ? "" : Jvm.Start.here(path).java(), List.of("@" + file));
+        return new Jvm.Start(isRemote ? "" : Jvm.ownJava(), List.of("@" + file));
     }
 
-    /** A file gets its name only when it is whole. */
     private void publish(String file, Consumer<String> write) {
-        String draft = spool.java() + "/" + Spool.newToken();
-        write.accept(draft);
-        spool.files.link(draft, file);
-        spool.files.delete(List.of(draft));
+        spool.publish(file, spool.java() + "/" + Spool.newToken(), write);
     }
 
-    private List<String> copy(List<String> entries) {
-        List<String> folders = entries.stream()
-                .map(entry -> spool.java() + "/" + hashes.computeIfAbsent(entry, JavaFiles::hash))
-                .toList();
-        // An automatic module is named after its jar.
-        List<String> copies = Streams.zip(
-                        folders.stream(),
-                        entries.stream(),
-                        (folder, entry) -> folder + "/"
-                                + (entry.endsWith(".jar") ? Path.of(entry).getFileName() : "classes.jar"))
-                .toList();
-        List<Long> sizes = spool.files.sizes(copies);
-        spool.files.makeDirectories(folders, true);
-        for (int i = 0; i < entries.size(); i++) {
-            Path entry = Path.of(entries.get(i));
-            if (sizes.get(i) < 0) {
-                publish(copies.get(i), draft -> upload(entry, draft));
+    private synchronized List<String> copy(List<String> path) {
+        // A stored path is one of copies already, and may end in a directory that was left in place.
+        if (path.isEmpty() || path.get(0).matches(Pattern.quote(spool.java()) + "/[0-9a-f]{32}/.*")) {
+            return path;
+        }
+        List<String> copies = new ArrayList<>();
+        Map<String, PathEntry> sources = new LinkedHashMap<>();
+        for (String name : path) {
+            if (canCopy(name)) {
+                PathEntry entry = entries.computeIfAbsent(
+                        name,
+                        key -> PathEntry.read(
+                                Path.of(name), isRemote ? Optional.empty() : Optional.of(Path.of(spool.root))));
+                String copy = spool.java() + "/" + entry.hash() + "/" + entry.jarName();
+                sources.put(copy, entry);
+                copies.addAll(entry.isPartial() ? List.of(copy, name) : List.of(copy));
             }
+        }
+        Iterator<Long> sizes = spool.files.sizes(List.copyOf(sources.keySet())).iterator();
+        sources.values().removeIf(entry -> sizes.next() >= 0);
+        if (!sources.isEmpty()) {
+            spool.make(sources.values().stream()
+                    .map(entry -> spool.java() + "/" + entry.hash())
+                    .toList());
+            sources.forEach((copy, entry) ->
+                    publish(copy, draft -> entry.asJar(jar -> spool.files.upload(jar, draft))));
         }
         return copies;
     }
 
-    private static List<Path> tree(Path root) throws IOException {
-        try (Stream<Path> walk = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
-            return walk.sorted().toList();
-        }
-    }
-
-    private static String hash(String entry) {
-        Path root = Path.of(entry);
-        com.google.common.hash.Hasher hasher = Hashing.sha256().newHasher();
-        try {
-            for (Path file : tree(root)) {
-                if (Files.isRegularFile(file)) {
-                    hasher.putString(root.relativize(file) + "\0", UTF_8)
-                            .putBytes(MoreFiles.asByteSource(file)
-                                    .hash(Hashing.sha256())
-                                    .asBytes());
-                }
-            }
-        } catch (IOException | UncheckedIOException e) {
-            throw new SchedulerException("Cannot read " + entry + " of the class path: " + e, e);
-        }
-        return hasher.hash().toString().substring(0, 32);
-    }
-
-    private void upload(Path entry, String target) {
-        if (!Files.isDirectory(entry)) {
-            spool.files.upload(entry, target);
-            return;
-        }
-        try {
-            Path jar = Files.createTempFile("jqsub", ".jar");
-            try {
-                pack(entry, jar);
-                spool.files.upload(jar, target);
-            } finally {
-                Files.delete(jar);
-            }
-        } catch (IOException e) {
-            throw new SchedulerException("Cannot pack " + entry + " of the class path: " + e, e);
-        }
-    }
-
-    private static void pack(Path directory, Path jar) throws IOException {
-        try (var out = new java.util.zip.ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)))) {
-            for (Path file : Iterables.skip(tree(directory), 1)) {
-                boolean isFile = Files.isRegularFile(file);
-                out.putNextEntry(new java.util.zip.ZipEntry(
-                        Joiner.on('/').join(directory.relativize(file)) + (isFile ? "" : "/")));
-                if (isFile) {
-                    Files.copy(file, out);
-                }
-            }
-        }
+    /** Removes all copies. The directory may be one in which the user has files too. */
+    void removeAll() {
+        spool.files.delete(spool.files.list(spool.java()).stream()
+                .filter(OWN_NAME.asMatchPredicate())
+                .map(name -> spool.java() + "/" + name)
+                .toList());
     }
 }

@@ -22,8 +22,7 @@ final class Jvm {
     record Start(String java, List<String> pathOptions) {
         /** Returns the start on the driver's own machine. */
         static Start here(JavaPath path) {
-            return new Start(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(), options(path));
+            return new Start(ownJava(), options(path));
         }
 
         static List<String> options(JavaPath path) {
@@ -36,6 +35,10 @@ final class Jvm {
             }
             return options;
         }
+    }
+
+    static String ownJava() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
     }
 
     static List<String> command(Program.Java program, Request request, Start start) {

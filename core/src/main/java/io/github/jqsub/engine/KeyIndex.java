@@ -1,44 +1,94 @@
 package io.github.jqsub.engine;
 
+import static java.util.Comparator.comparingInt;
+
+import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Lists;
-import com.google.common.primitives.Longs;
+import com.google.common.collect.SetMultimap;
+import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobId;
-import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobRejectedException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.NoSuchElementException;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which job has each key. A batch with keys is committed by linking its file {@code specs} to the next free number, so
- * of two drivers one wins and the other reads what it wrote. Callers hold this object's lock from refresh to commit.
+ * Which job has each key. The directory {@code keys} is a log. An entry is added by linking a file to the next free
+ * number, so of two drivers one wins and the other reads what it wrote. An entry is a batch's keys, or a clearing.
+ *
+ * <p>A clearing lists the entries before it that still count, and the others are then deleted. A driver that has not
+ * noticed may link to a number that has come free. That entry is not on the list, so it counts for nobody.
+ *
+ * <p>Callers hold this object's lock from refresh to commit.
  */
 final class KeyIndex {
+    private static final int AT_ONCE = 1000;
+
     private final Spool spool;
-    private final Map<String, JobId> jobs = new HashMap<>();
+    private Map<String, JobId> jobs = new HashMap<>();
+
+    /** The batch of each entry that counts, by number. */
+    private final Map<Integer, String> entries = new HashMap<>();
+
+    /** For each batch, those that have since taken over one of its keys. */
+    private final SetMultimap<String, String> successors = HashMultimap.create(16, 1);
+
+    /** The batches that have lost an unknown part of their keys. */
+    private final Set<String> unreadable = new TreeSet<>();
+
     private @Nullable String epoch;
-    private long next;
+    private String clearing = "";
+    private int next;
+
+    /** The keys in a file {@code keys} or {@code specs}, as far as it can be read. */
+    private record Keys(String token, Instant time, Map<String, JobId> jobs) {
+        static Optional<Keys> read(String text) {
+            Iterator<List<String>> lines = Lines.read(text).iterator();
+            try {
+                List<String> head = lines.next();
+                JobId first = JobId.parse(head.get(1) + "-0");
+                Keys keys = new Keys(first.token(), Instant.parse(head.get(3)), new HashMap<>());
+                lines.forEachRemaining(line -> {
+                    if (line.size() > 2
+                            && line.get(0).equals("job")
+                            && line.get(2).startsWith("key=")) {
+                        keys.jobs.put(
+                                line.get(2).substring("key=".length()), first.withIndex(Integer.parseInt(line.get(1))));
+                    }
+                });
+                return Optional.of(keys);
+            } catch (NoSuchElementException
+                    | IllegalArgumentException
+                    | IllegalStateException
+                    | IndexOutOfBoundsException
+                    | DateTimeException e) {
+                return Optional.empty();
+            }
+        }
+    }
 
     KeyIndex(Spool spool) {
         this.spool = spool;
     }
 
-    private String segment(long number) {
+    private String entry(int number) {
         return spool.keys() + "/" + number;
     }
 
-    /** The file whose content changes when numbers are removed. */
-    private String epochFile() {
-        return spool.keys() + "/epoch";
-    }
-
-    private List<Long> numbers() {
+    private List<Integer> numbers() {
         return spool.files.list(spool.keys()).stream()
-                .map(Longs::tryParse)
-                .filter(Objects::nonNull)
+                .filter(name -> name.matches("0|[1-9]\\d{0,8}"))
+                .map(Integer::valueOf)
                 .sorted()
                 .toList();
     }
@@ -46,67 +96,210 @@ final class KeyIndex {
     /** Reads what other drivers have committed. */
     void refresh() {
         while (true) {
-            List<Optional<String>> texts = spool.files.read(List.of(epochFile(), segment(next)));
-            if (!texts.get(0).orElse("").equals(epoch)) {
-                epoch = null;
-                jobs.clear();
-                List<Long> numbers = numbers();
-                for (List<Long> some : Lists.partition(numbers, 1000)) {
-                    spool.files.read(Lists.transform(some, this::segment)).forEach(text -> text.ifPresent(this::add));
-                }
-                next = numbers.isEmpty() ? 0 : numbers.get(numbers.size() - 1) + 1;
-                epoch = texts.get(0).orElse("");
-            } else if (texts.get(1).isPresent()) {
-                add(texts.get(1).get());
-                next++;
+            // If the epoch is unchanged afterwards, no number had come free when the entry was read.
+            List<Optional<String>> texts = spool.files.read(List.of(entry(next), spool.epoch()));
+            String current = texts.get(1).orElse("");
+            Optional<Keys> keys = texts.get(0).filter(Batch::isWhole).flatMap(Keys::read);
+            if (!current.equals(epoch) || (texts.get(0).isPresent() && keys.isEmpty())) {
+                reload(current);
+            } else if (keys.isPresent()) {
+                add(next++, keys.get());
             } else {
                 return;
             }
         }
     }
 
-    private void add(String specs) {
-        JobId batch = null;
-        for (List<String> line : (Iterable<List<String>>) Batch.lines(specs)::iterator) {
-            if (line.get(0).equals("batch")) {
-                batch = JobId.parse(line.get(1) + "-0");
-            } else if (batch != null && line.size() > 2 && line.get(2).startsWith("key=")) {
-                jobs.put(line.get(2).substring("key=".length()), batch.withIndex(Integer.parseInt(line.get(1))));
+    private void add(int number, Keys keys) {
+        entries.put(number, keys.token);
+        keys.jobs.forEach((key, job) -> {
+            JobId earlier = jobs.put(key, job);
+            if (earlier != null) {
+                successors.put(earlier.token(), keys.token);
+            }
+        });
+    }
+
+    /** Reads the log from its end, where the clearing is that says what counts. */
+    private void reload(String current) {
+        if (epoch != null) {
+            spool.forgetFormat();
+        }
+        spool.checkFormat();
+        Map<String, JobId> found = new HashMap<>();
+        epoch = null;
+        entries.clear();
+        successors.clear();
+        List<Integer> numbers = numbers();
+        BitSet counting = null;
+        String latestClearing = "";
+        for (List<Integer> some : Lists.partition(Lists.reverse(numbers), AT_ONCE)) {
+            Iterator<Optional<String>> texts =
+                    spool.files.read(Lists.transform(some, this::entry)).iterator();
+            for (int number : some) {
+                String text = texts.next().filter(Batch::isWhole).orElse("");
+                if (counting == null && text.startsWith("clear\t")) {
+                    List<String> line = Lines.read(text).findFirst().orElseThrow();
+                    latestClearing = line.get(1);
+                    counting = new BitSet();
+                    line.stream()
+                            .skip(2)
+                            .map(Indices::parse)
+                            .flatMapToInt(Indices::stream)
+                            .forEach(counting::set);
+                } else if (counting == null || counting.get(number)) {
+                    Keys.read(text).ifPresent(keys -> {
+                        entries.put(number, keys.token);
+                        keys.jobs.forEach((key, job) -> {
+                            JobId later = found.putIfAbsent(key, job);
+                            if (later != null) {
+                                successors.put(keys.token, later.token());
+                            }
+                        });
+                    });
+                }
+            }
+        }
+        recover(found);
+        if (latestClearing.equals(clearing) || latestClearing.isEmpty()) {
+            // Only clearing frees a key. One that has vanished otherwise, as with the whole spool, stays taken.
+            jobs.forEach(found::putIfAbsent);
+        }
+        jobs = found;
+        clearing = latestClearing;
+        next = numbers.isEmpty() ? 0 : numbers.get(numbers.size() - 1) + 1;
+        epoch = current;
+    }
+
+    /** Adds the keys of batches whose entries are missing or torn. A batch of which nothing was ever submitted holds none. */
+    private void recover(Map<String, JobId> found) {
+        unreadable.clear();
+        Set<String> indexed = Set.copyOf(entries.values());
+        List<String> others = spool.tokensIn(spool.batches()).stream()
+                .filter(token -> !indexed.contains(token))
+                .toList();
+        for (List<String> some : Lists.partition(others, AT_ONCE)) {
+            Iterator<String> ends = spool.files
+                    .tails(Lists.transform(some, spool::specs), Batch.END_WITHOUT_KEYS.length())
+                    .iterator();
+            for (String token : some) {
+                String end = ends.next();
+                if (!end.equals(Batch.END_WITHOUT_KEYS) && !end.equals(Batch.CLEARED)) {
+                    recover(token, found);
+                }
             }
         }
     }
 
+    private void recover(String token, Map<String, JobId> found) {
+        List<String> texts = Lists.transform(
+                spool.files.read(List.of(spool.keysOf(token), spool.specs(token))), text -> text.orElse(""));
+        Optional<String> whole = texts.stream().filter(Batch::isWhole).findFirst();
+        Optional<Keys> keys = Keys.read(whole.orElse(Collections.max(texts, comparingInt(String::length))));
+        if (keys.isEmpty() || keys.get().jobs.isEmpty() || !spool.hasBegun(token)) {
+            return;
+        }
+        if (whole.isEmpty()) {
+            unreadable.add(token);
+        }
+        Map<String, Boolean> isLater = new HashMap<>();
+        keys.get()
+                .jobs
+                .forEach((key, job) -> found.merge(key, job, (other, same) -> {
+                    boolean replaces = isLater.computeIfAbsent(
+                            other.token(),
+                            its -> spool.files
+                                    .read(spool.specs(its))
+                                    .flatMap(Keys::read)
+                                    .filter(theirs -> theirs.time.isBefore(keys.get().time))
+                                    .isPresent());
+                    successors.put((replaces ? other : job).token(), (replaces ? job : other).token());
+                    return replaces ? job : other;
+                }));
+    }
+
+    /**
+     * Returns the job that has a key.
+     *
+     * @throws JobRejectedException if it is unknown whether any has
+     */
     Optional<JobId> find(String key) {
+        if (!unreadable.isEmpty() && !jobs.containsKey(key)) {
+            throw new JobRejectedException(
+                    "It is unknown whether the key \"" + key + "\" has run, since the list of keys in "
+                            + spool.batch(unreadable.iterator().next()) + " is damaged. " + Store.REMEDY);
+        }
         return Optional.ofNullable(jobs.get(key));
+    }
+
+    /** Returns whether nothing has been cleared since the last refresh. */
+    boolean isCurrent() {
+        return spool.files.read(spool.epoch()).orElse("").equals(epoch);
+    }
+
+    Set<String> batches() {
+        return Set.copyOf(entries.values());
+    }
+
+    Set<String> successorsOf(String token) {
+        return successors.get(token);
     }
 
     /** Makes a batch's keys its own, on the disk, and returns true; or returns false if another driver came first. */
     boolean commit(Batch batch) {
-        String specs = spool.specs(batch.token);
-        if (!spool.files.link(specs, segment(next))) {
+        String text = batch.encodeKeys();
+        spool.files.sync(spool.specs(batch.token));
+        int number = next;
+        if (!append(spool.keysOf(batch.token), text)) {
             return false;
         }
-        if (!spool.files.read(epochFile()).orElse("").equals(epoch)) {
-            spool.files.write(specs, ""); // The number may have been one that was just cleared.
-            return false;
+        if (isCurrent()) {
+            add(next++, Keys.read(text).orElseThrow());
+            return true;
         }
-        spool.files.sync(specs);
-        next++;
-        batch.jobs.forEach(job -> job.spec().flatMap(JobSpec::key).ifPresent(key -> jobs.put(key, job.id())));
-        return true;
+        refresh();
+        // An entry that counts must stand, since another driver may already have run the batch.
+        return batch.token.equals(entries.get(number));
     }
 
-    /** Frees the keys of batches whose {@code specs} have been emptied. The highest number stays, so that none is used twice. */
-    void removeEmpty() {
-        List<String> segments = Lists.transform(numbers(), this::segment);
-        if (segments.isEmpty()) {
-            return;
+    private boolean append(String file, String text) {
+        spool.files.write(file, text);
+        spool.files.sync(file);
+        return spool.files.link(file, entry(next));
+    }
+
+    /** Frees the keys of these batches. */
+    void free(Set<String> tokens) {
+        for (refresh(); !Collections.disjoint(tokens, entries.values()); refresh()) {
+            spool.make(List.of(spool.keys()));
+            int[] kept = entries.entrySet().stream()
+                    .filter(each -> !tokens.contains(each.getValue()))
+                    .mapToInt(Map.Entry::getKey)
+                    .toArray();
+            String token = Spool.newToken();
+            StringBuilder text = Lines.write(
+                    new StringBuilder(),
+                    kept.length == 0 ? List.of("clear", token) : List.of("clear", token, Indices.of(kept)));
+            String draft = spool.keys() + "/" + token;
+            int number = next;
+            try {
+                if (!append(draft, Lines.write(text, List.of("end")).toString())) {
+                    continue;
+                }
+            } finally {
+                spool.files.delete(List.of(draft));
+            }
+            refresh();
+            if (clearing.equals(token)) {
+                List<String> unused = numbers().stream()
+                        .filter(other -> other < number && !entries.containsKey(other))
+                        .map(this::entry)
+                        .toList();
+                spool.files.write(spool.epoch(), token);
+                spool.files.delete(unused);
+            }
         }
-        List<Long> sizes = spool.files.sizes(segments);
-        spool.files.write(epochFile(), Spool.newToken());
-        spool.files.delete(IntStream.range(0, segments.size() - 1)
-                .filter(i -> sizes.get(i) == 0)
-                .mapToObj(segments::get)
-                .toList());
+        jobs.values().removeIf(job -> tokens.contains(job.token()));
+        unreadable.removeAll(tokens);
     }
 }

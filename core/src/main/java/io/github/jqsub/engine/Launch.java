@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.spi.Request;
+import java.util.function.UnaryOperator;
 
 /** An attempt of a job as it was when its submission began. Its files are written without the lock, and the job may end meanwhile. */
 record Launch(Run run, int attempt, Placed placed) {
@@ -14,9 +15,13 @@ record Launch(Run run, int attempt, Placed placed) {
 
     /** Returns the job with the resources of this attempt. */
     Request request() {
+        return request(UnaryOperator.identity());
+    }
+
+    Request request(UnaryOperator<JobSpec> change) {
         JobSpec asked = attempt == 1
                 ? run.original()
                 : run.original().withResources(placed.request().spec().resources());
-        return placed.requestFor(asked, run.batch().jobDirectory);
+        return placed.requestFor(change.apply(asked), run.batch().jobDirectory);
     }
 }

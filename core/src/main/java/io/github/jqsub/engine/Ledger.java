@@ -340,6 +340,9 @@ final class Ledger {
             listeners.forEach(listener -> listener.accept(array, ENDED));
         }
         ended.add(run);
+        if (!run.isForeign() && run.batch().unended == 0) {
+            engine.environments.release(run.batch());
+        }
     }
 
     /** Gives a job its result, and returns whether that ended its array. */
@@ -349,6 +352,9 @@ final class Ledger {
         run.placed = null;
         run.parents = null;
         run.setResult(result);
+        if (!run.isForeign()) {
+            run.batch().unended--;
+        }
         return run.array != null && run.array.taskEnded();
     }
 

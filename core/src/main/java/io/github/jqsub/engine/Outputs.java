@@ -6,6 +6,7 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.SchedulerException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -32,6 +33,28 @@ final class Outputs {
         } catch (IOException e) {
             throw new SchedulerException("Cannot open the output: " + e, e);
         }
+    }
+
+    /** Returns a stream, after running a check if there is nothing in it. */
+    static InputStream unlessEmpty(InputStream stream, Runnable check) {
+        PushbackInputStream in = new PushbackInputStream(stream);
+        try {
+            int first = in.read();
+            if (first >= 0) {
+                in.unread(first);
+                return in;
+            }
+            in.close();
+        } catch (IOException e) {
+            throw new SchedulerException("Cannot read the output: " + e, e);
+        }
+        check.run();
+        return InputStream.nullInputStream();
+    }
+
+    static SchedulerException gone(Run run, String file) {
+        return new SchedulerException(
+                "The output of " + run.id() + " has been cleared or deleted: " + file + " is missing");
     }
 
     /** Returns a job's output as a stream that waits for more until the job has ended. */

@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.transport.ClusterFiles;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
@@ -225,7 +226,23 @@ final class Run extends Handle {
         Farm farm = farm();
         return farm != null && !namesOutput(error)
                 ? farm.records().open(this, error, offset)
-                : engine.spool.files.open(outputFile(error), offset);
+                : Outputs.unlessEmpty(
+                        engine.spool.files.open(outputFile(error), offset), () -> checkOutputIsThere(error));
+    }
+
+    /** A job that printed nothing may have no file, so its record must say whether there was any output. */
+    private void checkOutputIsThere(boolean error) {
+        ClusterFiles files = engine.spool.files;
+        if (hasEnded()
+                && files.sizes(List.of(outputFile(error))).get(0) < 0
+                && !outputFile(error).startsWith("/dev/")) {
+            List<Optional<String>> records = files.read(
+                    List.of(recordFile(1), recordFile(result().orElseThrow().attempt())));
+            ExitRecord.Exit exit = ExitRecord.parse(records.get(1).orElse("")).exit();
+            if (records.get(0).isEmpty() || (exit != null && (error ? exit.errSize() : exit.outSize()) > 0)) {
+                throw Outputs.gone(this, outputFile(error));
+            }
+        }
     }
 
     @Override

@@ -1,10 +1,17 @@
 package io.github.jqsub.engine;
 
+import com.google.common.base.Suppliers;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.site.Site;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,10 +29,60 @@ final class Sites {
     private @Nullable Planner failed;
     private Instant nextTry = Instant.MIN;
 
+    /** The profile that the connection was given, or that was stored with a batch. */
+    private final Optional<Site> site;
+
+    private final Supplier<List<String>> fields;
+
+    /** Those of other drivers' batches, by their fields. */
+    private final Map<List<String>, Sites> stored = new ConcurrentHashMap<>();
+
     Sites(Settings settings) {
+        this(settings, settings.site());
+    }
+
+    private Sites(Settings settings, Optional<Site> site) {
         this.settings = settings;
-        plain = planner(Site.of("this cluster", settings.adapter().dialect()));
-        known = settings.site().map(this::planner).orElse(null);
+        this.site = site;
+        fields = Suppliers.memoize(
+                () -> site.map(it -> it.toFields(settings.adapter().sites())).orElse(List.of()));
+        plain = planner(
+                site.orElseGet(() -> Site.of("this cluster", settings.adapter().dialect())));
+        known = site.isPresent() && !needsQueues(site.get()) ? plain : null;
+    }
+
+    /** A profile's directive may name the queue, which then leaves nothing to choose. */
+    private boolean needsQueues(Site profile) {
+        return profile.takesDiscoveredQueues()
+                && settings.adapter()
+                        .needsDiscovery(JobSpec.command("true")
+                                .withOptions(profile.directives().stream()
+                                        .map(raw -> NativeOption.raw(profile.dialect(), raw))
+                                        .toArray(NativeOption[]::new)));
+    }
+
+    /** Returns what a batch stores of the site. */
+    List<String> fields() {
+        return fields.get();
+    }
+
+    /**
+     * Returns the site at which a batch was placed, so that its retries run as its first attempts did.
+     *
+     * @throws JobRejectedException if that site has code of its own, which this connection's lacks
+     */
+    Sites of(Batch batch) {
+        List<String> its = batch.site;
+        return its == null || its.equals(fields())
+                ? this
+                : stored.computeIfAbsent(
+                        its,
+                        key -> new Sites(
+                                settings,
+                                key.isEmpty()
+                                        ? Optional.empty()
+                                        : Optional.of(Site.fromFields(
+                                                key, settings.adapter().sites(), site))));
     }
 
     private Planner planner(Site site) {
@@ -54,17 +111,22 @@ final class Sites {
         return planner != null ? planner : discover();
     }
 
+    private Site adjusted(Site discovered) {
+        return site.map(profile -> profile.over(discovered)).orElse(discovered);
+    }
+
     private synchronized Planner discover() {
         if (known != null) {
             return known;
         }
         if (failed == null || settings.timeline().now().isAfter(nextTry)) {
             try {
-                known = planner(settings.adapter().discover(settings.transport()));
+                known = planner(adjusted(settings.adapter().discover(settings.transport())));
                 return known;
             } catch (SchedulerException e) {
                 LOG.warn("Cannot read the cluster's queues, so its defaults apply: {}", e.getMessage());
-                failed = planner(Site.undiscovered(settings.adapter().dialect(), String.valueOf(e.getMessage())));
+                failed = planner(
+                        adjusted(Site.undiscovered(settings.adapter().dialect(), String.valueOf(e.getMessage()))));
                 nextTry = settings.timeline().now().plus(REDISCOVERY);
             }
         }

@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import io.github.jqsub.api.Chunk;
@@ -258,7 +259,8 @@ final class SpecCodec {
                 differences.add(
                         name.startsWith("env.")
                                 ? "the variable " + name.substring("env.".length()) + " differs"
-                                : name + " was " + show(all(before, name)) + ", and is now " + show(all(now, name)));
+                                : name + " was " + show(all(before, name), all(now, name)) + ", and is now "
+                                        + show(all(now, name), all(before, name)));
             }
         }
         return differences;
@@ -266,13 +268,21 @@ final class SpecCodec {
 
     /** The order of tags and parents means nothing, and may come from a hash. */
     private static Object comparable(String name, List<String> values) {
+        if (name.equals("supervisor")) {
+            return SupervisorJvm.in(values).map(jvm -> jvm.with("", List.of())).orElse(values);
+        }
         return name.equals("tag")
                 ? Set.copyOf(Lists.partition(values, 2))
                 : name.startsWith("after-") ? Set.copyOf(values) : values;
     }
 
-    private static String show(List<String> values) {
-        return values.isEmpty() ? "not set" : Ascii.truncate(Shell.join(values), 300, "...");
+    /** Shows a value from shortly before the place where it differs from another, which in a long one may be far in. */
+    private static String show(List<String> values, List<String> others) {
+        String text = Shell.join(values);
+        int same = Strings.commonPrefix(text, Shell.join(others)).length();
+        return values.isEmpty()
+                ? "not set"
+                : Ascii.truncate(same < 200 ? text : "..." + text.substring(same - 50), 300, "...");
     }
 
     private static Map<String, List<String>> byName(List<String> fields) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** Writes the script that is submitted, and the private files from which it takes each task's commands. */
 final class Wrapper {
@@ -54,13 +56,14 @@ final class Wrapper {
         List<Run> runs = Lists.transform(launches, Launch::run);
         SchedulerAdapter adapter = engine.adapter;
         ClusterFiles files = engine.spool.files;
-        Function<JavaPath, Jvm.Start> jvms = adapter.isSimulated() ? Jvm.Start::here : engine.javaFiles.stager();
+        Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.starts();
+        UnaryOperator<JobSpec> staged = engine.javaFiles.stager();
         Batch batch = runs.get(0).batch();
         String token = submission.tracking().orElseThrow().token();
         Map<Integer, Launch> bySpec = new HashMap<>();
         launches.forEach(launch -> bySpec.putIfAbsent(launch.run().specIndex(), launch));
         Function<Run, JobCommands> commands = run -> new JobCommands(
-                adapter, requireNonNull(bySpec.get(run.specIndex())).request(), jvms);
+                adapter, requireNonNull(bySpec.get(run.specIndex())).request(staged), jvms);
         Function<Run, String> scriptFile = run -> batch.directory + "/" + token + ".s" + run.specIndex();
         // The bodies are measured first. Those that memory cannot keep are made again.
         Map<Integer, String> kept = new HashMap<>();
@@ -103,7 +106,7 @@ final class Wrapper {
         return header(adapter, submission)
                 + (traits.prologue().isEmpty() ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory)
-                + " jq_token=" + token
+                + " jq_env=" + Shell.quote(engine.environments.script(batch)) + " jq_token=" + token
                 + " jq_per=" + perFile
                 + " jq_needs=" + needs.parents.size()
                 + " jq_list=" + needs.name

@@ -8,6 +8,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
 import io.github.jqsub.api.JobRejectedException;
@@ -36,16 +37,17 @@ import org.jspecify.annotations.Nullable;
  * and the spelling that it demands. Immutable.
  */
 public final class Site {
-    private final Fields f;
+    final Fields f;
     private final QueueChooser chooser;
 
     /** Written only before it is handed to the constructor. */
-    private static final class Fields implements Cloneable {
+    static final class Fields implements Cloneable {
         String name = "";
         String dialect = "";
         String origin = "";
         ImmutableList<QueueInfo> queues = ImmutableList.of();
         boolean namesDefaultQueue = true;
+        boolean takesDiscoveredQueues;
         int unitCpus = 1;
 
         @Nullable
@@ -80,7 +82,7 @@ public final class Site {
         chooser = new QueueChooser(f.name, f.queues, f.namesDefaultQueue, f.origin);
     }
 
-    private Site with(Consumer<Fields> change) {
+    Site with(Consumer<Fields> change) {
         Fields copy = f.copy();
         change.accept(copy);
         return new Site(copy);
@@ -118,6 +120,59 @@ public final class Site {
      */
     public static Site read(Path file, Function<String, Optional<Site>> builtIn) {
         return SiteFile.read(file, builtIn);
+    }
+
+    /**
+     * Returns a copy for which a connection reads the cluster's queues, as it does without a site, unless the copy has queues
+     * of its own or takes no queue directive. Sites from files are like this.
+     */
+    public Site withDiscoveredQueues() {
+        return with(f -> f.takesDiscoveredQueues = true);
+    }
+
+    /** Returns whether a connection reads the cluster's queues for this site, and goes on with {@link #over}. */
+    public boolean takesDiscoveredQueues() {
+        return f.takesDiscoveredQueues && f.queues.isEmpty() && !f.omitted.contains(Setting.QUEUE);
+    }
+
+    /** Returns a discovered site with this one's settings added. Where both have a value, this one's counts. */
+    public Site over(Site discovered) {
+        Site site = with(own -> {
+            own.origin = discovered.f.origin;
+            own.queues = discovered.f.queues;
+            own.namesDefaultQueue = discovered.f.namesDefaultQueue;
+            own.policy = own.policy == null ? discovered.f.policy : own.policy;
+            own.launcher = own.launcher == null ? discovered.f.launcher : own.launcher;
+            own.directives = ImmutableList.copyOf(Iterables.concat(discovered.f.directives, own.directives));
+            own.omitted = Sets.immutableEnumSet(Sets.union(discovered.f.omitted, own.omitted));
+            own.rules = ImmutableList.copyOf(Iterables.concat(discovered.f.rules, own.rules));
+            own.properties = ImmutableMap.<String, String>builder()
+                    .putAll(discovered.f.properties)
+                    .putAll(own.properties)
+                    .buildKeepingLast();
+        });
+        return f.unitCpus == 1 && f.unitMemory == null
+                ? site.withAllocationUnit(discovered.unitCpus(), discovered.unitMemory())
+                : site;
+    }
+
+    /**
+     * Returns the site as text, for the spool. Its rules, layout and policy are code, and are only named.
+     *
+     * @param builtIn the sites whose code any program has
+     */
+    public List<String> toFields(List<Site> builtIn) {
+        return SiteCodec.encode(this, builtIn);
+    }
+
+    /**
+     * Reads what {@link #toFields} gave.
+     *
+     * @param own a site that may have the code which the fields name, if no built-in one has
+     * @throws JobRejectedException if none has
+     */
+    public static Site fromFields(List<String> fields, List<Site> builtIn, Optional<Site> own) {
+        return SiteCodec.decode(fields, builtIn, own);
     }
 
     /** Returns a copy with another name. */
@@ -343,6 +398,11 @@ public final class Site {
     /** Returns the memory that comes with a unit, where more memory means more units. */
     public Optional<Memory> unitMemory() {
         return Optional.ofNullable(f.unitMemory);
+    }
+
+    /** Returns the raw directives that all its jobs carry. */
+    public List<String> directives() {
+        return f.directives;
     }
 
     /** Returns the storage areas. */

@@ -136,7 +136,7 @@ final class SiteFile {
                     base.name(),
                     base.dialect(),
                     value);
-            return base.dialect().isEmpty() ? Site.of(base.name(), dialect) : base;
+            return base.dialect().isEmpty() ? Site.of(base.name(), dialect).withDiscoveredQueues() : base;
         });
         if (site.dialect().isEmpty()) {
             throw new SchedulerException(file + ": give a dialect (dialect = slurm) or a built-in site (base = hydra)");

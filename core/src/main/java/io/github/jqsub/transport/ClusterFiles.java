@@ -37,6 +37,9 @@ public interface ClusterFiles {
     /** Gives a file a second name unless that exists, atomically, and returns whether this call made it. */
     boolean link(String file, String name);
 
+    /** Gives a file mode 0600. */
+    default void makePrivate(String file) {}
+
     /** Returns once the file is on the disk. */
     void sync(String file);
 

@@ -146,6 +146,11 @@ public final class FreshFiles implements ClusterFiles {
     }
 
     @Override
+    public void makePrivate(String file) {
+        files.makePrivate(file);
+    }
+
+    @Override
     public void sync(String file) {
         files.sync(file);
     }

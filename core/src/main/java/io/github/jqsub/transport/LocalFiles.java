@@ -85,6 +85,11 @@ final class LocalFiles implements ClusterFiles {
     }
 
     @Override
+    public void makePrivate(String file) {
+        io("protect", file, path -> Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------")));
+    }
+
+    @Override
     public void sync(String file) {
         io("sync", file, path -> {
             // A channel would be closed by an interrupt.

@@ -158,6 +158,11 @@ final class SshFiles implements ClusterFiles {
     }
 
     @Override
+    public void makePrivate(String file) {
+        run("protect", file, "chmod 600 " + Shell.quote(file));
+    }
+
+    @Override
     public void sync(String file) {
         run("sync", file, "sync " + Shell.quote(file));
     }

@@ -1,5 +1,5 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
-# Set above: jq_dir, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
+# Set above: jq_dir, jq_env, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
 # jq_cgroups, jq_wall, and the dialect's functions jq_epilogue and jq_seconds_left.
 
 # Where sh is bash, these could come from the user's login and change what this script does. The program gets its variables later.
@@ -29,7 +29,7 @@ until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
     jq_waited=$((jq_waited + 1))
 done
 unset JQSUB_INDEX
-jq_env=$jq_dir/env jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child=
+jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child=
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
 export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_HOST="$jq_host"
@@ -160,6 +160,13 @@ fi
 jq_err_before=0
 [ -z "$jq_java" ] || [ ! -s "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
 
+# The variables may be missing for a moment, while one driver removes them and another has just come to need them.
+for jq_s in 1 2 3 4 5; do
+    [ -r "$jq_env" ] || jq_refresh "${jq_env%/*}"
+    [ ! -r "$jq_env" ] || break
+    sleep 1
+done
+
 # This node may remember files as missing that were made since. Opening the directory is enough unless that was just now.
 if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { true <"$jq_cwd"; } 2>/dev/null; fi
 
@@ -169,6 +176,10 @@ if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { t
     [ -z "$jq_is_TERM" ] || exit 143
     if ! cd "$jq_cwd" 2>/dev/null; then
         printf 'jqsub: %s cannot enter the directory %s\n' "$jq_host" "$jq_cwd" >&2
+        exit 1
+    fi
+    if [ ! -r "$jq_env" ]; then
+        printf 'jqsub: the variables that this job inherits are missing from the spool: %s\n' "$jq_env" >&2
         exit 1
     fi
     if [ -n "$jq_warn" ]; then

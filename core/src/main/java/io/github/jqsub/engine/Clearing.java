@@ -1,0 +1,189 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
+import com.google.common.graph.Traverser;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.SchedulerException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One call of {@code clearEnded}. It removes only what jqsub has named, since the spool may be a folder of the user's. */
+final class Clearing {
+    private static final Logger LOG = LoggerFactory.getLogger(Clearing.class);
+    private static final long LEFTOVER_SECONDS = Duration.ofDays(1).toSeconds();
+
+    private final Engine engine;
+    private final Spool spool;
+    private final Duration age;
+    private final Instant now;
+
+    /** How many jobs each batch has that could be read. */
+    private final Map<String, Integer> sizes = new HashMap<>();
+
+    /** The batches that stay. */
+    private final Set<String> kept = new HashSet<>();
+
+    /** Those of them that have jobs which have not ended. */
+    private final Set<String> unended = new HashSet<>();
+
+    /** For each batch, those that must stay as long as it does. */
+    private final SetMultimap<String, String> needs = HashMultimap.create(16, 1);
+
+    /** The batches that use each directory of calls, by its token. */
+    private final SetMultimap<String, String> callers = HashMultimap.create(16, 1);
+
+    Clearing(Engine engine, Duration age) {
+        checkArgument(!age.isNegative(), "age must not be negative, got %s", age);
+        this.engine = engine;
+        this.spool = engine.spool;
+        this.age = age;
+        now = engine.timeline.calendar();
+    }
+
+    /** Under the lock of the keys: returns how many jobs were removed. */
+    int run() {
+        engine.keys.refresh();
+        Set<String> indexed = engine.keys.batches();
+        List<String> tokens = spool.tokensIn(spool.batches());
+        Set<String> damaged = engine.store.forEach(tokens, this::survey);
+        kept.addAll(damaged);
+        Traverser.<String>forGraph(token -> Sets.union(needs.get(token), engine.keys.successorsOf(token)))
+                .breadthFirst(List.copyOf(kept))
+                .forEach(kept::add);
+
+        Set<String> cleared = new HashSet<>(Sets.difference(sizes.keySet(), kept));
+        int jobs = cleared.stream()
+                .mapToInt(token -> requireNonNull(sizes.get(token)))
+                .sum();
+        List<String> unread = tokens.stream()
+                .filter(token -> !sizes.containsKey(token) && !damaged.contains(token))
+                .toList();
+        Iterator<String> ends =
+                spool.files.tails(Lists.transform(unread, spool::specs), 64).iterator();
+        unread.forEach(token -> {
+            if (ends.next().equals(Batch.CLEARED)) {
+                cleared.add(token);
+            } else {
+                removeIfAbandoned(spool.batch(token));
+            }
+        });
+        spool.tokensIn(spool.calls()).stream()
+                .filter(token -> !callers.containsKey(token))
+                .map(spool::calls)
+                .forEach(this::removeIfAbandoned);
+
+        remove(cleared, Sets.difference(indexed, Set.copyOf(tokens)));
+        engine.environments.sweep(Sets.union(cleared, Sets.difference(sizes.keySet(), unended)));
+        if (!cleared.isEmpty()) {
+            removeShared();
+        }
+        return jobs;
+    }
+
+    private void survey(Batch batch) {
+        sizes.put(batch.token, batch.jobs.size());
+        for (Handle job : batch.jobs) {
+            JobSpec spec = job.spec().orElseThrow();
+            if (!job.hasEnded()) {
+                unended.add(batch.token);
+            }
+            if (job.result()
+                    .filter(result -> age.isZero()
+                            || Duration.between(result.endTime().orElse(batch.time), now)
+                                            .compareTo(age)
+                                    >= 0)
+                    .isEmpty()) {
+                kept.add(batch.token);
+            }
+            // A program that submits a child's key again must get the same parents for theirs.
+            if (!job.hasEnded() || spec.key().isPresent()) {
+                spec.dependencies()
+                        .forEach(parent -> batch.idOf(parent)
+                                .filter(id -> !id.isNative())
+                                .ifPresent(id -> needs.put(batch.token, id.token())));
+            }
+            Farm.employer(spec).ifPresent(farm -> needs.put(farm, batch.token));
+            Optional.ofNullable(spec.tags().get(CallExecutor.TAG))
+                    .filter(Spool::isToken)
+                    .ifPresent(calls -> callers.put(calls, batch.token));
+        }
+    }
+
+    /** Marks the batches first, so that a clearing which is cut short shows as one, and the next can finish it. */
+    private void remove(Set<String> cleared, Set<String> deletedByHand) {
+        Writes marks = new Writes(spool.files);
+        cleared.forEach(token -> marks.put(spool.specs(token), Batch.CLEARED));
+        marks.flush();
+        cleared.forEach(engine.store::forget);
+        spool.files.delete(cleared.stream().map(spool::keysOf).toList());
+        try {
+            engine.keys.free(Sets.union(cleared, deletedByHand));
+        } catch (SchedulerException e) {
+            LOG.debug("The disk may be full, so the jobs' own files go first", e);
+            for (String token : cleared) {
+                spool.files.delete(spool.files.list(spool.batch(token)).stream()
+                        .filter(name -> !name.equals("specs"))
+                        .map(name -> spool.batch(token) + "/" + name)
+                        .toList());
+            }
+            engine.keys.free(Sets.union(cleared, deletedByHand));
+        }
+        spool.files.delete(cleared.stream().map(spool::batch).toList());
+        spool.files.delete(callers.keySet().stream()
+                .filter(calls -> cleared.containsAll(callers.get(calls)))
+                .map(spool::calls)
+                .toList());
+    }
+
+    /** Removes the class paths once no batch is left, and the inboxes of killed drivers that no batch knows of. */
+    private void removeShared() {
+        List<String> left = spool.tokensIn(spool.batches());
+        if (left.isEmpty()) {
+            engine.javaFiles.removeAll();
+        }
+        Set<String> drivers = new HashSet<>(spool.tokensIn(spool.inboxes()));
+        drivers.remove(spool.driver);
+        if (!drivers.isEmpty()) {
+            left.forEach(token -> spool.tokensIn(spool.journals(token)).forEach(drivers::remove));
+            spool.files.delete(drivers.stream()
+                    .map(driver -> spool.inboxes() + "/" + driver)
+                    .toList());
+        }
+    }
+
+    /**
+     * A driver that is killed while it stores a batch leaves a directory that belongs to no job. One that is being written
+     * looks the same, so it is first marked with the time, and removed if it is no further a day later.
+     */
+    private void removeIfAbandoned(String directory) {
+        String mark = directory + "/unused";
+        try {
+            Optional<Long> since = spool.files
+                    .read(mark)
+                    .filter(text -> text.matches("\\d{1,18};"))
+                    .map(text -> Long.valueOf(text.replace(";", "")));
+            if (since.isEmpty()) {
+                spool.files.write(mark, now.getEpochSecond() + ";");
+            } else if (now.getEpochSecond() - since.get() >= LEFTOVER_SECONDS) {
+                spool.files.delete(List.of(directory));
+            }
+        } catch (SchedulerException e) {
+            LOG.debug("{} is left for the next clearing", directory, e);
+        }
+    }
+}

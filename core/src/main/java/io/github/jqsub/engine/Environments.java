@@ -1,0 +1,152 @@
+package io.github.jqsub.engine;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.common.hash.Hashing;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The inherited variables in the spool. They may hold secrets, so each set is stored once, under the hash of its content,
+ * and only for as long as a job may need it. Each batch that does has an empty file {@code HASH.BATCH} beside it.
+ */
+final class Environments {
+    /** A program that submits one job after another should not store its variables anew for each. */
+    private static final Duration PAUSE = Duration.ofSeconds(1);
+
+    private static final Pattern NAME = Pattern.compile("([0-9a-f]{32})(?:\\.(\\w+)(\\.draft)?)?");
+
+    private final Spool spool;
+    private final InheritedEnvironment own;
+    private final Supplier<String> ownName;
+    private final Alarm alarm;
+    private final Set<Batch> released = ConcurrentHashMap.newKeySet();
+
+    /** The batches with this driver's own variables that it has stored and not released. */
+    private final Set<String> users = ConcurrentHashMap.newKeySet();
+
+    Environments(Spool spool, InheritedEnvironment own, Timeline timeline) {
+        this.spool = spool;
+        this.own = own;
+        ownName = Suppliers.memoize(() ->
+                Hashing.sha256().hashString(own.script(), UTF_8).toString().substring(0, 32));
+        alarm = new Alarm(timeline, Timeline.Lane.RECORDS, this::flush);
+    }
+
+    /** Returns the name of this driver's variables. */
+    String ownName() {
+        return ownName.get();
+    }
+
+    private String file(String name) {
+        return spool.environments() + "/" + name;
+    }
+
+    /** Returns the script that exports a batch's variables. */
+    String script(Batch batch) {
+        return batch.environment == null ? batch.directory + "/env" : file(batch.environment);
+    }
+
+    /** Keeps a new batch's variables in the spool until it is released. Those of another driver must be there. */
+    void retain(Batch batch) {
+        String name = requireNonNull(batch.environment);
+        if (!name.isEmpty()) {
+            spool.files.write(file(name + "." + batch.token), "");
+            if (name.equals(ownName())) {
+                users.add(batch.token);
+                if (spool.files.sizes(List.of(file(name))).get(0) < 0) {
+                    store(name, batch.token, own.script());
+                }
+            }
+        }
+    }
+
+    private void store(String name, String token, String text) {
+        spool.publish(file(name), file(name + "." + token + ".draft"), draft -> {
+            spool.files.write(draft, text);
+            spool.files.makePrivate(draft);
+        });
+    }
+
+    /** Notes that no job of a batch will run again. This does no input or output. */
+    void release(Batch batch) {
+        if (!"".equals(batch.environment)) {
+            released.add(batch);
+            alarm.ringWithin(PAUSE);
+        }
+    }
+
+    /** Removes what the released batches no longer need. What cannot be removed now is left to the next call, or to clearing. */
+    synchronized void flush() {
+        List<Batch> batches = List.copyOf(released);
+        if (batches.isEmpty()) {
+            return;
+        }
+        try {
+            spool.files.delete(Lists.transform(
+                    batches, batch -> script(batch) + (batch.environment == null ? "" : "." + batch.token)));
+            boolean wereOwn =
+                    batches.stream().filter(batch -> users.remove(batch.token)).count() == batches.size();
+            if (!wereOwn || users.isEmpty()) {
+                removeUnused();
+            }
+            batches.forEach(released::remove);
+        } catch (SchedulerException e) {
+            LoggerFactory.getLogger(Environments.class).debug("Cannot remove stored variables for now", e);
+        }
+    }
+
+    /** Releases these batches, and any whose directory is gone. A batch's directory is made before it retains anything. */
+    synchronized void sweep(Set<String> ended) {
+        List<Matcher> claims = names().filter(name -> name.group(2) != null).toList();
+        Set<String> present = claims.isEmpty() ? Set.of() : Set.copyOf(spool.tokensIn(spool.batches()));
+        spool.files.delete(claims.stream()
+                .filter(name -> ended.contains(name.group(2)) || !present.contains(name.group(2)))
+                .map(name -> file(name.group()))
+                .toList());
+        spool.files.delete(
+                ended.stream().map(token -> spool.batch(token) + "/env").toList());
+        removeUnused();
+    }
+
+    private Stream<Matcher> names() {
+        return spool.files.list(spool.environments()).stream()
+                .map(NAME::matcher)
+                .filter(Matcher::matches);
+    }
+
+    /** Returns the names that are stored if {@code inUse} is false, and otherwise those that a batch has retained. */
+    private static Set<String> hashes(List<Matcher> names, boolean inUse) {
+        return names.stream()
+                .filter(name -> (name.group(2) != null) == inUse)
+                .map(name -> name.group(1))
+                .collect(toImmutableSet());
+    }
+
+    /** Another driver may retain a set just before it is deleted, having seen it there. Then it is put back. */
+    private void removeUnused() {
+        List<Matcher> names = names().toList();
+        for (String name : Sets.difference(hashes(names, false), hashes(names, true))) {
+            Optional<String> text = spool.files.read(file(name));
+            spool.files.delete(List.of(file(name)));
+            if (text.isPresent() && hashes(names().toList(), true).contains(name)) {
+                store(name, Spool.newToken(), text.get());
+            }
+        }
+    }
+}
