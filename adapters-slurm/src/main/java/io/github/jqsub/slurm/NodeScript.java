@@ -23,9 +23,9 @@ final class NodeScript {
      */
     private static final String STEPS = """
             if [ -s "$jq_err" ] && [ -f "$jq_err" ]; then
-                case $(LC_ALL=C grep -a -o -E \\
+                case $(tail -c +$((jq_err_before + 1)) "$jq_err" | LC_ALL=C grep -a -o -E \\
                     -e "error: Detected [0-9]+ oom.kill event[(s)]* in (StepId=|step )($SLURM_JOB_ID|${SLURM_JOB_SLUID:-none})[.]" \\
-                    -e "error: [*]{3} STEP $SLURM_JOB_ID[.][0-9]+ ON [^ ]+ CANCELLED AT" "$jq_err") in
+                    -e "error: [*]{3} STEP $SLURM_JOB_ID[.][0-9]+ ON [^ ]+ CANCELLED AT") in
                 *Detected*) jq_note OOM ;;
                 *STEP*) jq_slurm_ask=1 ;;
                 esac

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobGroup;
@@ -13,12 +14,17 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 class RealControlTest extends RealSlurm {
@@ -135,5 +141,39 @@ class RealControlTest extends RealSlurm {
         assertThat(job.result()).isEmpty();
         Files.createFile(directory.resolve("go"));
         ends(job, Outcome.SUCCEEDED);
+    }
+
+    @Test
+    void aCancelOnAnInterruptedThreadReachesTheQueue() {
+        Job job = submit(connect(), JobSpec.command("true").withHold());
+        Thread.currentThread().interrupt();
+        job.cancel();
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(show(job)).contains("JobState=CANCELLED");
+    }
+
+    @Test
+    void twoThreadsThatAttachOneIdBothSeeItsEnd() throws Exception {
+        JobId id = JobId.parse(sbatch("--hold --wrap=true"));
+        // Neither gets its answer before both have asked.
+        standIn("squeue", "until [ $(wc -l <\"$calls\") -ge 2 ]; do sleep 0.1; done");
+        Scheduler slurm = connect();
+        FutureTask<Job> other = new FutureTask<>(() -> slurm.attach(id));
+        new Thread(other).start();
+        Job job = slurm.attach(id);
+        job.release();
+        ends(job, Outcome.SUCCEEDED);
+        ends(other.get(), Outcome.SUCCEEDED);
+    }
+
+    @Test
+    void aSiteFileWithoutQueuesKeepsTheClustersOwn() throws Exception {
+        Path file = Files.writeString(
+                directory.resolve("site.properties"), "dialect = slurm\nlauncher = mpiexec -n {tasks}\n");
+        Plan plan = connect(builder -> builder.withSite(Schedulers.site(file)))
+                .plan(JobSpec.command("true")
+                        .withResources(ResourceRequest.mpi(2).withWallTime(Duration.ofHours(5))));
+        assertThat(plan.queue()).contains("long");
+        assertThat(plan.script()).contains("mpiexec -n 2");
     }
 }

@@ -24,6 +24,7 @@ import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -144,6 +145,7 @@ final class Controls {
     private void command(Action action, List<Run> runs) {
         synchronized (commanding) {
             List<Target> targets = new ArrayList<>();
+            Set<Run> changed = new HashSet<>();
             List<Run> unsent;
             synchronized (ledger) {
                 List<Run> asked = runs.stream()
@@ -155,6 +157,9 @@ final class Controls {
                     return;
                 }
                 engine.checkOpen();
+                asked.stream()
+                        .filter(run -> action == Action.CANCEL || run.heldByUser != (action == Action.HOLD))
+                        .forEach(changed::add);
                 wish(action, asked, true);
                 for (Run run : asked) {
                     if (run.phase == Run.Phase.SENT
@@ -174,7 +179,10 @@ final class Controls {
             Map<Run, String> refused = sendWhenReady(action, targets);
             if (!refused.isEmpty()) {
                 synchronized (ledger) {
-                    wish(action, List.copyOf(refused.keySet()), false);
+                    wish(
+                            action,
+                            refused.keySet().stream().filter(changed::contains).toList(),
+                            false);
                 }
                 throw new SchedulerException("The scheduler would not " + Ascii.toLowerCase(action.name()) + " "
                         + refused.size() + " of the jobs:"

@@ -75,6 +75,7 @@ final class Examiner {
         hearPeers(runs);
         for (List<Run> some : Iterables.partition(runs, AT_ONCE)) {
             finish(sealed(judge(some)));
+            engine.journal.flushQuietly();
         }
         writeDown();
     }
@@ -106,6 +107,7 @@ final class Examiner {
                         .toList();
             }
             finish(sealed(endings));
+            engine.journal.flushQuietly();
         }
     }
 

@@ -43,10 +43,11 @@ final class FarmLog {
 
     private final Map<Integer, Lane> lanes = new HashMap<>();
     private long offset;
+    private boolean hasFilesPerTask;
 
     /** One of a worker's loops, which runs the tasks of its block in order. */
     static final class Lane {
-        /** Its output files are this with {@code .out}, {@code .err} and {@code .data}. */
+        /** How the names of its output files start. */
         final String scratch;
 
         int block = -1;
@@ -101,6 +102,11 @@ final class FarmLog {
                 log.room.addAndGet(-answer.length());
             }
             code = exit;
+        }
+
+        /** Returns the file to which the task writes while it runs. A worker of spool format 1 has one pair for each lane. */
+        String liveFile(int task, boolean error) {
+            return lane.scratch + (log.hasFilesPerTask ? "." + task : "") + (error ? ".err" : ".out");
         }
 
         Optional<String> takeAnswer(ClusterFiles files) {
@@ -209,7 +215,8 @@ final class FarmLog {
             Lane lane = lane(line.number());
             lane.block = line.number();
             lane.lastTask = -1;
-        } else if (line.take('h') && line.take('-') && line.take('0')) {
+        } else if (line.take('h') && line.take('-')) {
+            hasFilesPerTask = line.number() > 0;
             hosts = List.of(line.word());
         }
     }

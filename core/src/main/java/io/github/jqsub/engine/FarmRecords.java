@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that a farm's workers have written: the tasks' traces and their output. */
 final class FarmRecords {
-    /** A task's output up to this size is copied from the lane's scratch file, which the next task then overwrites. */
+    /** A task's output up to this size is copied to the lane's data when the task ends, and its own file is then deleted. */
     private static final int SMALL = 8192;
 
     private final ClusterFiles files;
@@ -101,7 +101,7 @@ final class FarmRecords {
         }
         try {
             if (trace.code == null) {
-                InputStream live = files.open(trace.lane.scratch + (error ? ".err" : ".out"), offset);
+                InputStream live = files.open(trace.liveFile(task.index, error), offset);
                 byte[] head = live.readNBytes(SMALL);
                 read(trace.log);
                 if (trace.code == null && head.length == SMALL) {
@@ -141,7 +141,7 @@ final class FarmRecords {
         if (task.namesOutput(true) || (error ? trace.err : trace.out).equals("f")) {
             return files.tails(List.of(task.outputFile(true)), bytes).get(0);
         } else if (trace.code == null) {
-            return files.tails(List.of(trace.lane.scratch + (error ? ".err" : ".out")), bytes)
+            return files.tails(List.of(trace.liveFile(task.index, error)), bytes)
                     .get(0);
         }
         try (InputStream in = kept(task, trace, error, 0)) {

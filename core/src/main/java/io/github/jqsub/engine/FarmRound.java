@@ -129,9 +129,7 @@ final class FarmRound {
             String errors = task.namesOutput(true)
                     ? "jq_error_files[" + task.index + "]=" + Shell.quote(task.outputFile(true)) + "\n"
                     : "";
-            String kind = (spec.program() instanceof Program.Java ? " j" : " -")
-                    + (spec.joinsOutput() ? "o" : "")
-                    + (commands.needsBash() ? "b " : " ");
+            String kind = (spec.program() instanceof Program.Java ? " j" : " -") + (spec.joinsOutput() ? "o " : " ");
             return errors + "jq_t " + task.index + " " + plan.width(spec) + " "
                     + spec.resources().wallTime().map(Times::seconds).orElse(0L)
                     + commands.asSimpleCommand()

@@ -255,7 +255,7 @@ final class JobCommands {
         return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
     }
 
-    boolean needsBash() {
+    private boolean needsBash() {
         return (!isCommand() && scriptText().isEmpty()) || !spec.setup().isEmpty() || handsOverShell();
     }
 

@@ -42,6 +42,9 @@ record Judge(
     /** A scheduler kills a job this soon after its limit. One that ran much longer by the clock was suspended, or had its limit extended. */
     private static final Duration KILLING = Duration.ofMinutes(5);
 
+    private static final String NOT_RERUNNABLE =
+            "the scheduler interrupted it and started it again, but it is not rerunnable";
+
     Verdict verdict() {
         ExitRecord record = evidence.record;
         if (record.skipped()) {
@@ -99,6 +102,9 @@ record Judge(
         }
         if (notes.contains(ExitRecord.Exit.PREEMPTED)) {
             return own.as(Outcome.PREEMPTED);
+        }
+        if (evidence.seen != null && evidence.seen.exitCode().equals(OptionalInt.of(Wrapper.RERUN_REFUSED))) {
+            return own.as(Outcome.NODE_FAILED).because(NOT_RERUNNABLE);
         }
         Set<String> unasked = Sets.difference(notes, evidence.signalled);
         if (!Collections.disjoint(unasked, limitSignals) || ranOutOfCpuTime(exit)) {
@@ -161,8 +167,7 @@ record Judge(
             return told.because(outcome == Outcome.SUCCEEDED ? "" : code > 0 ? exitCause(code) : report);
         }
         if (code == Wrapper.RERUN_REFUSED) {
-            return Verdict.End.of(
-                    Outcome.NODE_FAILED, "the scheduler interrupted it and started it again, but it is not rerunnable");
+            return Verdict.End.of(Outcome.NODE_FAILED, NOT_RERUNNABLE);
         }
         // Even the start of a record may be late, so only the wrapper's own word proves that there is none.
         boolean wrapperFinished = !killed

@@ -6,7 +6,7 @@ package io.github.jqsub.spi;
  *
  * @param epilogue lines that run after the program and before its end is recorded. They may read the exit code in
  *     {@code $jq_code}, the start in seconds since 1970 in {@code $jq_began}, and the name of the file with the error
- *     output in {@code $jq_err}. They work on the notes, from which the outcome is judged, with {@code jq_noted WORD},
+ *     output in {@code $jq_err}, of which {@code $jq_err_before} bytes are from earlier runs. They work on the notes, from which the outcome is judged, with {@code jq_noted WORD},
  *     {@code jq_note WORD} and {@code jq_forget WORD}. A note is the name of a signal that the wrapper got, or {@code
  *     OOM} if a part of the job was killed for memory, {@code PREEMPTED} if the job was being preempted, or {@code ASK}
  *     if only the scheduler can say whether the exit code counts.

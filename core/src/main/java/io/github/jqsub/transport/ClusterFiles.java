@@ -46,8 +46,12 @@ public interface ClusterFiles {
     /**
      * Makes this machine forget what it has cached about the names in these directories, and in the folders directly
      * within them, so that what other machines have done there so far shows. A directory that is missing is fine.
+     *
+     * @return false if there was no cache, so that another look would show nothing new
      */
-    default void refresh(List<String> directories) {}
+    default boolean refresh(List<String> directories) {
+        return false;
+    }
 
     /** Returns the names in a directory, in any order; none if it is missing. */
     List<String> list(String directory);

@@ -31,8 +31,8 @@ public final class FreshFiles implements ClusterFiles {
         return files instanceof FreshFiles ? files : new FreshFiles(files);
     }
 
-    private void refreshAround(List<String> paths) {
-        files.refresh(paths.stream()
+    private boolean refreshAround(List<String> paths) {
+        return files.refresh(paths.stream()
                 .map(path -> path.substring(0, Math.max(1, path.lastIndexOf('/'))))
                 .distinct()
                 .toList());
@@ -45,9 +45,8 @@ public final class FreshFiles implements ClusterFiles {
                 .filter(place -> answers.get(place).equals(missing))
                 .boxed()
                 .toList();
-        if (!places.isEmpty()) {
-            List<String> unseen = Lists.transform(places, names::get);
-            refreshAround(unseen);
+        List<String> unseen = Lists.transform(places, names::get);
+        if (!unseen.isEmpty() && refreshAround(unseen)) {
             Iterator<T> again = question.apply(unseen).iterator();
             places.forEach(place -> answers.set(place, again.next()));
         }
@@ -111,8 +110,8 @@ public final class FreshFiles implements ClusterFiles {
     }
 
     @Override
-    public void refresh(List<String> directories) {
-        files.refresh(directories);
+    public boolean refresh(List<String> directories) {
+        return files.refresh(directories);
     }
 
     @Override

@@ -101,13 +101,12 @@ final class LocalFiles implements ClusterFiles {
     }
 
     @Override
-    public void refresh(List<String> directories) {
+    public boolean refresh(List<String> directories) {
+        boolean wasCached = false;
         for (String directory : directories) {
-            io("read", directory, path -> {
-                cache.refresh(path);
-                return path;
-            });
+            wasCached |= io("read", directory, cache::refresh);
         }
+        return wasCached;
     }
 
     @Override

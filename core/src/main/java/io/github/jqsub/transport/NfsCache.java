@@ -21,19 +21,19 @@ final class NfsCache {
     /** The type of the file system on each device, which takes a read of the mount table to learn. */
     private final Map<Object, String> types = new ConcurrentHashMap<>();
 
-    /** Does what can be done. A directory that cannot be read is left to the caller's next look, which says why. */
-    void refresh(Path directory) {
+    /** Returns whether there may have been a cache. A directory that cannot be read is left to the caller's next look, which says why. */
+    boolean refresh(Path directory) {
         try {
             Path parent = directory.getParent();
-            if (parent != null && !Files.exists(directory)) {
-                refresh(parent);
-            }
+            boolean wasCached = parent != null && !Files.exists(directory) && refresh(parent);
             String type = Files.isDirectory(directory) ? type(directory) : "";
             if (type.startsWith("nfs")) {
                 readAgain(directory, !type.equals("nfs4"));
             }
+            return wasCached || type.startsWith("nfs");
         } catch (IOException | DirectoryIteratorException e) {
             LoggerFactory.getLogger(NfsCache.class).debug("Cannot refresh {}", directory, e);
+            return true;
         }
     }
 

@@ -15,6 +15,7 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -40,6 +41,9 @@ final class SshFiles implements ClusterFiles {
     private static final String REFRESH = ShellText.read("refresh.sh");
 
     private final SshLink link;
+
+    /** A host without an NFS client is spared the round trips for a while. A mount that is newer than that has cached little. */
+    private volatile long noNfsUntil = System.nanoTime();
 
     /** The sizes that files had at least after this program last added to them, which saves asking each time. */
     private final Cache<String, Long> ends =
@@ -168,13 +172,18 @@ final class SshFiles implements ClusterFiles {
     }
 
     @Override
-    public void refresh(List<String> directories) {
-        if (!directories.isEmpty()) {
-            run(
-                    "read",
-                    directories.get(0),
-                    REFRESH + "for jq_f in " + Shell.join(directories) + "; do jq_refresh \"$jq_f\"; done");
+    public boolean refresh(List<String> directories) {
+        if (directories.isEmpty() || System.nanoTime() - noNfsUntil < 0) {
+            return false;
         }
+        String loop = "for jq_f in " + Shell.join(directories) + "; do jq_refresh \"$jq_f\"; done";
+        boolean hasNfs =
+                run("read", directories.get(0), REFRESH + loop + "; [ ! -e /proc/fs/nfsfs ] || echo nfs").bytes.length
+                        > 0;
+        if (!hasNfs) {
+            noNfsUntil = System.nanoTime() + Duration.ofSeconds(10).toNanos();
+        }
+        return hasNfs;
     }
 
     @Override

@@ -158,7 +158,7 @@ fi
 
 @java-oom.sh@
 jq_err_before=0
-[ -z "$jq_java" ] || [ ! -s "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
+[ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
 
 # The variables may be missing for a moment, while one driver removes them and another has just come to need them.
 for jq_s in 1 2 3 4 5; do

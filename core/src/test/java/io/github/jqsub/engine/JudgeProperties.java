@@ -127,6 +127,7 @@ class JudgeProperties {
         0 -,TERM,WARNED 5       | CANCELLED |    | CANCELLED
         143 -,CONT,TERM,OOM 5   | CANCELLED |    | CANCELLED
         143 -,CONT,TERM,OOM 5   | FAILED    | 143 | OUT_OF_MEMORY
+        143 -,TERM 5            | FAILED    | 96 | NODE_FAILED
         0 -,CONT 70             |           |    | SUCCEEDED
         143 -,CONT,TERM 70      |           |    | TIMED_OUT
         143 -,CONT,TERM 900     |           |    | CANCELLED

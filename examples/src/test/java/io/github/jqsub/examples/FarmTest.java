@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Programs as the tasks of a farm. */
 class FarmTest {
     /** Shell text with which a task kills its worker, as a failing node would. */
-    static final String KILL_WORKER = "kill -9 0";
+    static final String KILL_WORKER = "{ kill -9 -- -$(echo $(ps -o pgid= -p $(ps -o ppid= -p $PPID))); sleep 600; }";
 
     static ResourceRequest worker(int cpus) {
         return ResourceRequest.threads(cpus).withWallTime(Duration.ofMinutes(10));
@@ -121,9 +121,37 @@ class FarmTest {
         }
 
         @Test
+        void aTaskThatSignalsItsGroupOrEmptiesItsTemporaryDirectoryHarmsNoOther() {
+            String neighbour =
+                    "echo mine >$TMPDIR/work; : >up; until [ -e done ]; do sleep 0.1; done; cat $TMPDIR/work";
+            String wait = "until [ -e up ]; do sleep 0.1; done; ";
+            List<Job> jobs = scheduler
+                    .farm(
+                            Stream.of(
+                                            neighbour,
+                                            wait + "trap 'trap \"\" TERM; kill 0' EXIT; sleep 100 &",
+                                            wait + "kill -9 0",
+                                            wait + "rm -rf \"${TMPDIR:?}\"",
+                                            wait + "echo next >$TMPDIR/work; cat $TMPDIR/work")
+                                    .map(JobSpec::shell)
+                                    .toList(),
+                            worker(2),
+                            1)
+                    .jobs();
+            jobs.get(4).await();
+            jobs.get(3).await();
+            jobs.get(2).await();
+            jobs.get(1).await();
+            scheduler.submit(JobSpec.command("touch", "done"));
+            assertThat(jobs)
+                    .extracting(job -> job.await().exitCode().orElse(-1))
+                    .containsExactly(0, 0, 137, 0, 0);
+            assertThat(jobs).extracting(Job::stdout).containsExactly("mine\n", "", "", "", "next\n");
+        }
+
+        @Test
         void aDeadWorkersUnstartedTasksStillRun() {
-            JobGroup farm =
-                    scheduler.farm(marking(40, "if [ $i = 9 ]; then " + KILL_WORKER + "; sleep 600; fi"), worker(1), 2);
+            JobGroup farm = scheduler.farm(marking(40, "if [ $i = 9 ]; then " + KILL_WORKER + "; fi"), worker(1), 2);
             List<JobResult> results = farm.await();
             assertThat(results.stream().filter(result -> !result.succeeded()))
                     .singleElement()

@@ -3,6 +3,7 @@ package io.github.jqsub.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import com.google.common.reflect.Reflection;
@@ -15,6 +16,7 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Transport;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -23,6 +25,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -170,5 +173,51 @@ class FarmTroubleTest extends OnEachBackEnd {
         assertThat(scheduler.farm(tasks, ONE, 1).await())
                 .extracting(JobResult::outcome)
                 .containsOnly(Outcome.OUT_OF_MEMORY);
+    }
+
+    @Test
+    void whatAStrayProcessPrintsOrSignalsReachesNoLaterTask() {
+        JobSpec stray = JobSpec.command("/bin/sh", "-c", "(exec 8>&-; sleep 0.02; echo STRAY) 8>&- & exit 0");
+        JobSpec watchdog = JobSpec.command("/bin/sh", "-c", "(sleep 0.02; kill 0) & exit 0");
+        List<JobSpec> tasks = IntStream.range(0, 300)
+                .mapToObj(i -> i % 10 > 0 ? JobSpec.command("/bin/echo", "own") : i % 20 == 0 ? stray : watchdog)
+                .toList();
+        JobGroup farm = scheduler.farm(tasks, ONE, 1);
+        assertThat(farm.await()).allMatch(JobResult::succeeded);
+        IntStream.range(0, 300)
+                .filter(i -> i % 10 > 0)
+                .forEach(i -> assertThat(farm.jobs().get(i).stdout()).isEqualTo("own\n"));
+    }
+
+    private static String state(String pid) {
+        return Transport.local()
+                .run(Command.of("ps", "-o", "stat=", "-p", pid))
+                .stdout()
+                .strip();
+    }
+
+    /** Grid Engine and LoadLeveler signal only the job's process group. */
+    @Test
+    void whatIsDoneToTheWorkersGroupReachesItsTasks() {
+        Job task = scheduler
+                .farm(
+                        List.of(JobSpec.shell(
+                                "trap '' TERM; echo $$ $(ps -o pgid= -p $(ps -o ppid= -p $PPID)); exec sleep 600")),
+                        ONE,
+                        1)
+                .jobs()
+                .get(0);
+        until(() -> task.stdout().endsWith("\n"));
+        List<String> ids = Splitter.on(' ').splitToList(task.stdout().strip());
+        Consumer<String> signal = name -> Transport.local()
+                .run(Command.of("bash", "-c", "kill -" + name + " -- -" + ids.get(1)))
+                .checkedStdout();
+        signal.accept("STOP");
+        until(() -> state(ids.get(0)).startsWith("T"));
+        signal.accept("CONT");
+        until(() -> state(ids.get(0)).startsWith("S"));
+        signal.accept("KILL");
+        until(() -> state(ids.get(0)).matches("(Z.*)?"));
+        assertThat(task.await().succeeded()).isFalse();
     }
 }

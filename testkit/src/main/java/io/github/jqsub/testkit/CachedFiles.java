@@ -68,11 +68,12 @@ final class CachedFiles implements ClusterFiles {
     }
 
     @Override
-    public synchronized void refresh(List<String> directories) {
+    public synchronized boolean refresh(List<String> directories) {
         for (String directory : Lists.transform(directories, MemoryFiles::normal)) {
             missing.remove(directory);
             listings.remove(directory);
         }
+        return true;
     }
 
     @Override
