@@ -8,33 +8,40 @@ import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
-import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every release must open the sample of each format. The samples never change. */
 class StoredSpoolTest {
     @TempDir
     Path directory;
 
-    private Scheduler open() {
-        Transport.local()
-                .files()
-                .upload(
-                        Path.of("src/test/resources/spool-1"),
-                        directory.resolve(".jqsub").toString());
+    /** Opens a sample as if it had been stored in the test's directory. */
+    private Scheduler open(int format) throws IOException {
+        Path sample = Path.of("src/test/resources/spool-" + format);
+        try (Stream<Path> files = Files.walk(sample)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                Path copy = directory.resolve(".jqsub").resolve(sample.relativize(file));
+                Files.createDirectories(copy.getParent());
+                Files.writeString(copy, Files.readString(file).replace("/home/user", directory.toString()));
+            }
+        }
         return Schedulers.builder("local").withDirectory(directory).connect();
     }
 
-    @Test
-    void formatOneOpensWhole() {
-        try (Scheduler scheduler = open()) {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void everyFormatOpensWhole(int format) throws IOException {
+        try (Scheduler scheduler = open(format)) {
             Map<String, Job> jobs = new LinkedHashMap<>();
             scheduler
                     .storedJobs()
@@ -76,7 +83,7 @@ class StoredSpoolTest {
 
     @Test
     void aLaterFormatIsRefusedAndLeftAlone() throws IOException {
-        try (Scheduler scheduler = open()) {
+        try (Scheduler scheduler = open(1)) {
             Files.writeString(directory.resolve(".jqsub/format"), "jqsub spool 99\n");
             assertThatThrownBy(() -> scheduler.submit(JobSpec.command("true"))).hasMessageContaining("jqsub spool 99");
             assertThatThrownBy(() -> scheduler.clearEnded(Duration.ZERO)).hasMessageContaining("later release");

@@ -57,12 +57,13 @@ class RealPolicyTest extends RealSlurm {
 
     /** The jobs are only tried, since whole nodes do not come free while other tests run. */
     @Test
-    void onWholeNodesRanksGetTheMemoryThatTheyAskFor() {
+    void onWholeNodesRanksGetTheMemoryThatTheyAskFor() throws InterruptedException {
         Scheduler slurm = connect();
         for (int ranks : List.of(1, 4, 20)) {
             JobSpec spec = JOB.withQueue("whole")
                     .withResources(ResourceRequest.mpi(ranks).withMemoryPerCpu(Memory.mib(8000)));
-            assertThat(slurm.verify(spec)).matches(answer -> answer.accepted(), "accepted");
+            // A dry run also says no while another test's job is suspended or ending on a node that it needs.
+            until(() -> slurm.verify(spec).accepted());
         }
         assertThat(slurm.plan(JOB.withQueue("whole")).notes()).anyMatch(note -> note.contains("takes a whole node"));
     }
