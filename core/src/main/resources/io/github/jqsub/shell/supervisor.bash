@@ -11,21 +11,22 @@ code=$?
 exec 2>/dev/null
 kill -KILL -- -$!
 
-# Other groups are found by the mark. Pids rise, so after a short command only a few can be its own, and mostly none is left.
+# Other groups are found by the mark, without a fork. Pids rise, so after a short command only a few can be its own.
+LC_ALL=C
 for pass in 1 2 3 4 5; do
     read -r _ _ _ _ last </proc/loadavg || break
-    files=()
+    folders=()
     if ((SECONDS < 3 && last > $$ && last < $$ + 500)); then
-        for ((pid = $! + 1; pid <= last; pid++)); do
-            [[ ! -r /proc/$pid/environ ]] || files+=("/proc/$pid/environ")
-        done
+        for ((pid = $! + 1; pid <= last; pid++)); do folders+=("/proc/$pid"); done
     else
-        files=(/proc/[0-9]*/environ)
+        folders=(/proc/[0-9]*)
     fi
     pids=
-    ((${#files[@]})) && for file in $(grep -lF -e "$0=" "${files[@]}"); do
-        pid=${file//[!0-9]/}
-        ((pid == $$)) || pids="$pids $pid"
+    for folder in "${folders[@]}"; do
+        [[ -r $folder/environ && $folder != /proc/$$ ]] || continue
+        text=
+        read -r -N 10000000 text <"$folder/environ"
+        [[ $text != *"$0="* ]] || pids="$pids ${folder#/proc/}"
     done
     [[ $pids ]] || break
     # shellcheck disable=SC2086
