@@ -76,9 +76,9 @@ final class SshUpload {
                 if (piece.length < SshFiles.PIECE && end < size) {
                     throw new IOException(file + " shrank while it was being copied");
                 }
-                script.append("jq_add " + Shell.quote(copy) + " " + offset + " '")
+                script.append("jq_seek " + Shell.quote(copy) + " " + offset + "; printf %s '")
                         .append(Base64.getEncoder().encodeToString(piece))
-                        .append("'\n");
+                        .append("' | jq_add || jq_fail 'cannot be written'\n");
                 if (end >= size) {
                     script.append("jq_publish " + end + " " + mode(file) + "\n");
                     if (offset == 0) {

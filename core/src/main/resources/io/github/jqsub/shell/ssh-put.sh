@@ -12,9 +12,9 @@ jq_measure() {
     [ ! -f "$jq_part" ] || jq_size=$(($(wc -c <"$jq_part")))
 }
 
-# Adds the piece $3, in base 64, at the offset $2 of the draft for $1.
+# Prepares the draft for $1 to get a piece at the offset $2.
 # If the draft has another size, because a link broke, it says which and ends the request. An empty line shows that this shell is alive.
-jq_add() {
+jq_seek() {
     echo
     jq_target=$1 jq_part=${1%/*}/$jq_name
     printf %s "$jq_part" >"$jq_note"
@@ -25,7 +25,12 @@ jq_add() {
         jq_measure
         [ $jq_size = "$2" ] || { echo "has $jq_size"; exit 0; }
     fi
-    printf %s "$3" | (umask 077; exec base64 -d >>"$jq_part") || jq_fail 'cannot be written'
+}
+
+# Adds its input, in base 64. It runs in a pipeline, since a shell is slow to pass megabytes as an argument.
+jq_add() {
+    umask 077
+    exec base64 -d >>"$jq_part"
 }
 
 # Renames the draft, which must have $1 bytes. A new file gets the mode $2. $3 is set for a program.

@@ -200,6 +200,12 @@ class TransferTest {
             transport = ssh.connect(Duration.ofMinutes(1), SshSession.Timing.USUAL);
         }
 
+        void assertAShortCopyFails() {
+            sh("echo newer >source; echo old >target");
+            assertThatThrownBy(() -> copy("source", "target")).hasMessageMatching(".*only 2 of \\w+ 6 bytes.*");
+            assertThat(directory.resolve("target")).hasContent("old");
+        }
+
         void assertALargeFileArrives() throws IOException {
             noise("source", 2 * SshFiles.PIECE + 5);
             copy("source", "target");
@@ -232,9 +238,7 @@ class TransferTest {
         @Test
         void aShortCopyDoesNotReplaceTheOldFile() throws IOException {
             ssh.replace("base64", "base64 -d | head -c 2");
-            sh("echo newer >source; echo old >target");
-            assertThatThrownBy(() -> copy("source", "target")).hasMessageContaining("only 2 of its 6 bytes");
-            assertThat(directory.resolve("target")).hasContent("old");
+            assertAShortCopyFails();
         }
     }
 
@@ -254,9 +258,7 @@ class TransferTest {
         @Test
         void aShortCopyDoesNotReplaceTheOldFile() throws IOException {
             ssh.replace("head", "head -c 2");
-            sh("echo newer >source; echo old >target");
-            assertThatThrownBy(() -> copy("source", "target")).hasMessageContaining("only 2 of the 6 bytes");
-            assertThat(directory.resolve("target")).hasContent("old");
+            assertAShortCopyFails();
         }
     }
 }
