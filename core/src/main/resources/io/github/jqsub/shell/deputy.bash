@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2086
+# shellcheck shell=bash disable=SC2016,SC2086,SC2154
 # Keeps local tasks within their limits once their driver has died. Until then it only listens, to fields that end with NUL:
 # "start" and a task's pid, mark, log, wall and CPU milliseconds and KiB of memory (0 for no limit); or "end" and its pid.
 # The arguments are the lines for a task's log: for wall time, CPU time and memory.

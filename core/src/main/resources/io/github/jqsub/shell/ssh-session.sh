@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 # Starts the shell at the far end of a login, and prints its host, pid, clock and private directory. Set above: jq_mark.
 
 # Sets jq_now to seconds on a clock that nobody sets, where there is one.

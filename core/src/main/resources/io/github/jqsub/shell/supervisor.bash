@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Runs its arguments in a process group of their own, and kills what they leave. $0 is the variable that marks their processes.
 # It is found by its command line, of which Java reads 4 KiB, so this text must stay well below that.
 set -m
