@@ -2,7 +2,6 @@ package io.github.jqsub.qcdoc;
 
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /**
  * Tells people about events. Each notifier is called on a thread of its own, in the order of the events, so one that
@@ -13,8 +12,14 @@ public interface Notifier {
     /** Returns a notifier that logs through SLF4J: the hardware report as information, the rest as warnings. */
     static Notifier logging() {
         Logger log = LoggerFactory.getLogger(RecoveryController.class);
-        return (job, event) -> log.atLevel(event instanceof Event.HardwareReport ? Level.INFO : Level.WARN)
-                .log("Job {}: {}", job, (event.summary() + "\n" + event.details()).strip());
+        return (job, event) -> {
+            String text = (event.summary() + "\n" + event.details()).strip();
+            if (event instanceof Event.HardwareReport) {
+                log.info("Job {}: {}", job, text);
+            } else {
+                log.warn("Job {}: {}", job, text);
+            }
+        };
     }
 
     /** Delivers one event. An interrupt means that the controller waits no longer. */

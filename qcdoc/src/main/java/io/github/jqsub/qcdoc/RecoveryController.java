@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /**
  * Runs a program on a {@link Machine}: boots it, watches for a hang, power-cycles within a budget, and judges the
@@ -150,10 +150,12 @@ public final class RecoveryController {
         }
 
         private static void log(Verdict.Step step) {
-            boolean untold = step.event().isEmpty() && !step.note().isEmpty();
-            LoggerFactory.getLogger(RecoveryController.class)
-                    .atLevel(untold ? Level.INFO : Level.DEBUG)
-                    .log("{}", step);
+            Logger log = LoggerFactory.getLogger(RecoveryController.class);
+            if (step.event().isEmpty() && !step.note().isEmpty()) {
+                log.info("{}", step);
+            } else {
+                log.debug("{}", step);
+            }
         }
 
         /** Names the job; {@link JobIdentity#current} by default. */

@@ -83,7 +83,11 @@ abstract class ProtectedJobs {
         assertThat(job.stdout().lines()).containsExactly("launched", "rank", "rank");
         assertThat(job.stderr()).containsOnlyOnce("PRECHECK");
         try (Scheduler later = connect(box.directory)) {
-            assertThat(later.attach(job.id()).spec()).contains(spec);
+            JobSpec stored = later.attach(job.id()).spec().orElseThrow();
+            assertThat(stored.withSupervisor(spec.supervisor())).isEqualTo(spec);
+            assertThat(stored.supervisor())
+                    .hasSameSizeAs(spec.supervisor())
+                    .anyMatch(word -> word.contains("/.jqsub/java/"));
         }
     }
 
