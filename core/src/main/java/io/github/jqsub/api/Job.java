@@ -21,10 +21,7 @@ public interface Job {
     /** Returns the current attempt's id as {@code squeue} or {@code qstat} takes it; empty if there is none. */
     Optional<String> nativeId();
 
-    /**
-     * Returns what was submitted; empty for a job that jqsub did not submit. In a job that was read from the spool, a class
-     * path names the copies there.
-     */
+    /** Returns what was submitted; empty for a job that jqsub did not submit. */
     Optional<JobSpec> spec();
 
     /** Returns the index, if this is a task of an array. */

@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs of one call, which share a token and a directory of the spool. */
@@ -60,6 +59,9 @@ final class Batch {
     /** The site at which it was placed, as {@link Site#toFields} gives it; no fields if it was discovered. Format 1 does not say. */
     @Nullable
     List<String> site;
+
+    /** The copies in the spool of each class or module path that its jobs have. A later driver can still use them. */
+    final Map<List<String>, List<String>> copies = new ConcurrentHashMap<>(0);
 
     /** How many of its jobs and tasks have not ended. The ledger's lock guards it. */
     int unended;
@@ -144,8 +146,8 @@ final class Batch {
         return runs;
     }
 
-    /** Gives the text of the file {@code specs}, in pieces. It names the copies of class paths, which a later driver can still use. */
-    void encode(UnaryOperator<JobSpec> staged, Function<Dependency, JobId> parents, Consumer<String> pieces) {
+    /** Gives the text of the file {@code specs}, in pieces. */
+    void encode(Function<Dependency, JobId> parents, Consumer<String> pieces) {
         StringBuilder text = Lines.write(
                 new StringBuilder(),
                 List.of(
@@ -157,15 +159,17 @@ final class Batch {
                         requireNonNull(spool),
                         requireNonNull(environment)));
         Lines.write(text, Iterables.concat(List.of("site"), requireNonNull(site)));
+        copies.forEach((original, copy) ->
+                Lines.write(text, Iterables.concat(List.of("copy", original.size()), original, copy)));
         JavaPath path = null;
         if (plan != null) {
-            JobSpec worker = staged.apply(plan.worker());
+            JobSpec worker = plan.worker();
             path = writePath(text, worker, path);
             Lines.write(
                     text, Iterables.concat(List.of("farm", plan.workers()), SpecCodec.encode(worker, parent -> "")));
         }
         for (Handle job : jobs) {
-            JobSpec spec = staged.apply(job.spec().orElseThrow());
+            JobSpec spec = job.spec().orElseThrow();
             path = writePath(text, spec, path);
             List<String> fields =
                     SpecCodec.encode(spec, parent -> parents.apply(parent).toString());
@@ -226,6 +230,9 @@ final class Batch {
             if (line.get(0).equals("path")) {
                 int end = 2 + Integer.parseInt(line.get(1));
                 path = new JavaPath(line.subList(2, end), line.subList(end, line.size()));
+            } else if (line.get(0).equals("copy")) {
+                int end = 2 + Integer.parseInt(line.get(1));
+                batch.copies.put(line.subList(2, end), line.subList(end, line.size()));
             } else if (line.get(0).equals("site")) {
                 batch.site = line.subList(1, line.size());
             } else if (line.get(0).equals("farm")) {

@@ -18,7 +18,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
 /** Deals tasks into blocks for one set of workers, and writes the files from which they claim them. */
 final class FarmRound {
@@ -116,9 +115,9 @@ final class FarmRound {
             Engine engine, Batch batch, FarmPlan plan, String directory, Writes texts) {
         Placed placed = engine.sites.of(batch).plannerFor(plan.worker(), false).place(plan.worker());
         Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.starts();
-        UnaryOperator<JobSpec> staged = engine.javaFiles.stager();
+
         return task -> {
-            JobSpec spec = staged.apply(task.original());
+            JobSpec spec = engine.javaFiles.staged(task.original(), batch);
             JobCommands commands =
                     new JobCommands(engine.adapter, placed.requestFor(spec, task.batch().jobDirectory), jvms);
             String script = directory + "/s" + task.specIndex();

@@ -26,7 +26,6 @@ import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the specs of one call into jobs: checks them, finds those whose keys are known, and stores the others as a batch. */
@@ -48,7 +47,7 @@ final class Intake {
     private final Map<JobId, Handle> earlierParents = new HashMap<>();
     private final Map<Batch, Boolean> isSameWork = new HashMap<>();
     private final BitSet refused = new BitSet();
-    private final UnaryOperator<JobSpec> staged;
+
     private @Nullable FarmPlan farm;
     private @Nullable Batch employer;
 
@@ -65,7 +64,6 @@ final class Intake {
         this.refuse = refuse;
         jobs = new Handle[specs.size()];
         placements = new Placed[specs.size()];
-        staged = engine.javaFiles.stager();
     }
 
     /** Returns one that takes all the specs or none. */
@@ -213,7 +211,8 @@ final class Intake {
             Placed placed = placements[position] != null || batch.farm != null
                     ? placements[position]
                     : engine.sites.of(batch).plannerFor(spec, false).place(spec);
-            var unused = staged.apply(spec); // A class path that cannot be read is this job's fault alone.
+            var unused =
+                    engine.javaFiles.staged(spec, batch); // A class path that cannot be read is this job's fault alone.
             placements[position] = placed;
             Handle job = batch.add(spec);
             job.runs().forEach(run -> run.placed = placed);
@@ -246,7 +245,10 @@ final class Intake {
         spool.prepare(batch.token, !engine.tracker.isPushed);
         engine.environments.retain(batch);
         AtomicBoolean isFirst = new AtomicBoolean(true);
-        batch.encode(staged, parent -> parent(parent).id(), piece -> {
+        if (farm != null) {
+            var unused = engine.javaFiles.staged(farm.worker(), batch);
+        }
+        batch.encode(parent -> parent(parent).id(), piece -> {
             if (isFirst.getAndSet(false)) {
                 spool.files.write(spool.specs(batch.token), piece);
             } else {

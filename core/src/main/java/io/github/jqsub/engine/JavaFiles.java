@@ -41,11 +41,11 @@ final class JavaFiles {
         this.isSimulated = isSimulated;
     }
 
-    /** Returns a function that gives a spec with the copies in the place of its paths. It stages each path when it first sees it. */
-    UnaryOperator<JobSpec> stager() {
-        Map<List<String>, List<String>> staged = new HashMap<>();
-        UnaryOperator<List<String>> copies = path -> staged.computeIfAbsent(path, this::copy);
-        return spec -> isSimulated ? spec : withSupervisor(withProgram(spec, copies), copies);
+    /** Returns a spec with the copies in the place of its paths. It copies a path that the batch has not had before. */
+    JobSpec staged(JobSpec spec, Batch batch) {
+        UnaryOperator<List<String>> copies =
+                path -> path.isEmpty() ? path : batch.copies.computeIfAbsent(path, this::copy);
+        return isSimulated ? spec : withSupervisor(withProgram(spec, copies), batch, copies);
     }
 
     private static JobSpec withProgram(JobSpec spec, UnaryOperator<List<String>> copies) {
@@ -61,10 +61,11 @@ final class JavaFiles {
     }
 
     /** Over SSH, only a supervisor that names the driver's own JVM has the driver's jars. Any other names those of the nodes. */
-    private JobSpec withSupervisor(JobSpec spec, UnaryOperator<List<String>> copies) {
+    private JobSpec withSupervisor(JobSpec spec, Batch batch, UnaryOperator<List<String>> copies) {
         return SupervisorJvm.in(spec.supervisor())
-                .filter(jvm -> (!isRemote || jvm.java().equals(Jvm.ownJava()))
-                        && jvm.classPath().stream().allMatch(this::canCopy))
+                .filter(jvm -> batch.copies.containsKey(jvm.classPath())
+                        || ((!isRemote || jvm.java().equals(Jvm.ownJava()))
+                                && jvm.classPath().stream().allMatch(this::canCopy)))
                 .map(jvm -> spec.withSupervisor(
                         jvm.with(isRemote && !exists(jvm.java()) ? "java" : jvm.java(), copies.apply(jvm.classPath()))))
                 .orElse(spec);
@@ -105,10 +106,6 @@ final class JavaFiles {
     }
 
     private synchronized List<String> copy(List<String> path) {
-        // A stored path is one of copies already, and may end in a directory that was left in place.
-        if (path.isEmpty() || path.get(0).matches(Pattern.quote(spool.java()) + "/[0-9a-f]{32}/.*")) {
-            return path;
-        }
         List<String> copies = new ArrayList<>();
         Map<String, PathEntry> sources = new LinkedHashMap<>();
         for (String name : path) {

@@ -57,8 +57,8 @@ final class Wrapper {
         SchedulerAdapter adapter = engine.adapter;
         ClusterFiles files = engine.spool.files;
         Function<JavaPath, Jvm.Start> jvms = engine.javaFiles.starts();
-        UnaryOperator<JobSpec> staged = engine.javaFiles.stager();
         Batch batch = runs.get(0).batch();
+        UnaryOperator<JobSpec> staged = spec -> engine.javaFiles.staged(spec, batch);
         String token = submission.tracking().orElseThrow().token();
         Map<Integer, Launch> bySpec = new HashMap<>();
         launches.forEach(launch -> bySpec.putIfAbsent(launch.run().specIndex(), launch));

@@ -83,11 +83,7 @@ abstract class ProtectedJobs {
         assertThat(job.stdout().lines()).containsExactly("launched", "rank", "rank");
         assertThat(job.stderr()).containsOnlyOnce("PRECHECK");
         try (Scheduler later = connect(box.directory)) {
-            JobSpec stored = later.attach(job.id()).spec().orElseThrow();
-            assertThat(stored.withSupervisor(spec.supervisor())).isEqualTo(spec);
-            assertThat(stored.supervisor())
-                    .hasSameSizeAs(spec.supervisor())
-                    .anyMatch(word -> word.contains("/.jqsub/java/"));
+            assertThat(later.attach(job.id()).spec()).contains(spec);
         }
     }
 
