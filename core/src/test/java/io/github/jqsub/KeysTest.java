@@ -212,4 +212,16 @@ class KeysTest extends InSpool {
         assertThatThrownBy(() -> run(MARK.withSupervisor(List.of("sh", "-c", "exit 0", "x".repeat(400), "changed"))))
                 .hasMessageContaining("changed");
     }
+
+    @Test
+    void aGapInTheLogHidesNoKeyFromADriverThatWasIdle() {
+        try (Scheduler idle = connect()) {
+            idle.submit(JobSpec.command("true").withKey("first")).await();
+            run(MARK);
+            run(JobSpec.command("true").withKey("last"));
+            shell("rm .jqsub/keys/1");
+            idle.submit(MARK).await();
+        }
+        assertThat(marks()).isOne();
+    }
 }

@@ -10,10 +10,12 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -170,6 +172,34 @@ class NeverHangsTest extends InSpool {
             scheduler.submit(TRUE).await();
             queued.release();
             until(() -> seen.contains(JobState.ENDED));
+        }
+    }
+
+    @Test
+    void aRetryOfABatchThatIsGoneIsGivenUp() {
+        try (Scheduler scheduler = connect()) {
+            Job job =
+                    scheduler.submit(JobSpec.shell("until [ -e go ]; do sleep 0.1; done; rm -r .jqsub/jobs/*; sleep 60")
+                            .withResources(ResourceRequest.serial().withWallTime(Duration.ofSeconds(3)))
+                            .withRetry(Retry.upTo(2)));
+            until(() -> job.state() == JobState.RUNNING);
+            shell("touch go");
+            assertThat(job.await().succeeded()).isFalse();
+        }
+    }
+
+    @Test
+    void callbacksThatWaitForFuturesAllReturn() {
+        try (Scheduler scheduler = connect()) {
+            Job array = scheduler.submit(TRUE.asArray(1, 80).withHold());
+            List<CompletableFuture<Job>> followers = array.tasks().jobs().stream()
+                    .map(task -> task.onEnd()
+                            .thenApply(result ->
+                                    scheduler.submitAsync(TRUE.withKey("next")).join()))
+                    .toList();
+            array.cancel();
+            until(() -> followers.stream().allMatch(CompletableFuture::isDone));
+            assertThat(followers).noneMatch(CompletableFuture::isCompletedExceptionally);
         }
     }
 }

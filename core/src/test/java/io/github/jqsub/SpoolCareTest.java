@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
@@ -16,8 +17,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the spool keeps, for how long, and what it leaves alone. */
 class SpoolCareTest extends InSpool {
@@ -145,5 +150,82 @@ class SpoolCareTest extends InSpool {
             assertThat(job.stdout()).isEqualTo("here\n");
         }
         assertThat(shell("find .jqsub -size +900k")).isEmpty();
+    }
+
+    @Test
+    void aJavaJobRunsInAFolderWithAColon() {
+        shell("mkdir build 17:50; echo built >build/note");
+        try (Scheduler scheduler =
+                builder().withDirectory(directory.resolve("17:50")).connect()) {
+            Job job = scheduler.submit(printing("note", directory.resolve("build")));
+            assertThat(job.await().succeeded()).isTrue();
+        }
+    }
+
+    /** The step is one of the clearing if that is interrupted by the submission, and otherwise one of the submission. */
+    @ParameterizedTest
+    @CsvSource({"list, /jobs, true", "list, /java, true", "sizes, /java/, false"})
+    void aJavaJobKeepsItsClassesBesideAClearing(String method, String place, boolean clearsFirst) {
+        shell("mkdir build; echo built >build/note");
+        JobSpec spec = printing("note", directory.resolve("build"));
+        run(spec);
+        AtomicReference<Runnable> meanwhile = new AtomicReference<>(() -> {});
+        Transport hooked = watched((called, file) -> {
+            if (called.equals(method)
+                    && file.contains(place)
+                    && (!clearsFirst || shell("ls .jqsub/jobs").isEmpty())) {
+                meanwhile.getAndSet(() -> {}).run();
+            }
+        });
+        try (Scheduler first = builder().withTransport(hooked).connect();
+                Scheduler second = connect()) {
+            AtomicReference<Job> job = new AtomicReference<>();
+            Runnable submit = () -> job.set((clearsFirst ? second : first).submit(spec.withHold()));
+            Runnable clear = () -> (clearsFirst ? first : second).clearEnded(Duration.ZERO);
+            meanwhile.set(clearsFirst ? submit : clear);
+            (clearsFirst ? clear : submit).run();
+            job.get().release();
+            assertThat(job.get().await().succeeded()).isTrue();
+        }
+    }
+
+    @Test
+    void twoClearingsMayMeet() {
+        run(MARK);
+        AtomicBoolean isFirst = new AtomicBoolean(true);
+        try (Scheduler quick = connect();
+                Scheduler slow = builder()
+                        .withTransport(watched((method, file) -> {
+                            if (method.equals("list") && file.endsWith("/calls") && isFirst.getAndSet(false)) {
+                                quick.clearEnded(Duration.ZERO);
+                            }
+                        }))
+                        .connect()) {
+            slow.clearEnded(Duration.ZERO);
+            assertThat(isFirst).isFalse();
+            assertThat(shell("ls .jqsub/jobs")).isEmpty();
+        }
+    }
+
+    @Test
+    void aClearingThatWasCutShortIsNoDamage() {
+        run(JobSpec.command("true"));
+        shell("cd .jqsub/jobs; for batch in *; do rm $batch/specs; touch $batch.cleared; done");
+        try (Scheduler scheduler = connect()) {
+            scheduler.clearEnded(Duration.ZERO);
+        }
+        assertThat(shell("ls .jqsub/jobs")).isEmpty();
+    }
+
+    @Test
+    void aTornRecordIsLostAndKeepsItsOutput() {
+        run(MARK);
+        shell("cd .jqsub/jobs/*; echo 'start jq' >0.1; true >drivers/$(ls drivers)");
+        try (Scheduler scheduler = connect()) {
+            Job job = scheduler.submit(MARK);
+            assertThat(job.await().outcome()).isEqualTo(Outcome.LOST);
+            assertThat(job.stdout()).isEqualTo("out\n");
+        }
+        assertThat(marks()).isOne();
     }
 }

@@ -33,6 +33,7 @@ public interface Scheduler extends AutoCloseable {
     /**
      * Submits a job without blocking. Calls that come close together are packed as by {@link #submitAll}, but one
      * job's refusal does not fail the others. The future completes once the scheduler has accepted the job.
+     * Cancelling it before then cancels the job, unless another call has submitted the same key.
      */
     CompletableFuture<Job> submitAsync(JobSpec spec);
 

@@ -2,8 +2,11 @@ package io.github.jqsub.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Collections2;
 import com.google.common.collect.Comparators;
+import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
@@ -145,9 +148,11 @@ final class AsyncSubmitter {
             Call call = due.get(position);
             intake.job(position).ifPresent(job -> waiting.put(call, job));
         }
+        // A job that an earlier call made, or that another call with its key still wants, is not this one's to cancel.
+        Multiset<Handle> wanted = ConcurrentHashMultiset.create(Collections2.filter(waiting.values(), intake::hasMade));
         waiting.forEach((call, job) -> {
             var unused = call.future.whenComplete((submitted, failure) -> {
-                if (call.future.isCancelled()) {
+                if (call.future.isCancelled() && wanted.remove(job, 1) == 1) {
                     engine.controls.cancelLater(job.runs());
                 }
             });

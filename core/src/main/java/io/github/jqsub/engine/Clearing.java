@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,8 +71,10 @@ final class Clearing {
         int jobs = cleared.stream()
                 .mapToInt(token -> requireNonNull(sizes.get(token)))
                 .sum();
+        Set<String> begun = Set.copyOf(spool.beingRemoved());
+        cleared.addAll(begun);
         List<String> unread = tokens.stream()
-                .filter(token -> !sizes.containsKey(token) && !damaged.contains(token))
+                .filter(token -> !sizes.containsKey(token) && !damaged.contains(token) && !begun.contains(token))
                 .toList();
         Iterator<String> ends =
                 spool.files.tails(Lists.transform(unread, spool::specs), 64).iterator();
@@ -126,9 +129,7 @@ final class Clearing {
 
     /** Marks the batches first, so that a clearing which is cut short shows as one, and the next can finish it. */
     private void remove(Set<String> cleared, Set<String> deletedByHand) {
-        Writes marks = new Writes(spool.files);
-        cleared.forEach(token -> marks.put(spool.specs(token), Batch.CLEARED));
-        marks.flush();
+        overwriteSpecs(cleared);
         cleared.forEach(engine.store::forget);
         spool.files.delete(cleared.stream().map(spool::keysOf).toList());
         try {
@@ -143,18 +144,44 @@ final class Clearing {
             }
             engine.keys.free(Sets.union(cleared, deletedByHand));
         }
+        List<String> marks = cleared.stream().map(spool::removalMark).toList();
+        try {
+            write(marks.stream(), "");
+        } catch (SchedulerException e) {
+            LOG.debug("A full disk must not keep the jobs from being removed", e);
+        }
         spool.files.delete(cleared.stream().map(spool::batch).toList());
+        spool.files.delete(marks);
         spool.files.delete(callers.keySet().stream()
                 .filter(calls -> cleared.containsAll(callers.get(calls)))
                 .map(spool::calls)
                 .toList());
     }
 
+    /** Another clearing may be removing some of the same batches. */
+    private void overwriteSpecs(Set<String> tokens) {
+        try {
+            write(tokens.stream().map(spool::specs), Batch.CLEARED);
+        } catch (SchedulerException e) {
+            Set<String> left = Set.copyOf(Sets.intersection(tokens, Set.copyOf(spool.tokensIn(spool.batches()))));
+            if (left.size() == tokens.size()) {
+                throw e;
+            }
+            overwriteSpecs(left);
+        }
+    }
+
+    private void write(Stream<String> files, String text) {
+        Writes writes = new Writes(spool.files);
+        files.forEach(file -> writes.put(file, text));
+        writes.flush();
+    }
+
     /** Removes the class paths once no batch is left, and the inboxes of killed drivers that no batch knows of. */
     private void removeShared() {
         List<String> left = spool.tokensIn(spool.batches());
         if (left.isEmpty()) {
-            engine.javaFiles.removeAll();
+            engine.javaFiles.removeUnlessNeeded();
         }
         Set<String> drivers = new HashSet<>(spool.tokensIn(spool.inboxes()));
         drivers.remove(spool.driver);

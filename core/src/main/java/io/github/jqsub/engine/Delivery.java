@@ -258,6 +258,7 @@ final class Delivery {
             throw e instanceof SchedulerException
                             && !(e instanceof JobRejectedException)
                             && shipment.runs.get(0).isReturning()
+                            && mayBeStored(shipment.runs.get(0).batch())
                     ? new SchedulerUnavailableException(String.valueOf(e.getMessage()))
                     : e;
         }
@@ -278,6 +279,14 @@ final class Delivery {
         unanswered = 0;
         pause = Duration.ZERO;
         fitting = IntMath.saturatedMultiply(fitting, 2);
+    }
+
+    private static boolean mayBeStored(Batch batch) {
+        try {
+            return batch.isStored();
+        } catch (SchedulerException e) {
+            return true;
+        }
     }
 
     /**

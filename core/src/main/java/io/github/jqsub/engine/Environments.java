@@ -12,7 +12,6 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -78,8 +77,9 @@ final class Environments {
 
     private void store(String name, String token, String text) {
         spool.publish(file(name), file(name + "." + token + ".draft"), draft -> {
-            spool.files.write(draft, text);
+            spool.files.write(draft, "");
             spool.files.makePrivate(draft);
+            spool.files.append(draft, text);
         });
     }
 
@@ -142,11 +142,12 @@ final class Environments {
     private void removeUnused() {
         List<Matcher> names = names().toList();
         for (String name : Sets.difference(hashes(names, false), hashes(names, true))) {
-            Optional<String> text = spool.files.read(file(name));
-            spool.files.delete(List.of(file(name)));
-            if (text.isPresent() && hashes(names().toList(), true).contains(name)) {
-                store(name, Spool.newToken(), text.get());
-            }
+            spool.files.read(file(name)).ifPresent(text -> {
+                spool.files.delete(List.of(file(name)));
+                if (hashes(names().toList(), true).contains(name)) {
+                    store(name, Spool.newToken(), text);
+                }
+            });
         }
     }
 }

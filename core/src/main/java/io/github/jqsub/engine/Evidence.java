@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** What is known of an attempt that has not been judged. The ledger's lock guards it. */
 final class Evidence {
     ExitRecord record = ExitRecord.NONE;
+    /** Whether the record was last found torn, or missing after it had been seen. */
+    boolean isRecordSpoilt;
+
     /** The scheduler's latest word, from its queue or its history. */
     @Nullable
     Observation seen;

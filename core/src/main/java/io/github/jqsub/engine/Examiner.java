@@ -137,7 +137,15 @@ final class Examiner {
         Iterator<Optional<String>> texts =
                 files.read(List.copyOf(names.values())).iterator();
         Map<Run, ExitRecord> records = new HashMap<>();
-        names.keySet().forEach(run -> texts.next().ifPresent(text -> records.put(run, ExitRecord.parse(text))));
+        Set<Run> torn = new HashSet<>();
+        names.keySet()
+                .forEach(run -> texts.next().ifPresent(text -> {
+                    ExitRecord record = ExitRecord.parse(text);
+                    records.put(run, record);
+                    if (!text.isEmpty() && record.equals(ExitRecord.NONE)) {
+                        torn.add(run);
+                    }
+                }));
         List<Ending> endings = new ArrayList<>();
         synchronized (ledger) {
             for (Run run : runs) {
@@ -152,6 +160,9 @@ final class Examiner {
                 }
                 // What the scheduler said after the files were read is judged when they have been read again.
                 Evidence evidence = run.evidence;
+                if (evidence != null) {
+                    evidence.isRecordSpoilt = torn.contains(run) || (record == null && evidence.record.start() != null);
+                }
                 if ((evidence != null || run.cancelled)
                         && (evidence == null || evidence.goneSince == null || !evidence.goneSince.isAfter(now))) {
                     act(run, now).ifPresent(endings::add);

@@ -1,5 +1,6 @@
 package io.github.jqsub.engine;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
@@ -452,6 +453,9 @@ final class Farm {
     /** Starts the next round, unless this one got nowhere or was cancelled. */
     private void goOn() {
         Handle ended = workers;
+        if (openTasks().stream().anyMatch(task -> !task.cancelled)) {
+            hearCancellations();
+        }
         end(cancelledTasks(), task -> Verdict.End.of(Outcome.CANCELLED));
         if (open.isEmpty()) {
             return;
@@ -493,6 +497,21 @@ final class Farm {
             return;
         }
         engine.dispatcher.deliverLater(delivery);
+    }
+
+    /** A lane leaves out without a word the tasks that any driver has cancelled. */
+    private void hearCancellations() {
+        Set<String> lines = engine.spool
+                .files
+                .read(directory(batch) + "/cancel")
+                .orElse("")
+                .lines()
+                .collect(toImmutableSet());
+        synchronized (ledger) {
+            openTasks().stream()
+                    .filter(task -> lines.contains(task.index + ";"))
+                    .forEach(task -> task.cancelled = true);
+        }
     }
 
     /** A worker that runs at all begins its log. */

@@ -50,6 +50,7 @@ final class Intake {
 
     private @Nullable FarmPlan farm;
     private @Nullable Batch employer;
+    private @Nullable Batch stored;
 
     /**
      * Makes one.
@@ -120,6 +121,11 @@ final class Intake {
             store(order);
         }
         return order.stream().flatMap(position -> job(position).stream()).toList();
+    }
+
+    /** Returns whether this call made a job, rather than found it by its key. */
+    boolean hasMade(Handle job) {
+        return job.runs().get(0).batch().equals(stored);
     }
 
     private void each(List<Integer> order, IntConsumer step) {
@@ -236,6 +242,7 @@ final class Intake {
         }
         batch.joined = true;
         batch.isOwn = true;
+        stored = batch;
         engine.store.add(batch);
         return true;
     }
@@ -248,6 +255,7 @@ final class Intake {
         if (farm != null) {
             var unused = engine.javaFiles.staged(farm.worker(), batch);
         }
+        engine.javaFiles.confirm(batch);
         batch.encode(parent -> parent(parent).id(), piece -> {
             if (isFirst.getAndSet(false)) {
                 spool.files.write(spool.specs(batch.token), piece);

@@ -3,10 +3,13 @@ package io.github.jqsub.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
 import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.api.SchedulerException;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
 
 /**
  * Puts in the spool what JVMs need: a copy of each entry of their paths, once by content, and a file that lists the copies.
@@ -45,7 +49,19 @@ final class JavaFiles {
     JobSpec staged(JobSpec spec, Batch batch) {
         UnaryOperator<List<String>> copies =
                 path -> path.isEmpty() ? path : batch.copies.computeIfAbsent(path, this::copy);
-        return isSimulated ? spec : withSupervisor(withProgram(spec, copies), batch, copies);
+        return isSimulated || (!isRemote && isUnnameable())
+                ? spec
+                : withSupervisor(withProgram(spec, copies), batch, copies);
+    }
+
+    /** A class path has no way to quote a colon. */
+    private boolean isUnnameable() {
+        return spool.java().contains(":");
+    }
+
+    /** Makes a batch's copies again if a clearing has removed them. One that begins now finds the batch's directory, and spares them. */
+    void confirm(Batch batch) {
+        batch.copies.replaceAll((path, copies) -> copy(path));
     }
 
     private static JobSpec withProgram(JobSpec spec, UnaryOperator<List<String>> copies) {
@@ -105,7 +121,16 @@ final class JavaFiles {
         spool.publish(file, spool.java() + "/" + Spool.newToken(), write);
     }
 
-    private synchronized List<String> copy(List<String> path) {
+    private List<String> copy(List<String> path) {
+        return copy(path, false);
+    }
+
+    private synchronized List<String> copy(List<String> path, boolean isReadAnew) {
+        boolean mayBeStale = !isReadAnew && path.stream().anyMatch(entries::containsKey);
+        if (isUnnameable()) {
+            throw new JobRejectedException("A class path cannot name files in the spool " + spool.root
+                    + ", which has a colon. Choose another with withSpool.");
+        }
         List<String> copies = new ArrayList<>();
         Map<String, PathEntry> sources = new LinkedHashMap<>();
         for (String name : path) {
@@ -121,6 +146,11 @@ final class JavaFiles {
         }
         Iterator<Long> sizes = spool.files.sizes(List.copyOf(sources.keySet())).iterator();
         sources.values().removeIf(entry -> sizes.next() >= 0);
+        // An entry may have been rebuilt since it was hashed.
+        if (mayBeStale && !sources.isEmpty()) {
+            entries.values().removeAll(sources.values());
+            return copy(path, true);
+        }
         if (!sources.isEmpty()) {
             spool.make(sources.values().stream()
                     .map(entry -> spool.java() + "/" + entry.hash())
@@ -131,11 +161,48 @@ final class JavaFiles {
         return copies;
     }
 
-    /** Removes all copies. The directory may be one in which the user has files too. */
-    void removeAll() {
-        spool.files.delete(spool.files.list(spool.java()).stream()
+    /**
+     * Removes all copies unless there is a batch. Another driver may store one meanwhile, having seen its copies there, so each
+     * file keeps a second name until that is known. The directory may be one in which the user has files too.
+     */
+    void removeUnlessNeeded() {
+        List<String> own = spool.files.list(spool.java()).stream()
                 .filter(OWN_NAME.asMatchPredicate())
                 .map(name -> spool.java() + "/" + name)
-                .toList());
+                .toList();
+        Map<String, String> spares = new HashMap<>();
+        try {
+            for (String name : own) {
+                List<String> files = name.endsWith(".args")
+                        ? List.of(name)
+                        : Spool.isToken(name.substring(name.lastIndexOf('/') + 1))
+                                ? List.of()
+                                : Lists.transform(spool.files.list(name), jar -> name + "/" + jar);
+                for (String file : files) {
+                    String spare = spool.java() + "/" + Spool.newToken();
+                    spares.put(spare, file);
+                    spool.files.link(file, spare);
+                }
+            }
+            if (isNeeded()) {
+                return;
+            }
+            spool.files.delete(own);
+            if (isNeeded()) {
+                spool.make(spares.values().stream()
+                        .map(file -> file.substring(0, file.lastIndexOf('/')))
+                        .toList());
+                spares.forEach(spool.files::link);
+            }
+        } catch (SchedulerException e) {
+            LoggerFactory.getLogger(JavaFiles.class)
+                    .debug("The copies of class paths are left for the next clearing", e);
+        } finally {
+            spool.files.delete(List.copyOf(spares.keySet()));
+        }
+    }
+
+    private boolean isNeeded() {
+        return !spool.tokensIn(spool.batches()).isEmpty();
     }
 }

@@ -176,6 +176,10 @@ record Judge(
         if (wrapperFinished && !embedded && !graceIsOver()) {
             return Verdict.Open.AWAIT_RECORD;
         }
+        if (evidence.isRecordSpoilt && !cancelled && (outcome == Outcome.SUCCEEDED || !hasStarted())) {
+            return Verdict.End.of(
+                    Outcome.LOST, report + ", but its record in the spool is damaged, cleared or deleted");
+        }
         if (outcome == Outcome.SUCCEEDED) {
             return unprovenSuccess(report);
         }

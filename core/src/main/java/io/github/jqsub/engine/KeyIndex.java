@@ -2,6 +2,7 @@ package io.github.jqsub.engine;
 
 import static java.util.Comparator.comparingInt;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.SetMultimap;
@@ -9,6 +10,7 @@ import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobRejectedException;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.BitSet;
 import java.util.Collections;
@@ -34,7 +36,10 @@ import org.jspecify.annotations.Nullable;
 final class KeyIndex {
     private static final int AT_ONCE = 1000;
 
+    private static final Duration LONG_IDLE = Duration.ofHours(1);
+
     private final Spool spool;
+    private final Stopwatch sinceRefresh = Stopwatch.createStarted();
     private Map<String, JobId> jobs = new HashMap<>();
 
     /** The batch of each entry that counts, by number. */
@@ -95,16 +100,22 @@ final class KeyIndex {
 
     /** Reads what other drivers have committed. */
     void refresh() {
+        // A purge takes old files, and so only entries that a driver has been idle for too long to have read.
+        boolean mayBePurged = epoch != null && sinceRefresh.elapsed().compareTo(LONG_IDLE) > 0;
         while (true) {
             // If the epoch is unchanged afterwards, no number had come free when the entry was read.
-            List<Optional<String>> texts = spool.files.read(List.of(entry(next), spool.epoch()));
-            String current = texts.get(1).orElse("");
-            Optional<Keys> keys = texts.get(0).filter(Batch::isWhole).flatMap(Keys::read);
-            if (!current.equals(epoch) || (texts.get(0).isPresent() && keys.isEmpty())) {
+            List<Optional<String>> texts = spool.files.read(List.of(entry(next + 1), entry(next), spool.epoch()));
+            String current = texts.get(2).orElse("");
+            Optional<Keys> keys = texts.get(1).filter(Batch::isWhole).flatMap(Keys::read);
+            if (mayBePurged
+                    || !current.equals(epoch)
+                    || (keys.isEmpty() && texts.get(1).or(() -> texts.get(0)).isPresent())) {
                 reload(current);
+                mayBePurged = false;
             } else if (keys.isPresent()) {
                 add(next++, keys.get());
             } else {
+                sinceRefresh.reset().start();
                 return;
             }
         }

@@ -8,6 +8,7 @@ import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.transport.ClusterFiles;
@@ -219,7 +220,10 @@ final class Run extends Handle {
         if (isForeign()) {
             throw new SchedulerException("jqsub did not submit " + id() + ", and does not know where its output is");
         }
-        boolean neverRan = hasEnded() && !hasStarted();
+        // A lost job may have run, but a file of the caller's may be an earlier job's.
+        boolean neverRan = hasEnded()
+                && !hasStarted()
+                && (result().orElseThrow().outcome() != Outcome.LOST || namesOutput(error) || isFarmed());
         if (neverRan || (error && original().joinsOutput())) {
             return InputStream.nullInputStream();
         }

@@ -161,6 +161,20 @@ final class Spool {
                 || !tokensIn(journals(token)).isEmpty();
     }
 
+    /** Returns the file that shows, while it exists, that a batch's directory is being removed. */
+    String removalMark(String token) {
+        return batch(token) + ".cleared";
+    }
+
+    /** Returns the batches that have that file. */
+    List<String> beingRemoved() {
+        return files.list(batches()).stream()
+                .filter(name -> name.endsWith(".cleared"))
+                .map(com.google.common.io.Files::getNameWithoutExtension)
+                .filter(Spool::isToken)
+                .toList();
+    }
+
     String batches() {
         return root + "/jobs";
     }

@@ -80,6 +80,9 @@ final class Store {
             } else if (!spool.files.read(names.get(0)).orElse("").equals(texts.get(0))) {
                 return read(token);
             }
+            if (spool.files.read(spool.removalMark(token)).isPresent() || !spool.hasBegun(token)) {
+                return Optional.empty();
+            }
             throw new DamagedException(spool.batch(token), "its file specs is missing or cut short");
         }
         Batch batch;

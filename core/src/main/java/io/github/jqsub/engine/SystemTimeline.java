@@ -11,16 +11,18 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,14 +33,18 @@ public final class SystemTimeline implements Timeline {
     private static final Duration STALL = Duration.ofMillis(50);
     private static final long IDLE_SECONDS = 5;
 
-    /** With this many callbacks blocked, the others wait for one of them. */
+    /** With this many callbacks blocked, the others wait for one of them, or for a rescuer. */
     private static final int MAX_THREADS = 64;
 
+    private static final Duration FIRST_RESCUE = Duration.ofSeconds(1);
+
+    private final BlockingDeque<Runnable> waiting = new LinkedBlockingDeque<>();
+    private final AtomicInteger rescuers = new AtomicInteger();
     private final Map<Lane, ScheduledThreadPoolExecutor> lanes = new EnumMap<>(Lane.class);
 
     @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // The core size is what grows.
     private final ThreadPoolExecutor callbacks = new ThreadPoolExecutor(
-            1, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads("callback-%d"));
+            1, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, waiting, threads("callback-%d"));
 
     private final Instant origin = Instant.now();
     private final long originNanos = System.nanoTime();
@@ -94,31 +100,53 @@ public final class SystemTimeline implements Timeline {
             logFailure(callback);
         });
         if (watching.compareAndSet(false, true)) {
-            watch();
+            watch(0);
         }
     }
 
     /** Adds a thread if no callback has started for a while, and goes back to one when none waits. */
-    private void watch() {
+    private void watch(long stalls) {
         long before = started.get();
         CompletableFuture.delayedExecutor(STALL.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
                 .execute(() -> {
-                    if (callbacks.getQueue().isEmpty()) {
+                    if (waiting.isEmpty()) {
                         callbacks.setCorePoolSize(1);
                         watching.set(false);
-                        if (callbacks.getQueue().isEmpty() || !watching.compareAndSet(false, true)) {
-                            return;
+                        if (!waiting.isEmpty() && watching.compareAndSet(false, true)) {
+                            watch(0);
                         }
-                    } else if (started.get() == before && callbacks.getCorePoolSize() < MAX_THREADS) {
+                    } else if (started.get() != before) {
+                        watch(0);
+                    } else if (callbacks.getCorePoolSize() < MAX_THREADS) {
                         callbacks.setCorePoolSize(Math.min(MAX_THREADS, callbacks.getPoolSize() + 1));
-                        if (callbacks.getCorePoolSize() == MAX_THREADS) {
-                            LOG.warn(
-                                    "{} callbacks are blocked, so no other runs until one of them returns",
-                                    MAX_THREADS);
-                        }
+                        watch(0);
+                    } else if (stalls >= FIRST_RESCUE.dividedBy(STALL) << rescuers.get()) {
+                        rescue();
+                        watch(0);
+                    } else {
+                        watch(stalls + 1);
                     }
-                    watch();
                 });
+    }
+
+    /**
+     * The blocked callbacks may be waiting for futures that only later callbacks complete. So one more thread runs the newest
+     * first, until it has been blocked itself. Each that stays blocked doubles the time to the next, which keeps them few.
+     */
+    private void rescue() {
+        if (rescuers.getAndIncrement() == 0) {
+            LOG.warn("{} callbacks are blocked, so the others are delayed", MAX_THREADS);
+        }
+        threads("rescue")
+                .newThread(() -> {
+                    for (Runnable newest = waiting.pollLast(); newest != null; ) {
+                        Instant due = now().plus(STALL);
+                        newest.run();
+                        newest = now().isBefore(due) ? waiting.pollLast() : null;
+                    }
+                    rescuers.decrementAndGet();
+                })
+                .start();
     }
 
     @Override

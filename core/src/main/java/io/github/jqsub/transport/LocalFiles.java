@@ -180,19 +180,24 @@ final class LocalFiles implements ClusterFiles {
     @Override
     public void delete(List<String> paths) {
         for (String each : paths) {
-            io("delete", each, path -> {
-                try {
-                    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-                        MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
-                    }
-                    return Files.deleteIfExists(path);
-                } catch (IOException e) {
-                    if (!holdsOnlyOpenFiles(path)) {
-                        throw e;
-                    }
-                    return false;
-                }
-            });
+            io("delete", each, path -> delete(path, 10));
+        }
+    }
+
+    /** Another program may be deleting the same tree, or marking it. */
+    private static boolean delete(Path path, int tries) throws IOException {
+        try {
+            if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+                MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+            }
+            return Files.deleteIfExists(path);
+        } catch (IOException e) {
+            if (tries > 1) {
+                return delete(path, tries - 1);
+            } else if (!holdsOnlyOpenFiles(path)) {
+                throw e;
+            }
+            return false;
         }
     }
 

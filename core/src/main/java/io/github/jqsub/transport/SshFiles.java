@@ -302,7 +302,7 @@ final class SshFiles implements ClusterFiles {
                             + Lists.partition(paths, AT_ONCE).stream()
                                     .map(
                                             some -> "set -- " + Shell.join(some)
-                                                    + "; rm -rf \"$@\" || [ -z \"$(find \"$@\" ! -type d ! -name '.nfs*' 2>/dev/null)\" ] || exit\n")
+                                                    + "; rm -rf \"$@\" || rm -rf \"$@\" || [ -z \"$(find \"$@\" ! -type d ! -name '.nfs*' 2>/dev/null)\" ] || exit\n")
                                     .collect(joining())
                             + ")");
         }

@@ -2,6 +2,9 @@
 # One of a farm worker's lanes. A lane that finds no block left says that it is hungry. Then all offer the rest of their
 # blocks, to be claimed one by one.
 
+# Each write to the log begins a line, since a full disk may have torn another lane's.
+jq_break=$'\n'
+
 jq_claim() {
     set -C
     { true >"$jq_round/$1"; } 2>/dev/null
@@ -66,11 +69,11 @@ jq_run_block() {
             continue
         fi
         jq_code=c jq_out=- jq_err=- jq_began=$SECONDS jq_clock=$EPOCHREALTIME
-        echo "${jq_end}s $jq_lane $jq_task ${jq_clock:-$((jq_epoch + SECONDS))};" >>"$jq_log" || exit
+        echo "$jq_break${jq_end}s $jq_lane $jq_task ${jq_clock:-$((jq_epoch + SECONDS))};" >>"$jq_log" || exit
         jq_read_cancellations
         if [[ -z ${jq_cancelled[jq_task]} ]]; then
             jq_used_files+=("$jq_scratch.$jq_task."{out,err})
-            [[ -d $TMPDIR ]] || mkdir -p "$TMPDIR"
+            [[ -d $TMPDIR ]] || { rm -f "$TMPDIR"; mkdir -p "$TMPDIR"; }
             if [[ $jq_kind = s && ${#jq_command} -le 4000 ]]; then
                 jq_spawn "{ export JQSUB_JOB_ID=$jq_token-$jq_task; $jq_command; }"
             else
@@ -88,7 +91,7 @@ jq_run_block() {
 }
 
 jq_log_end() {
-    printf %s "$jq_end" >>"$jq_log" || exit
+    printf %s "${jq_end:+$jq_break}$jq_end" >>"$jq_log" || exit
     jq_end=
 }
 
@@ -98,12 +101,20 @@ jq_log_end() {
 jq_tidy() {
     jq_log_end
     if ! read -r -t 0 -u 4; then
+        jq_choose_tmp
         jq_start_spawner anew
     elif [[ $jq_brief = 0 ]]; then
         jq_start_spawner
     fi
     [[ ${#jq_used_files[*]} -lt 200 && ($jq_brief = 1 || $jq_swept = "$SECONDS") ]] || jq_sweep
     [[ -z $jq_mixed ]] || jq_give_cpus $jq_width
+}
+
+# Processes that run side by side must not share a temporary directory, which one of them may empty.
+jq_choose_tmp() {
+    jq_s=$jq_own.tmp$((jq_tmps++))/${jq_tmp##*/}
+    [[ $TMP != "$TMPDIR" ]] || export TMP=$jq_s
+    export TMPDIR=$jq_s
 }
 
 jq_sweep() {
@@ -139,7 +150,7 @@ jq_examine() {
     [[ -z $jq_lag || $((SECONDS - jq_began)) -lt 3 ]] || jq_warned=1
     if [ -e "$jq_local/killed.$1" ]; then
         read -r jq_s <"$jq_local/killed.$1"
-        jq_code=$jq_s$jq_code
+        jq_code=$jq_s$jq_code jq_brief=0
     elif [[ -n $jq_warned || " 129 130 137 138 140 143 152 " = *" $jq_code "* ]]; then
         # If the scheduler is ending the worker, this lane dies meanwhile, and the task gets the worker's outcome.
         sleep 1
@@ -160,17 +171,17 @@ jq_work() {
     jq_read_cancellations
     jq_gone=("${jq_gone[@]:jq_gone_at_start}")
     jq_count_kills "$JQSUB_CGROUP"
-    # Tasks that run side by side must not share a temporary directory, which one of them may empty.
-    [[ $TMP != "$jq_tmp" ]] || export TMP=$jq_own.tmp/${jq_tmp##*/}
-    export TMPDIR=$jq_own.tmp/${jq_tmp##*/}
+    TMPDIR=$jq_tmp jq_tmps=0
+    jq_choose_tmp
     jq_start_spawner
     for ((jq_block = 0; jq_block < jq_blocks; jq_block++)); do
         jq_claim claims/b$jq_block || continue
         jq_offered=
-        echo "b $jq_lane $jq_block;" >>"$jq_log" || exit
+        echo "${jq_break}b $jq_lane $jq_block;" >>"$jq_log" || exit
         jq_run_block
     done
     : >"$jq_round/hungry"
+    jq_sweep
     jq_shared=1 jq_offered=1 jq_idle=1
     until true <"$jq_farm"; [[ -e $jq_farm/done || $jq_idle -gt 8 ]]; do
         sleep 0.$jq_idle

@@ -19,6 +19,13 @@ jq_stop() {
     kill $jq_p
     kill -CONT -- -$jq_spawner
     jq_doomed[SECONDS + 3]+=" $jq_p"
+    jq_doomed_groups[jq_spawner]="$1 $((SECONDS + 3))"
+}
+
+# What a stopped task has orphaned, or started since, is in the group $1. That is killed at $3, once the lane $2 has left it.
+jq_end_group() {
+    read -r jq_spawner <"$jq_local/$2.spawner"
+    [[ $3 -gt $SECONDS || $jq_spawner = "$1" || -z $jq_spawner ]] || { kill -9 -- -$1; unset 'jq_doomed_groups[$1]'; }
 }
 
 # A task's time is counted from one look to the next. A long gap between two was a suspension, or a file server that stalled.
@@ -41,6 +48,9 @@ jq_watch() {
         fi
     done
     jq_offer=
+    for jq_s in ${!jq_doomed_groups[*]}; do
+        jq_end_group $jq_s ${jq_doomed_groups[jq_s]}
+    done
     for jq_s in ${!jq_doomed[*]}; do
         [[ $jq_s -gt $SECONDS && ${#jq_pids[*]} -gt 0 ]] || { kill -9 ${jq_doomed[jq_s]}; unset 'jq_doomed[jq_s]'; }
     done

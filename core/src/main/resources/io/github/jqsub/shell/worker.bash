@@ -40,7 +40,7 @@ jq_read_cancellations() {
 jq_skip_started() {
     [[ ${#jq_gone[*]} -gt 0 ]] || return 0
     jq_s=$(for jq_p in "${jq_gone[@]}" "$@"; do cat "$jq_p"; echo; done 2>/dev/null |
-        awk '$1 == "s" && /;$/ { started[$3] } $1 == "jq_t" && $2 in started { print $2 }') || exit
+        awk '$1 == "s" && NF == 4 && /;$/ { started[$3] } $1 == "jq_t" && $2 in started { print $2 }') || exit
     for jq_s in $jq_s; do jq_cancelled[jq_s]=1; done
 }
 
@@ -63,7 +63,7 @@ exec 7<"$jq_farm/cancel"
 jq_read_cancellations
 jq_skip_started "$jq_round"/b*
 jq_gone_at_start=${#jq_gone[*]}
-jq_pids=() jq_doomed=() jq_stopped=() jq_timed=() jq_used=() jq_looked=$SECONDS jq_offer= jq_code=0
+jq_pids=() jq_doomed=() jq_doomed_groups=() jq_stopped=() jq_timed=() jq_used=() jq_looked=$SECONDS jq_offer= jq_code=0
 for ((jq_lane = 0; jq_lane < jq_lanes; jq_lane++)); do
     jq_work $jq_lane &
     jq_pids[jq_lane]=$!

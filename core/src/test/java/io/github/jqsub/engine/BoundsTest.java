@@ -49,7 +49,7 @@ class BoundsTest {
     }
 
     @Test
-    void blockedCallbacksTakeSixtyFourThreadsAndTheRestRunLater() throws InterruptedException {
+    void blockedCallbacksTakeFewThreadsAndTheRestRunLater() throws InterruptedException {
         Semaphore started = new Semaphore(0);
         Semaphore go = new Semaphore(0);
         SystemTimeline timeline = new SystemTimeline();
@@ -60,7 +60,7 @@ class BoundsTest {
             });
         }
         started.acquire(64);
-        assertThat(started.tryAcquire(500, TimeUnit.MILLISECONDS)).isFalse();
+        assertThat(started.tryAcquire(10, 2, TimeUnit.SECONDS)).isFalse();
         go.release(100);
         started.acquire(36);
         timeline.close();

@@ -15,6 +15,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -111,6 +112,17 @@ class JudgeProperties {
         evidence.goneSince = null;
         evidence.record = new ExitRecord(evidence.record.start(), null, false, null);
         assertThat(outcome(evidence, cancelled)).isEmpty();
+    }
+
+    @Test
+    void aJobWhoseRecordWasClearedIsLostAndBlamesNoNode() {
+        Evidence evidence = new Evidence();
+        evidence.record = ExitRecord.parse("start token 1 5 node;\n");
+        evidence.isRecordSpoilt = true;
+        evidence.seen =
+                Observation.of("1", "X").ended(Outcome.SUCCEEDED).exitCode(0).build();
+        evidence.goneSince = NOW.minusSeconds(60);
+        assertThat(outcome(evidence, false)).contains(Outcome.LOST);
     }
 
     /** The columns: the end in the record, "started" or nothing; the scheduler's word and code; the outcome. */

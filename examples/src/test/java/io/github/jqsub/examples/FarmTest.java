@@ -14,6 +14,8 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.testkit.OnRealScheduler;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -170,15 +172,19 @@ class FarmTest {
         }
 
         @Test
-        void manyTasksRunOnceEachAndLeaveFewFiles() throws IOException {
+        void manyTasksRunOnceEachAndLeaveFewFiles() {
             JobGroup farm = scheduler.farm(marking(1000, "echo $i"), worker(2), 2);
             assertThat(farm.await()).allMatch(JobResult::succeeded);
             assertThat(marks()).hasSize(1000).doesNotHaveDuplicates();
             IntStream.range(0, 1000)
                     .forEach(i -> assertThat(farm.jobs().get(i).stdout()).isEqualTo(i + "\n"));
-            try (Stream<Path> files = Files.walk(directory)) {
-                assertThat(files.count()).isLessThan(300);
-            }
+            // A lane removes its last tasks' files after it has logged their ends.
+            until(() -> Transport.local()
+                            .run(Command.of("find", directory.toString()))
+                            .stdout()
+                            .lines()
+                            .count()
+                    < 300);
         }
 
         @Test

@@ -220,4 +220,64 @@ class FarmTroubleTest extends OnEachBackEnd {
         until(() -> state(ids.get(0)).matches("(Z.*)?"));
         assertThat(task.await().succeeded()).isFalse();
     }
+
+    private static final String WAIT = "touch started; until [ -e go ]; do sleep 0.1; done";
+
+    private void awaitFile(String name) {
+        until(() -> Files.exists(directory.resolve(name)));
+    }
+
+    @Test
+    void twoDriversAgreeOnATaskThatOneHasCancelled() throws IOException {
+        List<JobSpec> tasks = List.of(
+                JobSpec.shell(WAIT).withKey("a"),
+                JobSpec.command("true").withKey("b"),
+                JobSpec.command("true").withKey("c"));
+        JobGroup farm = scheduler.farm(tasks, ONE, 1);
+        awaitFile("started");
+        try (Scheduler other = connect()) {
+            other.farm(tasks, ONE, 1).jobs().get(2).cancel();
+            Files.createFile(directory.resolve("go"));
+            assertThat(farm.await())
+                    .extracting(JobResult::outcome)
+                    .containsExactly(Outcome.SUCCEEDED, Outcome.SUCCEEDED, Outcome.CANCELLED);
+        }
+    }
+
+    @Test
+    void aTornLineSpoilsNoOther() {
+        JobSpec tear = JobSpec.shell("printf 'e 2 85 1 17989' >>$(ls .jqsub/jobs/*/farm/logs/*)");
+        assertThat(scheduler.farm(List.of(tear, tear), ONE, 1).await()).allMatch(JobResult::succeeded);
+    }
+
+    @Test
+    void aCancelledTasksOrphansEndWhileTheFarmGoesOn() throws IOException {
+        JobGroup farm = scheduler.farm(
+                List.of(
+                        JobSpec.shell("(sh -c 'echo $$ >draft; mv draft pid; exec sleep 600' &); sleep 600"),
+                        JobSpec.shell(WAIT)),
+                ONE,
+                1);
+        awaitFile("pid");
+        String pid = Files.readString(directory.resolve("pid")).strip();
+        farm.jobs().get(0).cancel();
+        until(() -> !Transport.local()
+                .run(Command.of("ps", "-o", "args=", "-p", pid))
+                .stdout()
+                .contains("sleep 600"));
+        Files.createFile(directory.resolve("go"));
+        assertThat(farm.jobs().get(1).await().succeeded()).isTrue();
+    }
+
+    @Test
+    void whatATaskDoesToItsTemporaryDirectoryHarmsNoLaterOne() {
+        List<JobSpec> tasks = Stream.of(
+                        "rm -r $TMPDIR; touch $TMPDIR",
+                        "mktemp",
+                        "(until [ -e written ]; do sleep 0.1; done; rm -rf $TMPDIR/*; touch emptied) &",
+                        "touch $TMPDIR/own written; until [ -e emptied ]; do sleep 0.1; done; cat $TMPDIR/own")
+                .map(JobSpec::shell)
+                .toList();
+        assertThat(scheduler.farm(tasks, ONE, 1).await()).allMatch(JobResult::succeeded);
+    }
 }

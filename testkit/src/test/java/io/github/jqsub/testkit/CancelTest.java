@@ -72,7 +72,8 @@ class CancelTest {
         FakeScheduler other = one.reconnect();
         CompletableFuture<Job> theirs = other.submitAsync(WORK);
         one.advance(Duration.ofMinutes(1));
-        theirs.cancel(false);
+        assertThat(theirs).isNotDone();
+        other.attach(other.storedJobs().get(0).id()).cancel();
         one.advance(Duration.ofMinutes(1));
         one.limitQueue(10);
 
@@ -90,5 +91,16 @@ class CancelTest {
         driver.close();
         assertThat(call.get()).isCancelled();
         assertThat(base.list()).isEmpty();
+    }
+
+    @Test
+    void aCancelledFutureLeavesTheJobOfAnotherCallWithItsKey() {
+        FakeScheduler driver = slow(Kind.WITHOUT_HISTORY);
+        AtomicReference<CompletableFuture<Job>> second = new AtomicReference<>();
+        driver.reject(spec -> !second.get().cancel(false), "never");
+        CompletableFuture<Job> first = driver.submitAsync(WORK);
+        second.set(driver.submitAsync(WORK));
+        assertThat(first.join().await().outcome()).isEqualTo(Outcome.SUCCEEDED);
+        assertThat(second.get()).isCancelled();
     }
 }
