@@ -33,7 +33,8 @@ class SpoolCareTest extends InSpool {
     }
 
     private String holdersOf(String secret) {
-        return shell("grep -rl " + secret + " .jqsub | xargs -r stat -c %a");
+        // A file may be removed between the two commands.
+        return shell("grep -rl " + secret + " .jqsub | xargs -r stat -c %a || true");
     }
 
     @Test
