@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableSet;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the keywords of one step. */
 final class KeywordReader {
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:id|index|name|user|home|host)}");
     private static final Set<String> KEYWORDS = ImmutableSet.copyOf(Splitter.on(' ')
             .split(
                     "account_no adjust_wall_clock_limit arguments blocking bulkxfer checkpoint ckpt_dir ckpt_execute_dir ckpt_file "
@@ -91,9 +93,9 @@ final class KeywordReader {
                     draft.set(Part.DIRECTORY, option, spec -> spec.withDirectory(Path.of(value)));
                 }
             }
-            case "input" -> draft.file(Part.STDIN, option, value);
-            case "output" -> draft.file(Part.STDOUT, option, value);
-            case "error" -> draft.file(Part.STDERR, option, value);
+            case "input" -> file(Part.STDIN, Aspect.INPUT, option);
+            case "output" -> file(Part.STDOUT, Aspect.OUTPUT, option);
+            case "error" -> file(Part.STDERR, Aspect.ERROR, option);
             case "shell" -> {
                 if (!draft.namesInterpreter()) {
                     draft.shell(option);
@@ -132,6 +134,19 @@ final class KeywordReader {
         }
         boolean ranks = draft.resources().isMpi() && !program.value().matches("(.*/)?(poe|mpirun|mpiexec)");
         draft.commands(program, (ranks ? "poe " : "") + Shell.join(words));
+    }
+
+    /** A step's id is its host, its job's number and its own. */
+    private void file(Part part, Aspect stream, Option option) {
+        draft.file(part, option, option.value());
+        draft.origin(stream, Draft.word(option.value(), PLACEHOLDER, found -> switch (found.group()) {
+            case "{id}" -> "\"$(jq_s=${LOADL_STEP_ID%.*}; echo \"${jq_s##*.}\")\"";
+            case "{index}" -> "\"$JQSUB_INDEX\"";
+            case "{name}" -> "\"$jq_name\"";
+            case "{user}" -> "\"$(id -un)\"";
+            case "{home}" -> "\"$HOME\"";
+            default -> "\"${LOADL_STEP_ID%%.*}\"";
+        }));
     }
 
     private void environment(Option option) {

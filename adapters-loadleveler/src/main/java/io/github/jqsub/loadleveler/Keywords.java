@@ -37,9 +37,7 @@ final class Keywords {
         resources.wallTime().ifPresent(time -> out.add(Setting.WALL_TIME, "wall_clock_limit = " + Times.clock(time)));
         spec.account().ifPresent(account -> out.add(Setting.ACCOUNT, "account_no = " + account));
         spec.mail().ifPresentOrElse(mail -> mail(mail, out), () -> out.add(Setting.MAIL, NO_MAIL));
-        spec.startTime()
-                .ifPresent(time -> out.add("startdate = "
-                        + START.format(time.plusNanos(999_999_999).atZone(request.zone()))));
+        request.startTime().ifPresent(time -> out.add("startdate = " + START.format(time)));
         out.add("restart = " + (spec.isRerunnable() ? "yes" : "no"));
     }
 

@@ -35,11 +35,7 @@ import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -140,7 +136,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                     Setting.MAIL,
                     "-m " + mail.events().stream().map(PbsAdapter::letter).collect(joining()));
         });
-        spec.startTime().ifPresent(time -> directives.add("-a " + START.format(notBefore(time, request.zone()))));
+        request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
         if (spec.isRerunnable()) {
             directives.add("-r y");
         }
@@ -154,13 +150,9 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         };
     }
 
-    /** Returns the first whole second of local time that cannot be read as earlier, even when clocks go back. */
-    private static LocalDateTime notBefore(Instant time, ZoneId zone) {
-        ZonedDateTime local =
-                time.plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS).atZone(zone);
-        return local.equals(local.withEarlierOffsetAtOverlap())
-                ? local.toLocalDateTime()
-                : zone.getRules().getTransition(local.toLocalDateTime()).getDateTimeBefore();
+    @Override
+    public Optional<String> leaveArray(Request request) {
+        return Optional.of("unset PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_ARRAYID");
     }
 
     /** Returns the values of a typed option, each after a colon. */

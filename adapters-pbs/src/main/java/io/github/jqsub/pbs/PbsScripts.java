@@ -2,14 +2,17 @@ package io.github.jqsub.pbs;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
+import io.github.jqsub.api.Mail;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.ScriptDialect;
 import io.github.jqsub.spi.script.ScriptHeader;
 import io.github.jqsub.spi.script.Syntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -41,6 +44,11 @@ abstract class PbsScripts implements ScriptDialect {
     @Override
     public Syntax syntax() {
         return SYNTAX;
+    }
+
+    @Override
+    public Optional<String> mailToSubmitter(Set<Mail.Event> events) {
+        return Optional.of(Option.mailOption(events));
     }
 
     @Override

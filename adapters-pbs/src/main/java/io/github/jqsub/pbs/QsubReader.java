@@ -8,6 +8,7 @@ import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -49,21 +50,23 @@ final class QsubReader {
     }
 
     void read(List<Line> directives) {
+        List<Option> options = new ArrayList<>();
         for (Line line : directives) {
             Iterator<String> words = line.words().iterator();
             while (words.hasNext()) {
-                Draft.each(
-                        line.shortOptions(words.next(), words, torque ? TORQUE_OPTIONS : PBS_PRO_OPTIONS), this::read);
+                options.addAll(line.shortOptions(words.next(), words, torque ? TORQUE_OPTIONS : PBS_PRO_OPTIONS));
             }
         }
+        Draft.each(options, this::read);
         resources.finish();
         files();
         Optional<Option> when = given("m");
         Set<Mail.Event> events = when.map(option -> option.mailLetters("abenfpj"))
                 .orElse(last.containsKey("M") ? Set.of(Mail.Event.FAIL) : Set.of());
         draft.mail(given("M"), events, when.stream().toList());
-        given("v").ifPresent(option -> option.items().forEach(draft::variable));
+        given("v").ifPresent(option -> option.quotedItems().forEach(draft::variable));
         draft.startsAtHome();
+        QsubOrigin.read(options, draft, torque);
     }
 
     private Optional<Option> given(String name) {
@@ -109,6 +112,8 @@ final class QsubReader {
         }
         if (Ascii.equalsIgnoreCase(option.value(), "x=NACCESSPOLICY:SINGLEJOB")) {
             resources.exclusive(option);
+        } else if (option.value().matches("(.*,)?depend=.*")) {
+            draft.dependency(option);
         } else if (option.value().startsWith("block=")) {
             draft.leaveOut(option);
         } else {

@@ -57,8 +57,11 @@ final class QsubResources {
     }
 
     void finish() {
+        draft.statesAllCpus();
         if (torque) {
             take("select").ifPresent(item -> draft.ignored(item, "Torque gives such a job one CPU"));
+        } else {
+            draft.holdsMemoryInChunks();
         }
         Optional<Option> select = take("select");
         select.ifPresent(item -> item.line().check(() -> select(item)));

@@ -169,6 +169,15 @@ public final class GridEngine implements SchedulerAdapter {
         return Header.name(submission);
     }
 
+    /** MPI starts its ranks through {@code qrsh -inherit}, which finds the job's slots by the number of its task. */
+    @Override
+    public Optional<String> leaveArray(Request request) {
+        return request.resources().isMpi()
+                ? Optional.empty()
+                : Optional.of(
+                        "export JQSUB_TASK=\"$SGE_TASK_ID\" SGE_TASK_ID=undefined SGE_TASK_FIRST=undefined SGE_TASK_LAST=undefined SGE_TASK_STEPSIZE=undefined");
+    }
+
     /** Every job gets them, since a default file or a verifier may add {@code -notify}. */
     @Override
     public NodeSteps nodeSteps(Request request) {

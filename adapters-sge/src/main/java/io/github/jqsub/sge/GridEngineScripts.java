@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Times;
 import io.github.jqsub.site.Site;
@@ -12,6 +13,7 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
 import io.github.jqsub.spi.script.Run;
 import io.github.jqsub.spi.script.ScriptDialect;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -110,6 +113,11 @@ public final class GridEngineScripts implements ScriptDialect {
     @Override
     public Map<String, Meaning> variables() {
         return VARIABLES;
+    }
+
+    @Override
+    public Optional<String> mailToSubmitter(Set<Mail.Event> events) {
+        return Optional.of(Option.mailOption(events));
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Times;
 import io.github.jqsub.site.Placement;
@@ -30,6 +31,10 @@ import java.util.regex.Pattern;
 
 /** Writes a job's {@code #$} lines. */
 final class Header {
+    /** Stands before the token in the context of a job whose name does not hold it. */
+    static final String TOKEN_CONTEXT = "jqsub=";
+
+    private static final Pattern OWN_NAME = Pattern.compile("(?!\\d)[\\w.+=%~^-]{1,500}");
     private static final int LABEL_LENGTH = 100;
     private static final int PARENTS_PER_LINE = 100;
     private static final List<String> TYPED_LIMITS = List.of("s_rt", "h_cpu", "h_stack");
@@ -79,9 +84,7 @@ final class Header {
                     Setting.MAIL, mail.events().stream().map(MAIL_LETTERS::get).collect(joining("", "-m ", "")));
         });
         if (!placement.isInteractive()) {
-            spec.startTime()
-                    .ifPresent(time -> directives.add(
-                            "-a " + START.format(time.plusNanos(999_999_999).atZone(request.zone()))));
+            request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
             directives.add(spec.isRerunnable() ? "-r y" : "-r n");
         }
     }
@@ -152,7 +155,15 @@ final class Header {
         List<String> options = new ArrayList<>();
         options.add("-w e");
         options.addAll(submission.directives());
-        options.add("-S /bin/sh");
+        // A login shell reads the profile of its own kind, and bash can run the wrapper.
+        boolean namesBash = submission
+                .request()
+                .ownScript()
+                .filter(origin -> origin.get(Aspect.DIRECTIVES).stream().anyMatch(line -> line.startsWith("-S ")))
+                .isPresent();
+        if (!namesBash) {
+            options.add("-S /bin/sh");
+        }
         options.add("-N " + name(submission));
         if (submission.isArray()) {
             options.add("-t 1-" + submission.size());
@@ -176,6 +187,9 @@ final class Header {
         List<String> commands = new ArrayList<>();
         submission.tracking().ifPresent(tracking -> {
             String stem = directory + "/" + tracking.token();
+            if (submission.request().ownScript().isPresent()) {
+                options.add("-ac " + TOKEN_CONTEXT + tracking.token());
+            }
             options.add("-j y");
             if (plain) {
                 options.add("-o " + stem + (submission.isArray() ? ".$TASK_ID" : "") + ".log");
@@ -190,9 +204,15 @@ final class Header {
         return options;
     }
 
+    /** Other scripts may wait for a script by its name, so its token is in its context instead. */
     static String name(Submission submission) {
-        return submission.label(LABEL_LENGTH)
-                + submission.tracking().map(tracking -> "." + tracking.token()).orElse("");
+        return submission.request().ownScript().isPresent()
+                ? submission.label(LABEL_LENGTH, OWN_NAME)
+                : submission.label(LABEL_LENGTH)
+                        + submission
+                                .tracking()
+                                .map(tracking -> "." + tracking.token())
+                                .orElse("");
     }
 
     /** Returns the token in a name that {@link #lines} wrote, or the empty string. Only the name shows in both qstat and qacct. */

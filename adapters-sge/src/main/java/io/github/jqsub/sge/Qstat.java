@@ -6,10 +6,12 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -46,10 +48,36 @@ final class Qstat {
 
     /** Also looks among the jobs that have just ended, which qacct may not have yet. */
     static Optional<String> find(Transport transport, String token) {
-        return rows(transport, transport.user(), "prsz").stream()
+        List<Fields> rows = rows(transport, transport.user(), "prsz");
+        return rows.stream()
                 .filter(row -> Header.tokenIn(row.get("JB_name")).equals(token))
                 .map(Qstat::job)
-                .findFirst();
+                .findFirst()
+                .or(() -> findByContext(transport, rows, token));
+    }
+
+    /** A script that has ended cannot be found this way. It has then claimed its attempt, so that no second copy runs. */
+    private static Optional<String> findByContext(Transport transport, List<Fields> rows, String token) {
+        Set<String> unmarked = rows.stream()
+                .filter(row -> Header.tokenIn(row.get("JB_name")).isEmpty()
+                        && !row.get("state").contains("z"))
+                .map(Qstat::job)
+                .collect(toImmutableSet());
+        for (List<String> batch : Command.batches(unmarked)) {
+            CommandResult details = transport.run(Command.of("qstat", "-j", String.join(",", batch)));
+            if (!details.succeeded() && !details.words().contains("do not exist")) {
+                throw details.failure(SchedulerUnavailableException::new);
+            }
+            String job = "";
+            for (String line : details.stdout().lines().toList()) {
+                if (line.startsWith("job_number:")) {
+                    job = line.substring("job_number:".length()).strip();
+                } else if (line.startsWith("context:") && line.contains(Header.TOKEN_CONTEXT + token)) {
+                    return Optional.of(job);
+                }
+            }
+        }
+        return Optional.empty();
     }
 
     /** One command, and more only for a wanted job that is in error or held, since the listing tells neither why. */

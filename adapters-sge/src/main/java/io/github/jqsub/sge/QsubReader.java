@@ -42,6 +42,7 @@ final class QsubReader {
     private final List<Option> mailOptions = new ArrayList<>();
     private final List<Option> addresses = new ArrayList<>();
     private final List<Option> queues = new ArrayList<>();
+    private final List<Option> hard = new ArrayList<>();
     private boolean soft;
     private boolean inDirectory;
 
@@ -57,6 +58,7 @@ final class QsubReader {
         options.subList(0, Math.max(0, start - 1)).forEach(option -> draft.ignored(option, "-clear follows it"));
         Draft.each(options.subList(start, options.size()), this::read);
         resources.finish();
+        QsubOrigin.read(hard, draft);
         together(queues).ifPresent(all -> draft.set(Part.QUEUE, all, spec -> spec.withQueue(all.value())));
         draft.mail(together(addresses), events, mailOptions);
         if (!inDirectory) {
@@ -100,7 +102,9 @@ final class QsubReader {
             draft.keep(new Option(option.line(), option.name(), value, "-soft " + option.text() + " -hard"));
             return;
         }
+        hard.add(option);
         switch (option.name()) {
+            case "hold_jid", "hold_jid_ad" -> draft.dependency(option);
             case "soft", "hard" -> soft = option.name().equals("soft");
             case "N" -> draft.set(Part.NAME, option, spec -> spec.withName(value));
             case "A" -> draft.set(Part.ACCOUNT, option, spec -> spec.withAccount(value));
@@ -171,7 +175,7 @@ final class QsubReader {
         draft.file(part, option, name.endsWith("/") ? name + "{name}." + option.name() + "{id}" : name);
     }
 
-    private static String withoutHost(String paths) {
+    static String withoutHost(String paths) {
         String first = Splitter.on(',').split(paths).iterator().next();
         return first.substring(first.indexOf(':') + 1);
     }

@@ -3,6 +3,7 @@ package io.github.jqsub.sge;
 import com.google.common.base.Ascii;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Option;
@@ -37,6 +38,9 @@ final class QsubResources {
     private final Map<String, Option> items = new LinkedHashMap<>();
     private Optional<Option> environment = Optional.empty();
 
+    /** Whether the soft limit has become the warning that jqsub itself sends. */
+    private boolean isWarning;
+
     QsubResources(Draft draft) {
         this.draft = draft;
     }
@@ -57,6 +61,7 @@ final class QsubResources {
     }
 
     void finish() {
+        Map<String, Option> written = new LinkedHashMap<>(items);
         Optional<Option> exclusive = take(item -> item.value().matches("(?i)|true|1"), "exclusive", "excl");
         environment.ifPresent(option -> option.line().check(() -> slots(option, exclusive.isPresent())));
         exclusive.ifPresent(item -> restated(Part.EXCLUSIVE, item, ResourceRequest::withExclusiveNodes));
@@ -65,6 +70,15 @@ final class QsubResources {
         memory();
         times();
         items.values().forEach(draft::keep);
+        List.of(Aspect.LAYOUT, Aspect.MEMORY, Aspect.TIME, Aspect.DIRECTIVES).forEach(draft::origin);
+        environment.ifPresent(option -> draft.origin(Aspect.LAYOUT, option.text()));
+        written.forEach((name, item) -> {
+            if (name.matches("[hs]_(rt|cpu)") && !(name.equals("s_rt") && isWarning)) {
+                draft.origin(Aspect.TIME, item.text());
+            } else if (MEMORY.contains(name)) {
+                draft.origin(Aspect.MEMORY, item.text());
+            }
+        });
     }
 
     private Optional<Option> take(Predicate<Option> usable, String... names) {
@@ -95,6 +109,9 @@ final class QsubResources {
         if (perHost > 0 && slots > 1 && slots % perHost == 0) {
             request = perHost == 1 && exclusive ? ResourceRequest.wholeNodes(slots) : request.withTasksPerNode(perHost);
         }
+        if (parts.group(2) != null && parts.group(3) == null) {
+            draft.statesAllCpus();
+        }
         draft.cpus(option, request);
         draft.keepSpelling(option);
     }
@@ -118,7 +135,9 @@ final class QsubResources {
         each.filter(item -> !item.name().equals("h_vmem")).ifPresent(item -> {
             draft.keepSpelling(item);
             draft.note(
-                    item, JobScript.Kind.CHANGED, "is taken as the memory of each slot, which may also become a limit");
+                    item,
+                    JobScript.Kind.CHANGED,
+                    "is taken as the memory of each slot, which on another scheduler may also become a limit");
         });
         for (String other : MEMORY) {
             take(item -> size(item).isPresent(), other).ifPresent(draft::keepSpelling);
@@ -131,8 +150,10 @@ final class QsubResources {
             Duration limit = time(item).orElseThrow();
             draft.request(Part.WALL_TIME, item, request -> request.withWallTime(limit));
             take(limited.and(soft -> time(soft).orElseThrow().compareTo(limit) < 0), "s_rt")
-                    .ifPresent(
-                            soft -> draft.warning(soft, limit.minus(time(soft).orElseThrow())));
+                    .ifPresent(soft -> {
+                        isWarning = true;
+                        draft.warning(soft, limit.minus(time(soft).orElseThrow()));
+                    });
         });
         take(limited, "s_cpu", "h_cpu").ifPresent(item -> {
             draft.request(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Lists;
+import io.github.jqsub.JobScripts;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
@@ -94,6 +95,16 @@ class RealSubmissionTest extends RealGridEngine {
     void aSubmissionWhoseAnswerIsLostIsFoundAndRunsOnce() throws IOException {
         ahead("qsub", "\"$real\" \"$@\" >/dev/null; echo 'error: failed receiving gdi request response' >&2; exit 1");
         assertThat(output(connect().submit(ECHO))).isEqualTo("ran");
+        assertThat(calls()).containsOnlyOnce("qsub");
+    }
+
+    @Test
+    void aScriptWhoseAnswerIsLostIsFoundUnderItsOwnName() throws IOException {
+        ahead("qsub", "\"$real\" \"$@\" >/dev/null; echo 'error: failed receiving gdi request response' >&2; exit 1");
+        Job job = connect()
+                .submit(JobScripts.parse("#$ -cwd -h -N fetch\necho $JOB_NAME").spec());
+        job.release();
+        assertThat(output(job)).isEqualTo("fetch");
         assertThat(calls()).containsOnlyOnce("qsub");
     }
 

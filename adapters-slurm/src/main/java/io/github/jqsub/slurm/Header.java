@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.math.LongMath;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
@@ -14,20 +15,20 @@ import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.script.Line;
 import java.math.RoundingMode;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import java.time.zone.ZoneOffsetTransition;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 
 /** Writes a job's directives. */
 final class Header {
@@ -46,6 +47,11 @@ final class Header {
             "wrap", "JobSpec.shell",
             "test-only", "Scheduler.verify");
 
+    private static final Set<String> COUNTS = Set.of("nodes", "ntasks", "ntasks-per-node", "cpus-per-task");
+
+    /** A script keeps any name that fits on a line. */
+    private static final Pattern OWN_NAME = Pattern.compile("\\P{Cntrl}{1,1000}");
+
     private Header() {}
 
     static void describe(Request request, Directives directives) {
@@ -57,6 +63,7 @@ final class Header {
         }
         request.placement().queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "--partition=" + queue));
         cpus(resources, directives);
+        checkCounts(spec, directives);
         MemoryOptions.write(request.placement(), directives);
         if (resources.gpus() > 0) {
             directives.add(Setting.GPUS, gpus(resources));
@@ -70,7 +77,7 @@ final class Header {
             directives.add(Setting.MAIL, "--mail-user=" + mail.address());
             directives.add(Setting.MAIL, "--mail-type=" + Joiner.on(',').join(mail.events()));
         });
-        spec.startTime().ifPresent(time -> directives.add("--begin=" + begin(time, request.zone())));
+        request.startTime().ifPresent(time -> directives.add("--begin=" + BEGIN.format(time)));
         if (!spec.inheritsEnvironment()) {
             directives.add("--export=NONE");
         }
@@ -83,6 +90,19 @@ final class Header {
         if (TAKEN.containsKey(name)) {
             throw new JobRejectedException("The raw Slurm option --" + name + (value.isEmpty() ? "" : "=" + value)
                     + " would keep jqsub from following the job; use " + TAKEN.get(name));
+        }
+    }
+
+    /** A raw count may complete those that the spec states, but not replace one. */
+    private static void checkCounts(JobSpec spec, Directives directives) {
+        Map<String, String> raw = Options.raw(spec);
+        if (!Collections.disjoint(raw.keySet(), COUNTS)) {
+            Maps.filterKeys(Options.read(directives.lines()), COUNTS::contains).forEach((name, stated) -> {
+                if (!raw.getOrDefault(name, stated).equals(stated)) {
+                    throw new JobRejectedException("The raw option --" + name + "=" + raw.get(name)
+                            + " contradicts the job's request, " + spec.resources());
+                }
+            });
         }
     }
 
@@ -128,17 +148,10 @@ final class Header {
         }
     }
 
-    /** A time in the hour that a change of clocks repeats becomes that hour's end, so that the job is never early. */
-    private static String begin(Instant time, ZoneId zone) {
-        LocalDateTime local = LocalDateTime.ofInstant(time.plusNanos(999_999_999), zone);
-        ZoneOffsetTransition change = zone.getRules().getTransition(local);
-        return BEGIN.format(change == null ? local : change.getDateTimeBefore());
-    }
-
     /** Returns all directives of a submission. Of two values for an option, {@code sbatch} takes the later. */
     static List<String> directives(Submission submission) {
         List<String> lines = new ArrayList<>();
-        lines.add("--job-name=" + submission.label(MAX_NAME));
+        lines.add("--job-name=" + Line.quote(submission.label(MAX_NAME, OWN_NAME)));
         lines.addAll(submission.directives());
         if (submission.isArray()) {
             OptionalInt throttle = submission.throttle();

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Splits a script's directive into options under their full long names, as {@code sbatch} does. */
 final class SbatchOptions {
@@ -57,20 +56,6 @@ final class SbatchOptions {
             .collect(joining());
 
     private SbatchOptions() {}
-
-    static @Nullable String ofLetter(char letter) {
-        return LETTERS.get(String.valueOf(letter));
-    }
-
-    static boolean takesValue(String name) {
-        return WITH_VALUE.contains(name);
-    }
-
-    /** Returns the one option that starts with this text, or else the text. */
-    static String completed(String name) {
-        List<String> longer = ALL.contains(name) ? List.of() : startingWith(name);
-        return longer.size() == 1 ? longer.get(0) : name;
-    }
 
     private static List<String> startingWith(String text) {
         return ALL.stream().filter(known -> known.startsWith(text)).toList();

@@ -33,7 +33,8 @@ final class SbatchReader {
     private static final Pattern DAYS = Pattern.compile("(\\d{1,9})-(\\d{1,9})(?::(\\d{1,9})(?::(\\d{1,9}))?)?");
     private static final Pattern TIME = Pattern.compile("\\d{1,9}(?::\\d{1,9}){0,2}|" + DAYS);
     private static final Pattern SIZE = Pattern.compile("(\\d{1,15})(?:([kmgt])b?)?", Pattern.CASE_INSENSITIVE);
-    private static final Pattern NODES = Pattern.compile("([1-9]\\d{0,8})(?:-([1-9]\\d{0,8}))?");
+    private static final Pattern NODES =
+            Pattern.compile("([1-9]\\d{0,8})(?:(?:,[1-9]\\d{0,8}(?=,))*+[-,]([1-9]\\d{0,8})(?::[1-9]\\d{0,8})?)?");
     private static final Pattern GPUS = Pattern.compile("(?:([A-Za-z0-9][\\w.+-]*):)?(\\d{1,9})");
     private static final Pattern GRES =
             Pattern.compile("(?:gres[:/])?gpu(?::(?!\\d+$)([A-Za-z0-9][\\w.+-]*))?(?::(\\d{1,9}))?");
@@ -66,7 +67,7 @@ final class SbatchReader {
         draft.joinOutput(true);
         Draft.each(options, this::read);
         Draft.each(
-                first("ntasks", "nodes", "ntasks-per-node", "cpus-per-task", "exclusive").stream()
+                first("ntasks", "nodes", "ntasks-per-node", "cpus-per-task", "exclusive", "ntasks-per-gpu").stream()
                         .toList(),
                 this::cpus);
         gpus();
@@ -74,6 +75,7 @@ final class SbatchReader {
         Draft.each(first("time").stream().toList(), this::time);
         first("signal").ifPresent(this::signal);
         draft.mail(first("mail-user"), events, mailTypes);
+        SbatchOrigin.read(options, draft);
     }
 
     private Optional<Option> first(String... names) {
@@ -90,7 +92,8 @@ final class SbatchReader {
             case "hold" -> draft.set(Part.HOLD, option, JobSpec::withHold);
             case "requeue" -> draft.set(Part.RERUN, option, JobSpec::asRerunnable);
             case "no-requeue" -> draft.set(Part.RERUN, option, spec -> spec);
-            case "array" -> draft.array(option);
+            case "array" -> draft.array(option.part(value.replaceFirst("^\\[([^\\]]*+)]", "$1")));
+            case "dependency" -> draft.dependency(option);
             case "input" -> draft.file(Part.STDIN, option, SlurmScripts.pattern(value));
             case "output" -> draft.file(Part.STDOUT, option, SlurmScripts.pattern(value));
             case "error" -> {
@@ -114,6 +117,10 @@ final class SbatchReader {
                     "gpus-per-task",
                     "mail-user",
                     "signal" -> remember(option);
+            case "ntasks-per-gpu" -> {
+                remember(option);
+                draft.keep(option);
+            }
             case "exclusive" -> {
                 if (value.isEmpty()) {
                     remember(option);
@@ -159,7 +166,7 @@ final class SbatchReader {
         int max = range.filter(parts -> parts.group(2) != null)
                 .map(parts -> (int) Option.group(parts, 2))
                 .orElse(min);
-        int tasks = count("ntasks").orElseGet(() -> Math.multiplyExact(min, perNode.orElse(1)));
+        int tasks = count("ntasks").or(this::tasksForGpus).orElseGet(() -> Math.multiplyExact(min, perNode.orElse(1)));
         Optional<Option> exclusive = first("exclusive");
         ResourceRequest request;
         if (exclusive.isPresent()
@@ -181,6 +188,14 @@ final class SbatchReader {
         }
         draft.cpus(option, request);
         exclusive.ifPresent(flag -> draft.request(Part.EXCLUSIVE, flag, ResourceRequest::withExclusiveNodes));
+    }
+
+    private Optional<Integer> tasksForGpus() {
+        return count("ntasks-per-gpu")
+                .flatMap(each -> first("gpus")
+                        .map(option -> GPUS.matcher(option.value()))
+                        .filter(Matcher::matches)
+                        .map(gpus -> Math.max(1, Math.multiplyExact(each, (int) Option.group(gpus, 2)))));
     }
 
     private Optional<Integer> count(String name) {

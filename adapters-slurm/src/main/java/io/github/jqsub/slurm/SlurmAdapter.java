@@ -2,6 +2,7 @@ package io.github.jqsub.slurm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobFilter;
@@ -31,6 +32,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Speaks to Slurm through its commands. It is public for {@link ServiceLoader}; programs call {@link Slurm#adapter}. */
 public final class SlurmAdapter implements SchedulerAdapter {
@@ -42,6 +45,8 @@ public final class SlurmAdapter implements SchedulerAdapter {
             export SLURM_EXPORT_ENV=ALL
             [ -z "${SLURM_CPUS_PER_TASK-}" ] || export SRUN_CPUS_PER_TASK="$SLURM_CPUS_PER_TASK"
             """;
+
+    private static final Pattern SHELL_SIGNAL = Pattern.compile("R?BR?:(?:SIG)?([A-Z0-9]+)(?:@\\d+)?");
 
     private static final Traits TRAITS = Traits.of(NodeScript.JOB, "$SLURM_ARRAY_TASK_ID")
             .inJob(CGROUPS, PROLOGUE, "SLURM_SUBMIT_DIR")
@@ -112,6 +117,21 @@ public final class SlurmAdapter implements SchedulerAdapter {
     @Override
     public String nativeName(Submission submission) {
         return Header.name(submission);
+    }
+
+    @Override
+    public Optional<String> leaveArray(Request request) {
+        return Optional.of(
+                "unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_MIN SLURM_ARRAY_TASK_MAX SLURM_ARRAY_TASK_STEP SLURM_ARRAY_TASK_COUNT");
+    }
+
+    @Override
+    public Optional<String> shellSignal(Submission submission) {
+        Matcher signal = SHELL_SIGNAL.matcher(
+                Ascii.toUpperCase(Options.read(submission.directives()).getOrDefault("signal", "")));
+        return signal.matches()
+                ? Optional.of(signal.group(1).equals("15") ? "TERM" : signal.group(1))
+                : Optional.empty();
     }
 
     @Override

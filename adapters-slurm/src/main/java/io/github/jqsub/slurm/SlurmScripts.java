@@ -1,9 +1,11 @@
 package io.github.jqsub.slurm;
 
+import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableBiMap;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Times;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.Draft;
@@ -99,6 +101,11 @@ public final class SlurmScripts implements ScriptDialect {
     public boolean sets(String variable, List<String> directives) {
         String option = NEEDS.get(VARIABLES.get(variable));
         return option == null || directives.stream().anyMatch(directive -> directive.startsWith(option));
+    }
+
+    @Override
+    public Optional<String> mailToSubmitter(Set<Mail.Event> events) {
+        return Optional.of("--mail-type=" + Joiner.on(',').join(events));
     }
 
     @Override

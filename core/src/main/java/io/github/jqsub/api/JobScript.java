@@ -3,7 +3,9 @@ package io.github.jqsub.api;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A job script and the job that it describes.
@@ -18,6 +20,16 @@ public record JobScript(String source, String dialect, String text, JobSpec spec
     /** Copies the notes. */
     public JobScript {
         notes = ImmutableList.copyOf(notes);
+    }
+
+    /** Returns a copy whose job gets these arguments, like the words after the script's name in a submit command. */
+    public JobScript withArguments(String... arguments) {
+        List<String> checked = Arrays.stream(arguments)
+                .map(word -> Checks.argument("argument", word))
+                .toList();
+        Origin origin = spec.origin().orElseGet(() -> new Origin("", Map.of()));
+        return new JobScript(
+                source, dialect, text, spec.withOrigin(origin.with(Origin.Aspect.ARGUMENTS, checked)), notes);
     }
 
     /** What became of a part of a script. */

@@ -9,6 +9,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
+import io.github.jqsub.api.Origin.Aspect;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -101,8 +102,15 @@ public final class JobSpec {
         ImmutableList<String> supervisor = ImmutableList.of();
         ImmutableList<NativeOption> options = ImmutableList.of();
 
+        @Nullable
+        Origin origin;
+
         Fields(Program program) {
             this.program = requireNonNull(program, "program");
+        }
+
+        void outdate(Set<Aspect> aspects) {
+            origin = origin == null ? null : origin.without(aspects);
         }
 
         Fields copy() {
@@ -142,7 +150,8 @@ public final class JobSpec {
                     launcher,
                     prefix,
                     supervisor,
-                    options);
+                    options,
+                    origin);
         }
     }
 
@@ -214,7 +223,13 @@ public final class JobSpec {
 
     /** Returns a copy with these needs. */
     public JobSpec withResources(ResourceRequest resources) {
-        return with(f -> f.resources = requireNonNull(resources, "resources"));
+        requireNonNull(resources, "resources");
+        return with(f -> {
+            if (f.origin != null) {
+                f.outdate(Origin.outdated(f.resources, resources));
+            }
+            f.resources = resources;
+        });
     }
 
     /** Returns a copy for this queue, partition or class. It is checked against the request, never replaced. */
@@ -252,7 +267,10 @@ public final class JobSpec {
 
     /** Returns a copy that sees none of the driver's variables: only the scheduler's, and those of this spec. */
     public JobSpec withoutInheritedEnvironment() {
-        return with(f -> f.inheritsEnvironment = false);
+        return with(f -> {
+            f.inheritsEnvironment = false;
+            f.outdate(Set.of(Aspect.EXPORTS));
+        });
     }
 
     /** Returns a copy that first has {@code bash} run these lines, such as {@code module load gcc}. One that fails ends the job. */
@@ -265,15 +283,22 @@ public final class JobSpec {
 
     /** Returns a copy that reads this file. Without one, input is empty. In an array, {@code {index}} stands for the task's. */
     public JobSpec withStdin(Path file) {
-        return with(f -> f.stdin = Checks.path("stdin", file));
+        return with(f -> {
+            f.stdin = Checks.path("stdin", file);
+            f.outdate(Set.of(Aspect.INPUT));
+        });
     }
 
     /**
      * Returns a copy whose output replaces this file, instead of going to the spool. Missing folders are made. In an
-     * array, {@code {index}} stands for the task's index; without it, a dot and the index are appended.
+     * array, {@code {index}} stands for the task's index; without it, a dot and the index are appended. {@code {id}} stands for
+     * the {@link JobId} of the job or task, and so also tells tasks apart, and {@code {name}} for the job's name.
      */
     public JobSpec withStdout(Path file) {
-        return with(f -> f.stdout = Checks.path("stdout", file));
+        return with(f -> {
+            f.stdout = Checks.path("stdout", file);
+            f.outdate(Set.of(Aspect.OUTPUT, Aspect.APPENDS_OUTPUT));
+        });
     }
 
     /** Returns a copy whose error output replaces this file, under the rules of {@link #withStdout}. */
@@ -281,6 +306,7 @@ public final class JobSpec {
         return with(f -> {
             f.stderr = Checks.path("stderr", file);
             f.joined = false;
+            f.outdate(Set.of(Aspect.ERROR, Aspect.APPENDS_ERROR));
         });
     }
 
@@ -289,6 +315,7 @@ public final class JobSpec {
         return with(f -> {
             f.stderr = null;
             f.joined = true;
+            f.outdate(Set.of(Aspect.ERROR, Aspect.APPENDS_ERROR));
         });
     }
 
@@ -441,14 +468,22 @@ public final class JobSpec {
         return with(f -> f.supervisor = words("supervisor", words.toArray(String[]::new)));
     }
 
-    /** Returns a copy with a raw directive for one dialect, such as {@code ("slurm", "--constraint=ib")}. */
+    /**
+     * Returns a copy with a raw directive for one dialect, such as {@code ("slurm", "--constraint=ib")}. It takes the place of what
+     * jqsub would write by default, and the job is refused if it contradicts what this spec states. Blank text is no option.
+     */
     public JobSpec withNativeOption(String dialect, String directive) {
-        return withOptions(NativeOption.raw(dialect, directive));
+        return directive.isBlank() ? this : withOptions(NativeOption.raw(dialect, directive));
     }
 
     /** Returns a copy with more options of single dialects. */
     public JobSpec withOptions(NativeOption... options) {
         return with(f -> f.options = joined(f.options, Arrays.asList(options)));
+    }
+
+    /** Returns a copy that came from a script. {@code JobScripts} calls this. */
+    public JobSpec withOrigin(Origin origin) {
+        return with(f -> f.origin = requireNonNull(origin, "origin"));
     }
 
     private static ImmutableList<String> words(String field, String[] words) {
@@ -611,6 +646,11 @@ public final class JobSpec {
     /** Returns the options of single dialects. */
     public List<NativeOption> options() {
         return f.options;
+    }
+
+    /** Returns what the job's script says beyond these settings, if it came from one. */
+    public Optional<Origin> origin() {
+        return Optional.ofNullable(f.origin);
     }
 
     @Override

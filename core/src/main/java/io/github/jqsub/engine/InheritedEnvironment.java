@@ -14,8 +14,9 @@ final class InheritedEnvironment {
     private static final Pattern HOST = Pattern.compile(
             "_|PWD|OLDPWD|SHLVL|SHELLOPTS|BASHOPTS|BASH_VERSINFO|E?UID|PPID|IFS|OPTIND|HOST|HOSTNAME|TMPDIR|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY"
                     + "|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|XDG_(RUNTIME_DIR|SESSION_\\w+)|DBUS_SESSION_BUS_ADDRESS|KRB5CCNAME"
-                    + "|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK|jq_\\w*"
-                    + "|JQSUB_(INDEX|JOB_ID|HOST|FARM\\w*|ATTEMPT|LAUNCHER|CGROUP|CPUS|MEMORY_MIB|EXCLUSIVE|WALL_SECONDS|START|LOCAL_\\w+|TREE_\\w+)");
+                    + "|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK");
+    private static final Pattern OWN = Pattern.compile(
+            "jq_\\w*|JQSUB_(INDEX|TASK|JOB_ID|HOST|FARM\\w*|ATTEMPT|LAUNCHER|CGROUP|CPUS|MEMORY_MIB|EXCLUSIVE|WALL_SECONDS|START|LOCAL_\\w+|TREE_\\w+)");
     private static final Pattern JOB = Pattern.compile(
             "SLURMD?_\\w+|SRUN_\\w+|PBS_\\w+|SGE_\\w+|LOADL_\\w+|LOADLBATCH|PMIX?_\\w+|OMPI_(COMM_WORLD|UNIVERSE|APP|FIRST|NUM)_\\w+"
                     + "|JOB_(ID|NAME|SCRIPT)|NSLOTS|NHOSTS|NQUEUES|PE|PE_HOSTFILE|QUEUE|REQUEST|REQNAME|RESTARTED|ENVIRONMENT|ARC|TMP"
@@ -35,8 +36,13 @@ final class InheritedEnvironment {
 
     /** Returns the test for the names that neither a job nor its submit command may see. */
     Predicate<String> hidden() {
+        return hiddenFromScripts().or(HOST.asMatchPredicate());
+    }
+
+    /** As {@link #hidden}, for a script on its own scheduler, which also passes on the names that describe the host. */
+    Predicate<String> hiddenFromScripts() {
         boolean inJob = JOB_IDS.stream().anyMatch(transport.environment()::containsKey);
-        return name -> HOST.matcher(name).matches()
+        return name -> OWN.matcher(name).matches()
                 || (inJob
                         && JOB.matcher(name).matches()
                         && !LOCATES_CLUSTER.matcher(name).matches());

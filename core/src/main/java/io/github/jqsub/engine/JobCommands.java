@@ -2,10 +2,11 @@ package io.github.jqsub.engine;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Splitter;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Times;
@@ -21,10 +22,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The shell text that runs one job: its directory, variables, streams, set-up lines, launcher and program. */
 final class JobCommands {
     private static final String INDEX = "{index}";
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
 
     private final SchedulerAdapter adapter;
     private final Request request;
@@ -32,7 +36,23 @@ final class JobCommands {
 
     private final Function<JavaPath, Jvm.Start> jvms;
 
+    /** The origin of a script that runs as written, and the directory from which it was submitted. */
+    private final Optional<Origin> own;
+
+    private final String submitted;
+
     JobCommands(SchedulerAdapter adapter, Request request, Function<JavaPath, Jvm.Start> jvms) {
+        this(adapter, request, jvms, Optional.empty(), request.directory());
+    }
+
+    JobCommands(
+            SchedulerAdapter adapter,
+            Request request,
+            Function<JavaPath, Jvm.Start> jvms,
+            Optional<Origin> own,
+            String submitted) {
+        this.own = own;
+        this.submitted = submitted;
         this.jvms = jvms;
         this.adapter = adapter;
         this.request = request;
@@ -42,6 +62,8 @@ final class JobCommands {
     /** Returns the job's name, or else its program's. */
     static String name(JobSpec spec) {
         return spec.name()
+                .or(() -> spec.origin()
+                        .flatMap(origin -> origin.get(Aspect.NAME).stream().findFirst()))
                 .orElseGet(() -> spec.program() instanceof Program.Exec exec
                         ? exec.words().get(0).substring(exec.words().get(0).lastIndexOf('/') + 1)
                         : spec.program() instanceof Program.Java java
@@ -49,21 +71,46 @@ final class JobCommands {
                                 : "jqsub");
     }
 
-    /** Returns the absolute path of a caller's file for a task; in an array, an output file always holds the index. */
+    /** Returns the absolute path of a caller's file for a task; in an array, an output file always holds the index or the id. */
     static String path(
-            JobSpec spec, String directory, Path file, boolean isOutput, UnaryOperator<String> text, String index) {
+            JobSpec spec,
+            String directory,
+            Path file,
+            boolean isOutput,
+            UnaryOperator<String> text,
+            String index,
+            String id) {
         String name = Spool.resolve("", file);
-        String base = file.toString().startsWith("/") ? "" : directory;
-        if (spec.array().isEmpty()) {
-            return text.apply(base + name);
+        boolean isArray = spec.array().isPresent();
+        if (isArray && isOutput && !name.contains(INDEX) && !name.contains("{id}") && !name.startsWith("/dev/")) {
+            name += "." + INDEX;
         }
-        String pattern = isOutput && !name.contains(INDEX) && !name.startsWith("/dev/") ? name + "." + INDEX : name;
-        return (base.isEmpty() ? "" : text.apply(base))
-                + Splitter.on(INDEX).splitToStream(pattern).map(text).collect(joining(index));
+        StringBuilder path = new StringBuilder();
+        String literal = file.toString().startsWith("/") ? "" : directory;
+        int end = 0;
+        for (Matcher found = PLACEHOLDER.matcher(name); found.find(); end = found.end()) {
+            literal += name.substring(end, found.start());
+            if (found.group().equals(INDEX) ? !isArray : !isOutput) {
+                literal += found.group();
+            } else if (found.group().equals("{name}")) {
+                literal += name(spec).replaceAll("/|^\\.(?=\\.?$)", "_");
+            } else {
+                path.append(text.apply(literal)).append(found.group().equals(INDEX) ? index : id);
+                literal = "";
+            }
+        }
+        return path.append(text.apply(literal + name.substring(end))).toString();
     }
 
     private String word(Path file, boolean isOutput) {
-        return path(spec, request.directory(), file, isOutput, Shell::quote, "\"$JQSUB_INDEX\"");
+        return path(
+                spec,
+                request.directory(),
+                file,
+                isOutput,
+                Shell::quote,
+                "\"$JQSUB_INDEX\"",
+                "\"${jq_self:-${JQSUB_JOB_ID:-$$}}\"");
     }
 
     /** Returns the text that the program reads from a file of its own, if any. */
@@ -71,9 +118,35 @@ final class JobCommands {
         if (spec.program() instanceof Program.Script script) {
             return Optional.of(script.text());
         }
-        return spec.program() instanceof Program.Bash bash && (isSupervised() || !prefix().isEmpty())
+        return spec.program() instanceof Program.Bash bash
+                        && (isSupervised()
+                                || !prefix().isEmpty()
+                                || !arguments().isEmpty())
                 ? Optional.of((spec.warningBefore().isPresent() ? "trap : USR1; " : "") + bash.text())
                 : Optional.empty();
+    }
+
+    private boolean has(Aspect aspect) {
+        return spec.origin().filter(origin -> origin.has(aspect)).isPresent();
+    }
+
+    private boolean ownHas(Aspect aspect) {
+        return own.isPresent() && has(aspect);
+    }
+
+    private List<String> arguments() {
+        return spec.origin().map(origin -> origin.get(Aspect.ARGUMENTS)).orElse(List.of());
+    }
+
+    private List<String> setup() {
+        return own.map(origin -> spec.setup().stream()
+                        .filter(line -> !origin.get(Aspect.STAND_INS).contains(line))
+                        .toList())
+                .orElse(spec.setup());
+    }
+
+    private boolean inherits() {
+        return spec.inheritsEnvironment() && !ownHas(Aspect.INHERITS_NOTHING);
     }
 
     private boolean isSupervised() {
@@ -125,16 +198,23 @@ final class JobCommands {
             return Optional.of(supervised(isLaunched() ? adapter.launch(request, launcher(), words) : words));
         }
         words.addAll(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
-        return scriptText().map(text -> supervised(words) + " " + scriptFile);
+        return scriptText()
+                .map(text -> supervised(words) + " " + scriptFile
+                        + (arguments().isEmpty() ? "" : " " + Shell.join(arguments())));
     }
 
     /** The variables that the job is given, after those that it inherits. */
     private Map<String, String> variables() {
         Map<String, String> variables = new LinkedHashMap<>();
-        if (!adapter.traits().submitDirectoryVariable().isEmpty()) {
+        if (!adapter.traits().submitDirectoryVariable().isEmpty()
+                && own.filter(Origin::isAsWritten).isEmpty()) {
             variables.put(adapter.traits().submitDirectoryVariable(), request.directory());
         }
-        if (spec.resources().threadsPerTask() > 1) {
+        if (has(Aspect.THREADS)) {
+            variables.put(
+                    "OMP_NUM_THREADS",
+                    spec.origin().orElseThrow().get(Aspect.THREADS).get(0));
+        } else if (spec.resources().threadsPerTask() > 1 && spec.origin().isEmpty()) {
             variables.put("OMP_NUM_THREADS", Integer.toString(spec.resources().threadsPerTask()));
         }
         if (isLaunched() && !isCommand()) {
@@ -156,14 +236,21 @@ final class JobCommands {
 
     /** Returns the assignments and the function {@code jq_run} through which the wrapper runs the job. */
     String forWrapper(String scriptFile) {
-        StringBuilder text = new StringBuilder("jq_cwd=").append(Shell.quote(request.directory()));
+        StringBuilder text = new StringBuilder("jq_cwd=")
+                .append(
+                        ownHas(Aspect.STARTS_AT_HOME) && spec.directory().isEmpty()
+                                ? "$HOME"
+                                : Shell.quote(request.directory()));
         spec.stdin().ifPresent(file -> text.append(" jq_in=").append(word(file, false)));
         spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
         spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
         text.append(spec.joinsOutput() ? " jq_join=1" : "")
                 .append(spec.isRerunnable() ? " jq_rerun=1" : "")
                 .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
-                .append(spec.inheritsEnvironment() ? "" : " jq_env=/dev/null")
+                .append(inherits() ? "" : " jq_env=/dev/null")
+                .append(has(Aspect.APPENDS_OUTPUT) ? " jq_keeps_out=1" : "")
+                .append(has(Aspect.APPENDS_ERROR) ? " jq_keeps_err=1" : "")
+                .append(spec.array().isEmpty() || Farm.employer(spec).isPresent() ? "" : " jq_array=1")
                 .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
                 .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
@@ -173,12 +260,19 @@ final class JobCommands {
                         .append(" jq_lead=")
                         .append(warning.toSeconds()));
         String run = run(scriptFile, limit, text);
-        return text.append("\njq_run() {\n").append(run).append("\n}\n").toString();
+        return text.append("\njq_run() {\n")
+                .append(run)
+                .append("\n}\n")
+                .append(own.map(origin -> OwnScript.files(origin, name(spec), submitted))
+                        .orElse(""))
+                .toString();
     }
 
     /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
     String forFarm(String scriptFile) {
-        StringBuilder text = new StringBuilder("export OMP_NUM_THREADS=1\n").append(surroundings());
+        StringBuilder text = new StringBuilder(
+                        "export OMP_NUM_THREADS=" + spec.resources().threadsPerTask() + "\n")
+                .append(surroundings());
         String run = run(scriptFile, spec.resources().wallTime(), text);
         return text.append('\n').append(run).toString();
     }
@@ -212,10 +306,8 @@ final class JobCommands {
         boolean needsBash = needsBash();
         if (needsBash) {
             StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
-            spec.setup()
-                    .forEach(line -> bash.append("jq_line=")
-                            .append(Shell.quote(line))
-                            .append("; eval \"$jq_line\" || jq_failed; "));
+            setup().forEach(line ->
+                    bash.append("jq_line=").append(Shell.quote(line)).append("; eval \"$jq_line\" || jq_failed; "));
             text.append(" jq_text=")
                     .append(Shell.quote(bash
                             + command.map(line -> "exec " + line)
@@ -247,16 +339,21 @@ final class JobCommands {
                 .ifPresent(
                         file -> text.append("exec <").append(word(file, false)).append(" || exit\n"));
         spec.stdout()
-                .ifPresent(
-                        file -> text.append("exec >").append(word(file, true)).append(" || exit\n"));
+                .ifPresent(file -> text.append(has(Aspect.APPENDS_OUTPUT) ? "exec >>" : "exec >")
+                        .append(word(file, true))
+                        .append(" || exit\n"));
         spec.stderr()
-                .ifPresent(
-                        file -> text.append("exec 2>").append(word(file, true)).append(" || exit\n"));
+                .ifPresent(file -> text.append(has(Aspect.APPENDS_ERROR) ? "exec 2>>" : "exec 2>")
+                        .append(word(file, true))
+                        .append(" || exit\n"));
         return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
     }
 
+    /** Only bash can hand exported functions on to a script. */
     private boolean needsBash() {
-        return (!isCommand() && scriptText().isEmpty()) || !spec.setup().isEmpty() || handsOverShell();
+        return (!isCommand() && (scriptText().isEmpty() || (inherits() && isShell())))
+                || !setup().isEmpty()
+                || handsOverShell();
     }
 
     private boolean isShell() {

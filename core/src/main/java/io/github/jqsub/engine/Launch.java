@@ -19,9 +19,9 @@ record Launch(Run run, int attempt, Placed placed) {
     }
 
     Request request(UnaryOperator<JobSpec> change) {
-        JobSpec asked = attempt == 1
+        JobSpec asked = run.original().resources().equals(placed.allocated())
                 ? run.original()
-                : run.original().withResources(placed.request().spec().resources());
+                : run.original().withResources(placed.allocated());
         return placed.requestFor(change.apply(asked), run.batch().jobDirectory);
     }
 }

@@ -45,6 +45,8 @@ final class Packer {
             }
             boolean alone = run.array != null
                     || !settings.packing()
+                    || requireNonNull(run.placed).request().ownScript().isPresent()
+                    || settings.adapter().leaveArray(run.placed.request()).isEmpty()
                     || (run.heldByUser && !settings.adapter().holdsSingleTasks());
             packs.computeIfAbsent(
                             Arrays.asList(

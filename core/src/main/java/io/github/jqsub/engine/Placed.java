@@ -1,6 +1,7 @@
 package io.github.jqsub.engine;
 
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.spi.Request;
 import java.util.List;
 
@@ -10,8 +11,9 @@ import java.util.List;
  * @param request the first such spec, with its placement
  * @param directives the adapter's, then the site's, then the caller's raw ones
  * @param notes what a plan says besides the placement's notes
+ * @param allocated what the job is told that it has: its request, with what its raw options add
  */
-record Placed(Request request, List<String> directives, List<String> notes) {
+record Placed(Request request, List<String> directives, List<String> notes, ResourceRequest allocated) {
     /** Returns the request of one of the specs. */
     Request requestFor(JobSpec spec, String directory) {
         return new Request(

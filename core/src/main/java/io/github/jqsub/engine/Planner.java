@@ -6,13 +6,16 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Times;
 import io.github.jqsub.api.Verification;
 import io.github.jqsub.site.Placement;
+import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.script.RawOptions;
 import io.github.jqsub.transport.Transport;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -60,10 +63,12 @@ public final class Planner {
                 spec.startTime(),
                 spec.isRerunnable(),
                 spec.inheritsEnvironment(),
-                spec.warningBefore());
+                spec.warningBefore(),
+                spec.origin());
         Placed placed = cache.get(needs);
         if (placed == null) {
-            placed = describe(spec, site.place(spec));
+            RawOptions raw = RawOptions.of(spec, adapter.dialect());
+            placed = describe(spec, placement(spec, raw), raw.resources());
             if (cache.size() >= CACHED) {
                 cache.clear();
             }
@@ -72,12 +77,37 @@ public final class Planner {
         return placed;
     }
 
-    private Placed describe(JobSpec spec, Placement placement) {
+    /** Raw options count in the choice of queue. They do not make a job one that jqsub starts through a launcher. */
+    private Placement placement(JobSpec spec, RawOptions raw) {
+        if (raw.replaced().isEmpty()) {
+            return OwnScript.place(site, spec);
+        }
+        Placement placement = site.place(spec.withResources(raw.resources()));
+        if (raw.replaced().contains(Setting.CPUS)) {
+            placement = placement.withResources(raw.resources()
+                    .wallTime()
+                    .map(spec.resources()::withWallTime)
+                    .orElse(spec.resources()));
+        }
+        for (Setting setting : raw.replaced()) {
+            placement = placement.omitting(setting);
+        }
+        return placement.withNote("With its raw options, the job asks for " + raw.resources() + ".");
+    }
+
+    private Placed describe(JobSpec spec, Placement placement, ResourceRequest allocated) {
         Request request = new Request(spec, site, placement, directory(spec, directory), zone);
-        Directives directives = new Directives(adapter.dialect(), placement);
+        spec.origin().ifPresent(origin -> OwnScript.checkDependencies(origin, adapter.dialect()));
+        Request rest = request.ownScript()
+                .map(origin -> OwnScript.rest(request, origin))
+                .orElse(request);
+        Directives directives = new Directives(adapter.dialect(), rest.placement());
         List<String> raw = new ArrayList<>(placement.directives());
         for (NativeOption option : spec.options()) {
-            boolean applies = option.dialect().equals(adapter.dialect());
+            boolean applies = option.dialect().equals(adapter.dialect())
+                    || spec.origin()
+                            .filter(origin -> OwnScript.shares(origin, adapter.dialect(), option.value()))
+                            .isPresent();
             if (!applies && !option.isRaw()) {
                 throw JobRejectedException.unsupported(
                         adapter.dialect(), "the " + option.dialect() + " option " + option.name(), option.value());
@@ -98,9 +128,13 @@ public final class Planner {
                         + ") must be less than the wall time (" + Times.clock(limit) + ")");
             }
         });
-        adapter.describe(request, directives);
+        adapter.describe(rest, directives);
+        request.ownScript().stream()
+                .flatMap(OwnScript::directives)
+                .filter(line -> !raw.contains(line))
+                .forEach(directives::add);
         raw.forEach(directives::add);
-        return new Placed(request, directives.lines(), directives.notes());
+        return new Placed(request, directives.lines(), directives.notes(), allocated);
     }
 
     /** Returns what submitting the job would do. */
@@ -128,7 +162,7 @@ public final class Planner {
         refuse(spec.isHeld() || !spec.dependencies().isEmpty(), "a hold or a dependency");
         refuse(spec.key().isPresent() || spec.retry().isPresent(), "a key or a retry");
         refuse(spec.warningBefore().isPresent(), "a time warning");
-        Placed placed = describe(spec, site.placeInteractive(spec));
+        Placed placed = describe(spec, site.placeInteractive(spec), spec.resources());
         return adapter.interactive(placed.request(), placed.directives(), command);
     }
 

@@ -8,11 +8,14 @@ import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -174,26 +177,41 @@ final class Run extends Handle {
         return batch().directory + "/" + index + "." + attempt;
     }
 
+    /** Returns the origin of a script that runs as written, as a job of its own scheduler. */
+    Optional<Origin> ownScript() {
+        return original()
+                .origin()
+                .filter(origin -> origin.isOf(batch().dialect) && !isFarmed() && !engine.adapter.isSimulated());
+    }
+
+    /** Only the node knows the name of a script's own log, and links it into the spool. */
+    private Optional<Path> namedOutput(boolean error) {
+        boolean apart = error && !original().joinsOutput();
+        return ownScript()
+                        .filter(origin -> origin.has(apart ? Aspect.ERROR : Aspect.OUTPUT))
+                        .isPresent()
+                ? Optional.empty()
+                : apart ? original().stderr() : original().stdout();
+    }
+
     /** Returns the file of the error output or the output. */
     String outputFile(boolean error) {
         boolean apart = error && !original().joinsOutput();
-        return (apart ? original().stderr() : original().stdout())
+        return namedOutput(error)
                 .map(file -> JobCommands.path(
                         original(),
                         Planner.directory(original(), batch().jobDirectory),
                         file,
                         true,
                         text -> text,
-                        Integer.toString(arrayIndex().orElse(0))))
+                        Integer.toString(arrayIndex().orElse(0)),
+                        id().toString()))
                 .orElseGet(() -> batch().directory + "/" + index + (apart ? ".err" : ".out"));
     }
 
     /** Returns whether the caller named the file of the error output or the output. */
     boolean namesOutput(boolean error) {
-        return (error && !original().joinsOutput()
-                        ? original().stderr()
-                        : original().stdout())
-                .isPresent();
+        return namedOutput(error).isPresent();
     }
 
     /** Returns the folders of the output files that the caller named. */

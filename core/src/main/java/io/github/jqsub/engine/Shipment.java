@@ -59,7 +59,9 @@ final class Shipment {
                 Optional.of(new Submission.Tracking(
                         allocation.token,
                         first.batch().directory,
-                        engine.environment.hidden(),
+                        first.ownScript().isPresent()
+                                ? engine.environment.hiddenFromScripts()
+                                : engine.environment.hidden(),
                         Lists.transform(launches, new SimulatedWrapper(engine, allocation.token, needs)::task))));
         allocation.name = engine.adapter.nativeName(submission);
     }

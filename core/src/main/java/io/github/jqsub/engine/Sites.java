@@ -5,6 +5,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.script.RawOptions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -101,7 +102,16 @@ final class Sites {
         }
         return thorough
                         || spec.warningBefore().isPresent()
-                        || settings.adapter().needsDiscovery(spec)
+                        || settings.adapter()
+                                .needsDiscovery(
+                                        spec.options().isEmpty()
+                                                        || settings.adapter().needsDiscovery(spec)
+                                                ? spec
+                                                : spec.withResources(RawOptions.of(
+                                                                spec,
+                                                                settings.adapter()
+                                                                        .dialect())
+                                                        .resources()))
                 ? planner()
                 : plain;
     }

@@ -13,6 +13,8 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
@@ -22,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +34,13 @@ import java.util.function.Function;
 
 /** Turns a spec into {@code name=value} fields and back. A list repeats its name; what was not stated is left out. */
 final class SpecCodec {
+    private static final String ORIGIN = "origin";
+
     private SpecCodec() {}
+
+    private static String field(Aspect aspect) {
+        return ORIGIN + "." + Ascii.toLowerCase(aspect.name());
+    }
 
     /** Returns the fields of a spec, with each parent under the name that {@code parents} gives it. */
     static List<String> encode(JobSpec spec, Function<Dependency, String> parents) {
@@ -74,6 +83,13 @@ final class SpecCodec {
         out.addAll("supervisor", spec.supervisor());
         spec.options()
                 .forEach(option -> out.addAll("option", List.of(option.dialect(), option.name(), option.value())));
+        spec.origin().ifPresent(origin -> {
+            out.add(ORIGIN, origin.dialect());
+            origin.aspects().forEach((aspect, texts) -> {
+                out.add(field(aspect), texts.size());
+                out.addAll(field(aspect), texts);
+            });
+        });
         return out.list;
     }
 
@@ -182,7 +198,19 @@ final class SpecCodec {
                 default -> spec;
             };
         }
-        return environment.isEmpty() ? spec : spec.withEnvironment(environment);
+        spec = environment.isEmpty() ? spec : spec.withEnvironment(environment);
+        return in.containsKey(ORIGIN) ? spec.withOrigin(origin(in)) : spec;
+    }
+
+    private static Origin origin(Map<String, List<String>> in) {
+        Map<Aspect, List<String>> aspects = new EnumMap<>(Aspect.class);
+        for (Aspect aspect : Aspect.values()) {
+            List<String> counted = all(in, field(aspect));
+            if (!counted.isEmpty()) {
+                aspects.put(aspect, counted.subList(1, counted.size()));
+            }
+        }
+        return new Origin(all(in, ORIGIN).get(0), aspects);
     }
 
     private static JobSpec withTags(JobSpec spec, List<String> pairs) {
@@ -253,6 +281,11 @@ final class SpecCodec {
         }
         Map<String, List<String>> before = byName(stored);
         Map<String, List<String>> now = byName(given);
+        // Format 1 kept nothing of a script's origin, and the name of its file is no part of what a job is.
+        boolean knowsOrigin = before.containsKey(ORIGIN);
+        now.keySet().removeIf(name -> !knowsOrigin && name.startsWith(ORIGIN) && !name.equals(field(Aspect.ARGUMENTS)));
+        before.remove(field(Aspect.NAME));
+        now.remove(field(Aspect.NAME));
         List<String> differences = new ArrayList<>();
         for (String name : Sets.union(before.keySet(), now.keySet())) {
             if (!comparable(name, all(before, name)).equals(comparable(name, all(now, name)))) {

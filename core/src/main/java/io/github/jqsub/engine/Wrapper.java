@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -63,7 +64,11 @@ final class Wrapper {
         Map<Integer, Launch> bySpec = new HashMap<>();
         launches.forEach(launch -> bySpec.putIfAbsent(launch.run().specIndex(), launch));
         Function<Run, JobCommands> commands = run -> new JobCommands(
-                adapter, requireNonNull(bySpec.get(run.specIndex())).request(staged), jvms);
+                adapter,
+                requireNonNull(bySpec.get(run.specIndex())).request(staged),
+                jvms,
+                run.ownScript(),
+                batch.jobDirectory);
         Function<Run, String> scriptFile = run -> batch.directory + "/" + token + ".s" + run.specIndex();
         // The bodies are measured first. Those that memory cannot keep are made again.
         Map<Integer, String> kept = new HashMap<>();
@@ -101,13 +106,18 @@ final class Wrapper {
         }
         texts.flush();
         needs.written = true;
+        // A scheduler sets some variables over those that a script asks it to pass on. Another driver's come from the
+        // spool.
+        boolean isAsWritten =
+                runs.get(0).ownScript().filter(Origin::isAsWritten).isPresent();
+        boolean isPassed = isAsWritten && engine.environments.ownName().equals(batch.environment);
         Traits traits = adapter.traits();
         NodeSteps steps = adapter.nodeSteps(submission.request());
         return header(adapter, submission)
-                + (traits.prologue().isEmpty() ? "" : traits.prologue() + "\n")
+                + (traits.prologue().isEmpty() || isAsWritten ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory)
                 + " jq_env=" + Shell.quote(engine.environments.script(batch)) + " jq_token=" + token
-                + " jq_per=" + perFile
+                + " jq_passed=" + (isPassed ? "1" : "") + " jq_per=" + perFile
                 + " jq_needs=" + needs.parents.size()
                 + " jq_list=" + needs.name
                 + " jq_attempt=" + launches.get(0).attempt()
@@ -120,9 +130,14 @@ final class Wrapper {
                 + " jq_id=\"" + traits.idExpression() + "\""
                 + " jq_lag=" + adapter.signalLag().toMillis() / 1000.0
                 + " jq_oom=" + Shell.quote(adapter.memoryKillWords())
-                + " jq_wall=" + (steps.countsSuspension() ? "1" : "")
+                + " jq_forward=" + adapter.shellSignal(submission).orElse("") + " jq_wall="
+                + (steps.countsSuspension() ? "1" : "")
                 + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
                 + "jq_epilogue() {\n:\n" + steps.epilogue() + "\n}\n"
+                + "jq_leave_array() {\n:\n"
+                + (submission.isArray()
+                        ? adapter.leaveArray(submission.request()).orElse("")
+                        : "") + "\n}\n"
                 + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
                 + TEXT;
     }
@@ -142,7 +157,7 @@ final class Wrapper {
             text.append(";;\n");
             used.putIfAbsent(run.specIndex(), run);
         }
-        text.append("esac\ncase $jq_spec in\n");
+        text.append("esac\njq_self=${jq_dir##*/}-$jq_index\ncase $jq_spec in\n");
         used.forEach((spec, run) ->
                 text.append(spec).append(") ").append(bodies.apply(run)).append(";;\n"));
         return text.append("esac\n").toString();

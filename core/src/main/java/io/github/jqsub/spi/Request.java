@@ -2,11 +2,15 @@ package io.github.jqsub.spi;
 
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.transport.Shell;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 
@@ -23,6 +27,22 @@ public record Request(JobSpec spec, Site site, Placement placement, String direc
     /** Returns the request to write. */
     public ResourceRequest resources() {
         return placement.resources();
+    }
+
+    /** Returns the origin of a job that came from a script in this site's dialect. */
+    public Optional<Origin> ownScript() {
+        return spec.origin().filter(origin -> origin.isOf(site.dialect()));
+    }
+
+    /** Returns the earliest start as the first whole second of local time that cannot be read as earlier, even when clocks go back. */
+    public Optional<LocalDateTime> startTime() {
+        return spec.startTime().map(time -> {
+            ZonedDateTime local =
+                    time.plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS).atZone(zone);
+            return local.equals(local.withEarlierOffsetAtOverlap())
+                    ? local.toLocalDateTime()
+                    : zone.getRules().getTransition(local.toLocalDateTime()).getDateTimeBefore();
+        });
     }
 
     /** Returns {@code /bin/sh}, {@code -c} and a line that runs a command in the job's directory, or not at all. */

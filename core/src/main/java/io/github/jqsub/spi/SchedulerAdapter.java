@@ -83,6 +83,19 @@ public interface SchedulerAdapter {
         return "";
     }
 
+    /** Returns the name or number of a signal that a directive has the scheduler send to the job's shell, for its program to get. */
+    default Optional<String> shellSignal(Submission submission) {
+        return Optional.empty();
+    }
+
+    /**
+     * Returns shell lines after which a job that was packed into an array sees the variables of a plain job; or empty if it
+     * could not run without those of its task, and so must not be packed.
+     */
+    default Optional<String> leaveArray(Request request) {
+        return Optional.of("");
+    }
+
     /** Returns what the wrapper must do on the node for jobs with this request's directives. Runs no command. */
     default NodeSteps nodeSteps(Request request) {
         return NodeSteps.NONE;

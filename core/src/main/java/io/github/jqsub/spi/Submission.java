@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * One submit command's worth of jobs: a plain job if {@code size} is 1, otherwise an array of tasks 1 to {@code size}.
@@ -49,6 +50,11 @@ public record Submission(
     /** Returns whether this is a native array. */
     public boolean isArray() {
         return size > 1;
+    }
+
+    /** Returns a script's name whole if its own scheduler takes names of this form, and otherwise the {@link #label(int)}. */
+    public String label(int maxLength, Pattern taken) {
+        return request.ownScript().isPresent() && taken.matcher(name).matches() ? name : label(maxLength);
     }
 
     /** Returns the name cut to a length, in ASCII letters, digits and {@code . _ + -}, starting with a letter. */

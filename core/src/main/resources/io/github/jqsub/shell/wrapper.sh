@@ -1,6 +1,6 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
 # Set above: jq_dir, jq_env, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
-# jq_cgroups, jq_wall, and the dialect's functions jq_epilogue and jq_seconds_left.
+# jq_cgroups, jq_wall, jq_passed, jq_forward, and the dialect's functions jq_epilogue, jq_leave_array and jq_seconds_left.
 
 # Where sh is bash, these could come from the user's login and change what this script does. The program gets its variables later.
 unset TMOUT FUNCNEST EXECIGNORE
@@ -29,7 +29,9 @@ until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
     jq_waited=$((jq_waited + 1))
 done
 unset JQSUB_INDEX
-jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child=
+jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
+jq_own_files() { :; }
+jq_own_variables() { :; }
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
 export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_HOST="$jq_host"
@@ -148,12 +150,14 @@ jq_bash() {
 
 @warning.sh@
 
+@logs.sh@
+jq_own_files
 jq_out=${jq_out:-$jq_dir/$jq_index.out}
 jq_err=${jq_err:-$jq_dir/$jq_index.err}
 [ -z "$jq_join" ] || jq_err=$jq_out
 if [ "$jq_first" = 1 ]; then
-    true >"$jq_out"
-    true >"$jq_err"
+    [ -n "$jq_keeps_out" ] || true >"$jq_out"
+    [ -n "$jq_keeps_err$jq_join" ] || true >"$jq_err"
 fi
 
 @java-oom.sh@
@@ -170,8 +174,8 @@ done
 # This node may remember files as missing that were made since. Opening the directory is enough unless that was just now.
 if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { true <"$jq_cwd"; } 2>/dev/null; fi
 
-# In the foreground, since a background command would ignore INT. A job that is already being ended does not start.
-(
+# A job that is already being ended does not start.
+jq_program() {
     exec 2>>"$jq_err" >>"$jq_out" <"$jq_in" 9>&-
     [ -z "$jq_is_TERM" ] || exit 143
     if ! cd "$jq_cwd" 2>/dev/null; then
@@ -189,12 +193,24 @@ if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { t
             echo "timer $!;" >>"$jq_record"
         )
     fi
-    . "$jq_env"
+    if [ -n "$jq_passed" ]; then jq_functions=1; else . "$jq_env"; fi
+    [ -n "$jq_array" ] || jq_leave_array
+    jq_own_variables
     export JQSUB_START="${jq_time%.*}"
     [ -z "$jq_own" ] || export JQSUB_CGROUP="$jq_own"
     jq_run
-)
-jq_code=$?
+}
+
+# A background command ignores INT, so the program runs there only if this shell must pass a signal on to it.
+if [ -z "$jq_forward" ]; then
+    (jq_program)
+    jq_code=$?
+else
+    jq_program &
+    jq_pid=$!
+    trap "kill -$jq_forward $jq_pid; jq_again=1; [ $jq_forward != TERM ] || jq_note TERM" $jq_forward
+    until jq_again=; wait $jq_pid; jq_code=$?; [ -z "$jq_again" ] && ! kill -0 $jq_pid 2>/dev/null; do :; done
+fi
 
 if [ -n "$jq_warn" ]; then
     while read -r jq_line; do

@@ -35,7 +35,7 @@ public record JobIdentity(String name, String id) {
     }
 
     static JobIdentity of(Settings settings, String defaultName) {
-        String gridEngineTask = settings.text("SGE_TASK_ID")
+        String gridEngineTask = settings.text("JQSUB_TASK", "SGE_TASK_ID")
                 .filter(task -> Longs.tryParse(task) != null)
                 .map(task -> "_" + task)
                 .orElse("");

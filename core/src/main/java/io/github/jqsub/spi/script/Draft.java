@@ -7,11 +7,14 @@ import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.transport.Shell;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +22,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +51,13 @@ public final class Draft {
     final Map<String, String> environment = new LinkedHashMap<>();
     final List<Kept> kept = new ArrayList<>();
     final List<JobScript.Note> notes = new ArrayList<>();
+    final Map<Aspect, List<String>> aspects = new EnumMap<>(Aspect.class);
     Optional<Boolean> passesEnvironment = Optional.empty();
     boolean joinsOutput;
+    boolean statesAllCpus;
+    boolean holdsMemoryInChunks;
+    final List<Option> ownMail = new ArrayList<>();
+    Set<Mail.Event> ownMailEvents = Set.of();
     private Optional<Integer> indexStep = Optional.empty();
     Optional<Option> shell = Optional.empty();
     Optional<Line> commands = Optional.empty();
@@ -76,6 +87,16 @@ public final class Draft {
     /** Sets the tasks, threads and nodes. */
     public void cpus(Option option, ResourceRequest request) {
         set(Part.CPUS, option, spec -> spec.withResources(request));
+    }
+
+    /** Tells that the directives fix the number of CPUs, and leave no part of it to other directives. */
+    public void statesAllCpus() {
+        statesAllCpus = true;
+    }
+
+    /** Tells that jqsub writes this dialect's memory in the same directive as its CPUs. */
+    public void holdsMemoryInChunks() {
+        holdsMemoryInChunks = true;
     }
 
     /** Returns the request as far as it has been set. */
@@ -136,6 +157,10 @@ public final class Draft {
         } else if (!events.isEmpty()) {
             address.ifPresent(this::keep);
             when.forEach(this::keep);
+            if (address.isEmpty()) {
+                ownMail.addAll(when);
+                ownMailEvents = events;
+            }
         }
     }
 
@@ -210,13 +235,34 @@ public final class Draft {
 
     /** Points out that the scheduler would start this job in the home directory, unless the script goes elsewhere. */
     public void startsAtHome() {
+        origin(Aspect.STARTS_AT_HOME);
         if (!steps.containsKey(Part.DIRECTORY) && !source.changesDirectory()) {
-            notes.add(
-                    new JobScript.Note(
-                            1,
-                            JobScript.Kind.CHANGED,
-                            "the job runs where it is submitted, not in the home directory, which is this scheduler's default"));
+            notes.add(new JobScript.Note(
+                    1,
+                    JobScript.Kind.CHANGED,
+                    "on another scheduler the job runs where it is submitted, not in the home directory"));
         }
+    }
+
+    /** Gives the script's origin an aspect, and adds texts to it. */
+    public void origin(Aspect aspect, String... texts) {
+        Collections.addAll(aspects.computeIfAbsent(aspect, unused -> new ArrayList<>()), texts);
+    }
+
+    /** Returns a file's name as one shell word, in which each match of a pattern is replaced by shell text. */
+    public static String word(String name, Pattern placeholder, Function<MatchResult, String> shell) {
+        StringBuilder word = new StringBuilder();
+        int end = 0;
+        for (Matcher found = placeholder.matcher(name); found.find(); end = found.end()) {
+            word.append(Shell.quote(name.substring(end, found.start()))).append(shell.apply(found));
+        }
+        return word.append(Shell.quote(name.substring(end))).toString();
+    }
+
+    /** Keeps a directive that makes the job wait for others, so that a scheduler on which it does not apply refuses the script. */
+    public void dependency(Option option) {
+        keep(option);
+        origin(Aspect.DEPENDENCIES, option.text());
     }
 
     /** Keeps a directive that only this dialect has, as a raw option. */

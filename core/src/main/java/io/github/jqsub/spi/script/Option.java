@@ -7,6 +7,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
@@ -37,6 +38,10 @@ import java.util.regex.Pattern;
  */
 public record Option(Line line, String name, String value, String text) {
     private static final Pattern CLOCK = Pattern.compile("(?:(?:(\\d{1,9}):)?(\\d{1,9}):)?(\\d{1,10})(\\.\\d{1,9})?");
+    private static final Map<String, Mail.Event> MAIL_LETTERS =
+            ImmutableMap.of("b", Mail.Event.BEGIN, "e", Mail.Event.END, "a", Mail.Event.FAIL);
+    private static final Splitter COMMAS = Splitter.on(',').trimResults().omitEmptyStrings();
+    private static final Pattern QUOTED_ITEM = Pattern.compile("(?:'[^']*+'|\"[^\"]*+\"|[^,])++");
     private static final Pattern STAMP = Pattern.compile("\\d{12}(\\.\\d\\d)?");
 
     /** Returns an option that is written {@code -name value}. */
@@ -102,8 +107,15 @@ public record Option(Line line, String name, String value, String text) {
         if (value.isEmpty() || !CharMatcher.anyOf(known).matchesAllOf(value)) {
             throw expected("some of the letters " + known.replace(",", ""));
         }
-        Map<String, Mail.Event> letters = Map.of("b", Mail.Event.BEGIN, "e", Mail.Event.END, "a", Mail.Event.FAIL);
-        return ImmutableSet.copyOf(Maps.filterKeys(letters, value::contains).values());
+        return ImmutableSet.copyOf(
+                Maps.filterKeys(MAIL_LETTERS, value::contains).values());
+    }
+
+    /** Returns the option {@code -m} for these events. */
+    public static String mailOption(Set<Mail.Event> events) {
+        return "-m "
+                + String.join(
+                        "", Maps.filterValues(MAIL_LETTERS, events::contains).keySet());
     }
 
     /** Returns the value with variables such as {@code $JOB_ID} or {@code ${JOB_ID}} replaced, by their names. */
@@ -117,8 +129,22 @@ public record Option(Line line, String name, String value, String text) {
 
     /** Returns the items of a list {@code a=1,b} that follows {@code -name}, each as an option of its own. */
     public List<Option> items() {
+        return items(COMMAS.split(value));
+    }
+
+    /** As {@link #items}, for a list in which a value may stand in quotes of its own, and then hold commas. */
+    public List<Option> quotedItems() {
+        return items(QUOTED_ITEM
+                .matcher(value)
+                .results()
+                .map(item -> item.group().strip().replaceFirst("^([^=]*+=)(['\"])(.*)\\2$", "$1$3"))
+                .filter(item -> !item.isEmpty())
+                .toList());
+    }
+
+    private List<Option> items(Iterable<String> texts) {
         List<Option> items = new ArrayList<>();
-        for (String item : Splitter.on(',').trimResults().omitEmptyStrings().split(value)) {
+        for (String item : texts) {
             List<String> sides = Splitter.on('=').limit(2).splitToList(item);
             if (sides.get(0).isEmpty()) {
                 throw expected("a list of name=value");

@@ -11,11 +11,14 @@ import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -129,9 +132,18 @@ final class Reading {
             notes.add(Draft.noteOn(
                     file.option(),
                     JobScript.Kind.NO_COUNTERPART,
-                    "needs what only the scheduler knows, so "
+                    "needs what only its own scheduler knows, so elsewhere "
                             + (part == Part.STDIN ? "the input is empty" : "that output goes to the spool")));
             return spec;
+        }
+        if (part != Part.STDIN
+                && spec.array().isPresent()
+                && !file.pattern().contains("{index}")
+                && !file.pattern().startsWith("/dev/")) {
+            notes.add(Draft.noteOn(
+                    file.option(),
+                    JobScript.Kind.NATIVE_ONLY,
+                    "is shared by the tasks on " + name() + " only; elsewhere each adds its index to the name"));
         }
         return switch (part) {
             case STDIN -> spec.withStdin(path.get());
@@ -140,9 +152,38 @@ final class Reading {
         };
     }
 
+    private Origin origin(JobSpec spec) {
+        Map<Aspect, List<String>> aspects = new EnumMap<>(draft.aspects);
+        aspects.put(Aspect.NAME, List.of(defaultName()));
+        if (spec.joinsOutput()) {
+            aspects.remove(Aspect.ERROR);
+        }
+        // The variables of an array's tasks stay, since jqsub numbers native tasks from 1. An uneven list has their
+        // step, 1.
+        boolean isEven =
+                spec.array().filter(indices -> Run.of(indices).size() > 1).isEmpty();
+        Set<String> kept = Maps.filterValues(
+                        dialect.variables(),
+                        meaning -> meaning.isAboutArray() && (isEven || meaning != Meaning.INDEX_STEP))
+                .keySet();
+        aspects.put(
+                Aspect.STAND_INS,
+                spec.setup().stream()
+                        .filter(line -> kept.stream().noneMatch(name -> line.startsWith("export " + name + "=")))
+                        .toList());
+        return new Origin(name(), aspects);
+    }
+
+    /** Returns what still holds of the script in a translation. */
+    Origin translatedOrigin() {
+        return new Origin(
+                "", Maps.filterKeys(draft.aspects, Set.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR)::contains));
+    }
+
     JobScript script() {
         List<JobScript.Note> notes = new ArrayList<>(draft.notes);
         JobSpec spec = withKept(runnable(applied(draft.steps.values()), notes), draft.kept);
+        spec = spec.withOrigin(origin(spec));
         for (Draft.Kept kept : draft.kept) {
             notes.add(Draft.noteOn(
                     kept.option(), JobScript.Kind.NATIVE_ONLY, "is kept as it is, for " + name() + " only"));

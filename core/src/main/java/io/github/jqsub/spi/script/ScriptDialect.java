@@ -1,11 +1,14 @@
 package io.github.jqsub.spi.script;
 
 import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.MalformedScriptException;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** Reads and writes one dialect's job scripts. Declare it as a service. It has no state. */
 public interface ScriptDialect {
@@ -38,6 +41,11 @@ public interface ScriptDialect {
     /** Returns whether a job with these directives gets one of the {@link #variables}. */
     default boolean sets(String variable, List<String> directives) {
         return true;
+    }
+
+    /** Returns the directive for mail about these events to whoever submits the job, if there is one. */
+    default Optional<String> mailToSubmitter(Set<Mail.Event> events) {
+        return Optional.empty();
     }
 
     /** Returns whether the scheduler can run an array with just these indices. */

@@ -6,6 +6,7 @@ import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Directives;
@@ -39,7 +40,7 @@ final class Translation {
     }
 
     JobScript script(List<Syntax> allSyntaxes) {
-        JobSpec spec = withRawOptions(expressible());
+        JobSpec spec = withThreads(withRawOptions(expressible()));
         Request request = request(spec);
         Directives described = describe(request);
         Stream.concat(request.placement().notes().stream(), described.notes().stream())
@@ -78,7 +79,7 @@ final class Translation {
                 draft.source.name,
                 site.dialect(),
                 text,
-                reading.runnable(spec, new ArrayList<>()),
+                reading.runnable(spec, new ArrayList<>()).withOrigin(reading.translatedOrigin()),
                 Reading.sorted(notes));
     }
 
@@ -187,7 +188,19 @@ final class Translation {
         return directives;
     }
 
+    /** Other schedulers do not set the variable for a script that gives its threads. */
+    private JobSpec withThreads(JobSpec spec) {
+        List<String> threads = draft.aspects.getOrDefault(Aspect.THREADS, List.of());
+        boolean isStated = draft.aspects.getOrDefault(Aspect.CHUNKS, List.of()).stream()
+                .anyMatch(text -> text.contains("ompthreads="));
+        return sameDialect || threads.isEmpty() || !isStated
+                ? spec
+                : spec.withEnvironment("OMP_NUM_THREADS", threads.get(0));
+    }
+
     private JobSpec withRawOptions(JobSpec spec) {
+        Optional<String> mail =
+                sameDialect || draft.ownMail.isEmpty() ? Optional.empty() : target.mailToSubmitter(draft.ownMailEvents);
         List<Draft.Kept> kept = new ArrayList<>();
         for (Draft.Kept each : draft.kept) {
             if (sameDialect && (!each.restates() || site.name().equals(site.dialect()))) {
@@ -197,11 +210,11 @@ final class Translation {
                         each.option(),
                         JobScript.Kind.CHANGED,
                         "carries over only as far as the request says it: " + spec.resources()));
-            } else {
+            } else if (mail.isEmpty() || !draft.ownMail.contains(each.option())) {
                 leftOut(each.option(), "");
             }
         }
-        return reading.withKept(spec, kept);
+        return reading.withKept(spec, kept).withNativeOption(site.dialect(), mail.orElse(""));
     }
 
     /** Returns the same indices if the target takes them, or else as many from 1. One task needs no array. */

@@ -1,0 +1,143 @@
+package io.github.jqsub.pbs;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.jqsub.api.Origin.Aspect;
+import io.github.jqsub.spi.script.Draft;
+import io.github.jqsub.spi.script.Option;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Tells what PBS Pro or Torque itself would make of a script's options. */
+final class QsubOrigin {
+    private static final Pattern INDEX = Pattern.compile("\\^array_index\\^");
+    private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{\\w+}|\\w+)");
+    private static final Pattern ALLOCATION =
+            Pattern.compile("select|place|nodes|procs|ncpus|ngpus|mpiprocs|p?v?mem|naccesspolicy");
+
+    /** What both dialects read alike. */
+    private static final Pattern COMMON = Pattern.compile(
+            "-[NqAhramMSVvjpuk].*|-[oe] [^$^]*|-W (?:depend|umask|group_list|stagein|stageout)=.*|-l (?:walltime|cput|mem|ncpus|file|nice)=.*");
+
+    private final Map<String, Option> last = new HashMap<>();
+    private final Draft draft;
+    private final boolean torque;
+
+    private QsubOrigin(Draft draft, boolean torque) {
+        this.draft = draft;
+        this.torque = torque;
+    }
+
+    static void read(List<Option> options, Draft draft, boolean torque) {
+        QsubOrigin origin = new QsubOrigin(draft, torque);
+        options.forEach(option -> origin.last.put(option.name(), option));
+        List<Option> single = options.stream()
+                .flatMap(option -> (option.name().equals("l") ? option.items() : List.of(option)).stream())
+                .toList();
+        origin.directives(single);
+        origin.files();
+        origin.variables();
+        draft.origin(Aspect.SHARED, torque ? PbsPro.DIALECT : Torque.DIALECT);
+        single.stream()
+                .map(Option::text)
+                .filter(COMMON.asMatchPredicate())
+                .forEach(text -> draft.origin(Aspect.SHARED, text));
+        if (single.stream().map(Option::text).allMatch(COMMON.asMatchPredicate())) {
+            draft.origin(Aspect.AMBIGUOUS);
+        }
+    }
+
+    private void directives(List<Option> single) {
+        List.of(Aspect.CHUNKS, Aspect.TIME, Aspect.DIRECTIVES).forEach(draft::origin);
+        Map<String, String> texts = new LinkedHashMap<>();
+        single.forEach(option -> texts.put(option.name().equals("W") ? option.text() : option.name(), option.text()));
+        texts.forEach((name, text) -> {
+            if (name.equals("select") && !torque) {
+                threads(text);
+            }
+            if (ALLOCATION.matcher(name).matches() || name.matches("n|E|(?i)-W x=NACCESSPOLICY:SINGLEJOB")) {
+                draft.origin(Aspect.CHUNKS, text);
+            } else if (name.matches("walltime|cput")) {
+                draft.origin(Aspect.TIME, text);
+            } else if (name.equals("V")) {
+                draft.origin(Aspect.EXPORTS, text);
+            }
+        });
+        // The wrapper sets the variables that have values.
+        given("v")
+                .map(list -> list.quotedItems().stream()
+                        .filter(item -> !item.assigns())
+                        .map(Option::name)
+                        .collect(joining(",")))
+                .filter(names -> !names.isEmpty())
+                .ifPresent(names -> draft.origin(Aspect.EXPORTS, "-v " + names));
+        if (!last.containsKey("V")) {
+            draft.origin(Aspect.INHERITS_NOTHING);
+        }
+    }
+
+    /** The script runs in the first chunk, and gets a thread for each of its CPUs unless it says otherwise. */
+    private void threads(String select) {
+        Stream.of("ompthreads", "ncpus")
+                .map(name -> Pattern.compile("[^+]*?\\b" + name + "=(\\d+)").matcher(select))
+                .filter(Matcher::lookingAt)
+                .findFirst()
+                .ifPresent(found -> draft.origin(Aspect.THREADS, found.group(1)));
+    }
+
+    private Optional<Option> given(String name) {
+        return Optional.ofNullable(last.get(name));
+    }
+
+    private void variables() {
+        boolean namesDirectory = last.containsKey("d") || last.containsKey("w");
+        draft.origin(Aspect.VARIABLES, "export PBS_O_WORKDIR=\"" + (namesDirectory ? "$PWD" : "$jq_submitted") + '"');
+        if (last.containsKey("d")) {
+            draft.origin(Aspect.VARIABLES, "export PBS_O_INITDIR=\"$PWD\"");
+        }
+        if (torque && last.containsKey("t")) {
+            draft.origin(Aspect.VARIABLES, "export PBS_JOBNAME=\"$jq_name-$JQSUB_INDEX\"");
+        }
+    }
+
+    private void files() {
+        boolean intoError = given("j").filter(join -> join.value().equals("eo")).isPresent();
+        file(Aspect.OUTPUT, intoError ? "e" : "o");
+        file(Aspect.ERROR, "e");
+    }
+
+    /** A relative name starts at the directory of submission, or in Torque at that of {@code -d}. */
+    private void file(Aspect stream, String letter) {
+        String name = given(letter)
+                .map(option -> option.value().replaceFirst("^[\\w.-]++:", ""))
+                .orElse("./");
+        String word = torque
+                ? Draft.word(
+                        name,
+                        VARIABLE,
+                        found -> found.group().contains("PBS_ARRAYID")
+                                ? "\"$JQSUB_INDEX\""
+                                : found.group().contains("PBS_O_WORKDIR")
+                                        ? "\"$jq_submitted\""
+                                        : '"' + found.group() + '"')
+                : Draft.word(name, INDEX, found -> "\"$JQSUB_INDEX\"");
+        boolean isAbsolute = name.startsWith("/") || (torque && name.matches("\\$\\{?(HOME|PBS_O_\\w+).*"));
+        boolean inJobDirectory = torque && last.containsKey("d");
+        String suffix = torque && last.containsKey("t") && !name.endsWith("/") && !name.startsWith("/dev/")
+                ? "\"-$JQSUB_INDEX\""
+                : "";
+        draft.origin(
+                stream,
+                (isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word + suffix,
+                !torque && last.containsKey(letter)
+                        ? "\"$PBS_JOBID." + (letter.equals("o") ? "OU" : "ER") + '"'
+                        : "\"$jq_name." + letter + "${PBS_JOBID%%[!0-9]*}${JQSUB_INDEX:+" + (torque ? "-" : ".")
+                                + "$JQSUB_INDEX}\"");
+    }
+}

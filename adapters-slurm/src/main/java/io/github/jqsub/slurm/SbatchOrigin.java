@@ -1,0 +1,105 @@
+package io.github.jqsub.slurm;
+
+import com.google.common.base.Ascii;
+import io.github.jqsub.api.JobScript;
+import io.github.jqsub.api.Origin.Aspect;
+import io.github.jqsub.spi.script.Draft;
+import io.github.jqsub.spi.script.Option;
+import io.github.jqsub.transport.Shell;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Tells what Slurm itself would make of a script's options. */
+final class SbatchOrigin {
+    private static final Pattern PLACEHOLDER = Pattern.compile("%(\\d{0,9})([%AaJjNnstux])");
+    private static final String ARRAY = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}";
+
+    private SbatchOrigin() {}
+
+    static void read(List<Option> options, Draft draft) {
+        Map<String, Option> last = new LinkedHashMap<>();
+        options.forEach(option -> last.put(option.name(), option));
+        List.of(Aspect.LAYOUT, Aspect.MEMORY, Aspect.TIME, Aspect.DIRECTIVES).forEach(draft::origin);
+        last.forEach((name, option) -> {
+            switch (name) {
+                case "nodes",
+                        "ntasks",
+                        "ntasks-per-node",
+                        "cpus-per-task",
+                        "exclusive",
+                        "gres",
+                        "gpus",
+                        "gpus-per-node",
+                        "gpus-per-task" -> draft.origin(Aspect.LAYOUT, option.text());
+                case "mem", "mem-per-cpu", "mem-per-gpu" -> draft.origin(Aspect.MEMORY, option.text());
+                case "time" -> draft.origin(Aspect.TIME, option.text());
+                case "export" -> draft.origin(Aspect.EXPORTS, option.text());
+                case "array" -> draft.origin(Aspect.VARIABLES, "export SLURM_ARRAY_JOB_ID=" + ARRAY);
+                case "input" -> draft.origin(Aspect.INPUT, word(option.value()));
+                case "error" -> draft.origin(Aspect.ERROR, word(option.value()));
+                default -> {}
+            }
+        });
+        Stream.of("input", "output", "error")
+                .map(last::get)
+                .filter(file -> file != null && file.value().matches(".*%\\d.*"))
+                .forEach(file -> draft.note(file, JobScript.Kind.NATIVE_ONLY, "gets its zeros on slurm only"));
+        draft.origin(
+                Aspect.OUTPUT,
+                word(value(last, "output").orElse(last.containsKey("array") ? "slurm-%A_%a.out" : "slurm-%j.out")));
+        // The option with which jqsub keeps its own log would otherwise also count for the script's steps.
+        Optional<String> mode = value(last, "open-mode").map(given -> given.matches("[aA].*") ? "a" : "t");
+        draft.origin(
+                Aspect.VARIABLES,
+                "export SLURM_SUBMIT_DIR=\"$jq_submitted\"",
+                mode.map("export SLURM_OPEN_MODE="::concat).orElse("unset SLURM_OPEN_MODE"));
+        if (mode.equals(Optional.of("a"))) {
+            List.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR).forEach(draft::origin);
+        }
+        if (value(last, "export")
+                .filter(list -> !list.matches("(?i)(.*,)?ALL(,.*)?"))
+                .isPresent()) {
+            draft.origin(Aspect.INHERITS_NOTHING);
+        }
+    }
+
+    private static Optional<String> value(Map<String, Option> last, String name) {
+        return Optional.ofNullable(last.get(name)).map(Option::value);
+    }
+
+    /** A backslash turns all placeholders off. */
+    private static String word(String name) {
+        if (Ascii.equalsIgnoreCase(name, "none")) {
+            return "/dev/null";
+        }
+        return name.contains("\\")
+                ? Shell.quote(name.replace("\\", ""))
+                : Draft.word(name, PLACEHOLDER, SbatchOrigin::filled);
+    }
+
+    private static String filled(MatchResult placeholder) {
+        String width = placeholder.group(1);
+        return switch (placeholder.group(2)) {
+            case "A" -> padded(width, ARRAY);
+            case "a" -> padded(width, "${JQSUB_INDEX:-4294967294}");
+            case "J", "j" -> padded(width, "$SLURM_JOB_ID");
+            case "n", "t" -> padded(width, "0");
+            case "N" -> "\"${SLURMD_NODENAME%%.*}\"";
+            case "s" -> "batch";
+            case "u" -> "\"$SLURM_JOB_USER\"";
+            case "x" -> "\"$SLURM_JOB_NAME\"";
+            default -> "%";
+        };
+    }
+
+    private static String padded(String width, String number) {
+        return '"'
+                + (width.isEmpty() ? number : "$(jq_pad " + Math.min(10, Integer.parseInt(width)) + " " + number + ")")
+                + '"';
+    }
+}
