@@ -5,6 +5,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.RawOptions;
 import java.time.Duration;
 import java.time.Instant;
@@ -100,20 +101,15 @@ final class Sites {
         if (planner != null) {
             return planner;
         }
-        return thorough
-                        || spec.warningBefore().isPresent()
-                        || settings.adapter()
-                                .needsDiscovery(
-                                        spec.options().isEmpty()
-                                                        || settings.adapter().needsDiscovery(spec)
-                                                ? spec
-                                                : spec.withResources(RawOptions.of(
-                                                                spec,
-                                                                settings.adapter()
-                                                                        .dialect())
-                                                        .resources()))
-                ? planner()
-                : plain;
+        return thorough || spec.warningBefore().isPresent() || needsDiscovery(spec) ? planner() : plain;
+    }
+
+    private boolean needsDiscovery(JobSpec spec) {
+        SchedulerAdapter adapter = settings.adapter();
+        return adapter.needsDiscovery(spec)
+                || (!spec.options().isEmpty()
+                        && adapter.needsDiscovery(spec.withResources(
+                                RawOptions.of(spec, adapter.dialect()).resources())));
     }
 
     Planner planner() {

@@ -106,8 +106,7 @@ final class Wrapper {
         }
         texts.flush();
         needs.written = true;
-        // A scheduler sets some variables over those that a script asks it to pass on. Another driver's come from the
-        // spool.
+        // The scheduler passes a script's variables on, and sets its own over them. Another driver's are in the spool.
         boolean isAsWritten =
                 runs.get(0).ownScript().filter(Origin::isAsWritten).isPresent();
         boolean isPassed = isAsWritten && engine.environments.ownName().equals(batch.environment);
@@ -157,7 +156,7 @@ final class Wrapper {
             text.append(";;\n");
             used.putIfAbsent(run.specIndex(), run);
         }
-        text.append("esac\njq_self=${jq_dir##*/}-$jq_index\ncase $jq_spec in\n");
+        text.append("esac\njq_self=${jq_dir+${jq_dir##*/}}-$jq_index\ncase $jq_spec in\n");
         used.forEach((spec, run) ->
                 text.append(spec).append(") ").append(bodies.apply(run)).append(";;\n"));
         return text.append("esac\n").toString();
