@@ -123,7 +123,7 @@ class RealStatusTest extends RealSlurm {
 
     @Test
     void aJobThatCanNeverStartSaysSo() {
-        Job job = submit(connect(), JobSpec.command("true").withNativeOption("slurm", "--time=2:00:00"));
+        Job job = submit(connect(), JobSpec.command("true").withNativeOption("slurm", "-p short --time=2:00:00"));
         assertThatThrownBy(job::await).isInstanceOf(JobStuckException.class).hasMessageContaining("PartitionTimeLimit");
     }
 }
