@@ -11,7 +11,6 @@ import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
-import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
@@ -31,6 +30,7 @@ import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
@@ -132,22 +132,12 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         spec.account().ifPresent(account -> directives.add(Setting.ACCOUNT, "-A " + account));
         spec.mail().ifPresent(mail -> {
             directives.add(Setting.MAIL, "-M " + mail.address());
-            directives.add(
-                    Setting.MAIL,
-                    "-m " + mail.events().stream().map(PbsAdapter::letter).collect(joining()));
+            directives.add(Setting.MAIL, Option.mailOption(mail.events()));
         });
         request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
         if (spec.isRerunnable()) {
             directives.add("-r y");
         }
-    }
-
-    private static String letter(Mail.Event event) {
-        return switch (event) {
-            case BEGIN -> "b";
-            case END -> "e";
-            case FAIL -> "a";
-        };
     }
 
     @Override

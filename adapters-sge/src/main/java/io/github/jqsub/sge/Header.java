@@ -1,12 +1,9 @@
 package io.github.jqsub.sge;
 
-import static java.util.stream.Collectors.joining;
-
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Origin.Aspect;
@@ -18,13 +15,13 @@ import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.transport.Shell;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,8 +35,6 @@ final class Header {
     private static final int LABEL_LENGTH = 100;
     private static final int PARENTS_PER_LINE = 100;
     private static final List<String> TYPED_LIMITS = List.of("s_rt", "h_cpu", "h_stack");
-    private static final Map<Mail.Event, String> MAIL_LETTERS =
-            Map.of(Mail.Event.BEGIN, "b", Mail.Event.END, "e", Mail.Event.FAIL, "a");
     private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
     private static final Pattern TOKEN = Pattern.compile("\\.([a-z][a-z0-9]{13})$");
 
@@ -80,8 +75,7 @@ final class Header {
         spec.account().ifPresent(account -> directives.add(Setting.ACCOUNT, "-A " + account));
         spec.mail().ifPresent(mail -> {
             directives.add(Setting.MAIL, "-M " + mail.address());
-            directives.add(
-                    Setting.MAIL, mail.events().stream().map(MAIL_LETTERS::get).collect(joining("", "-m ", "")));
+            directives.add(Setting.MAIL, Option.mailOption(mail.events()));
         });
         if (!placement.isInteractive()) {
             request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
