@@ -22,6 +22,7 @@
       <groupId>io.github.jqsub</groupId>
       <artifactId>jqsub-adapters-pbs</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.github.jqsub</groupId>

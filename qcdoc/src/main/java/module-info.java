@@ -4,8 +4,9 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.github.jqsub.qcdoc {
     requires transitive io.github.jqsub;
-    requires io.github.jqsub.pbs;
     requires org.slf4j;
 
     exports io.github.jqsub.qcdoc;
+
+    uses io.github.jqsub.spi.SchedulerAdapter;
 }

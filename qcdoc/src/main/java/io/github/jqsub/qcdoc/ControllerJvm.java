@@ -5,9 +5,9 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Streams;
 import com.google.common.util.concurrent.SettableFuture;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.pbs.PbsPro;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -20,7 +20,8 @@ import org.slf4j.Logger;
  * The small JVM that runs the controller inside a job. Its paths are the nodes'.
  *
  * @param java the {@code java} program, version 17 or later
- * @param classPath the jars of jqsub-qcdoc and of what it depends on
+ * @param classPath the jars of jqsub-qcdoc and of what it depends on; for {@link Qbatch} to hold jobs, also that of
+ *     jqsub-adapters-pbs
  */
 public record ControllerJvm(Path java, List<Path> classPath) {
     private static final String KEPT = "JQSUB_KEPT_";
@@ -46,10 +47,15 @@ public record ControllerJvm(Path java, List<Path> classPath) {
         classPath = List.copyOf(classPath);
     }
 
-    /** Returns this process's {@code java} and jars, for nodes that see them under the same names. */
+    /**
+     * Returns this process's {@code java} and jars, for nodes that see them under the same names. The PBS adapter is
+     * among them if this process has it.
+     */
     public static ControllerJvm current() {
-        Stream<Class<?>> libraries = Stream.concat(
-                Stream.of(ControllerJvm.class, JobSpec.class, PbsPro.class, Logger.class),
+        Stream<Class<?>> libraries = Streams.concat(
+                Stream.of(ControllerJvm.class, JobSpec.class),
+                PbsHold.adapterClass().stream(),
+                Stream.of(Logger.class),
                 Stream.<Class<?>>iterate( // Guava's futures have a superclass in a jar of its own.
                         SettableFuture.class, type -> type != Object.class, Class::getSuperclass));
 

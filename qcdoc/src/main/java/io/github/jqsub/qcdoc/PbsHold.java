@@ -3,11 +3,11 @@ package io.github.jqsub.qcdoc;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
-import io.github.jqsub.pbs.PbsPro;
-import io.github.jqsub.pbs.Torque;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.transport.Transport;
 import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
 
 /** The hold of {@link Qbatch}: on the queue of the PBS job that it runs in. PBS is not asked before it is needed. */
 final class PbsHold implements QueueHold {
@@ -22,18 +22,31 @@ final class PbsHold implements QueueHold {
         String queue = new Settings(environment)
                 .text("PBS_QUEUE")
                 .orElseThrow(() -> new SchedulerException("PBS_QUEUE is not set"));
-        Transport transport = Transport.local(environment);
-        try (Scheduler pbs =
-                Schedulers.builder(dialect(transport)).withTransport(transport).connect()) {
+        try (Scheduler pbs = connect()) {
             return QueueHold.of(pbs, queue).hold(self);
         }
     }
 
-    private static SchedulerAdapter dialect(Transport transport) {
+    /** Returns the class of the PBS adapter, if this program has it. The core finds adapters in the same way. */
+    static Optional<Class<?>> adapterClass() {
+        return ServiceLoader.load(SchedulerAdapter.class, Schedulers.class.getClassLoader()).stream()
+                .filter(provider -> provider.get().dialect().equals(PendingJobs.PBS_PRO))
+                .findFirst()
+                .map(ServiceLoader.Provider::type);
+    }
+
+    private Scheduler connect() {
         try {
-            return PbsPro.adapter().connect(transport);
+            return connect(PendingJobs.PBS_PRO);
         } catch (SchedulerException e) {
-            return Torque.adapter(); // If it is not Torque either, connecting says what was found.
+            return connect("torque"); // If it is not Torque either, connecting says what was found.
         }
+    }
+
+    /** This module does not depend on the adapter, so it asks by address. Without the adapter, the error names it. */
+    private Scheduler connect(String address) {
+        return Schedulers.builder(address)
+                .withTransport(Transport.local(environment))
+                .connect();
     }
 }

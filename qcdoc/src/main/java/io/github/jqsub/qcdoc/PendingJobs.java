@@ -8,12 +8,13 @@ import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
-import io.github.jqsub.pbs.PbsPro;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The jobs that wait in one queue of a scheduler. */
 final class PendingJobs {
+    static final String PBS_PRO = "pbspro";
+
     private final Scheduler scheduler;
     private final String queue;
     private final List<JobId> held = new ArrayList<>();
@@ -39,9 +40,7 @@ final class PendingJobs {
 
     /** PBS Pro refuses to hold a task of an array, but holding the array stops its waiting tasks. */
     private JobId holdable(JobId id) {
-        return scheduler.dialect().equals(PbsPro.adapter().dialect())
-                ? JobId.parse(id.toString().replaceFirst("\\[\\d+]", "[]"))
-                : id;
+        return scheduler.dialect().equals(PBS_PRO) ? JobId.parse(id.toString().replaceFirst("\\[\\d+]", "[]")) : id;
     }
 
     /** One command serves when all goes well. After a refusal, halving finds the jobs that it was about. */
