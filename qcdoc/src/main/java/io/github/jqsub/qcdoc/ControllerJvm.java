@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Streams;
 import com.google.common.util.concurrent.SettableFuture;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.qcdoc.controller.PbsHold;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.HashMap;

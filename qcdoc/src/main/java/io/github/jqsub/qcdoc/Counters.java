@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.math.LongMath;
+import io.github.jqsub.qcdoc.limits.CountLines;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.github.jqsub.qcdoc;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import io.github.jqsub.qcdoc.support.Quantities;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,8 +23,8 @@ public record DiagnosticFile(String command, JobIdentity job, int powerCycles, i
     /** Checks that the name can be read back. */
     public DiagnosticFile {
         checkArgument(COMMAND.matcher(command).matches(), "command must be letters, digits, _ and -, got %s", command);
-        Settings.notNegative("power cycles", powerCycles);
-        Settings.notNegative("boot attempt", bootAttempt);
+        Quantities.notNegative("power cycles", powerCycles);
+        Quantities.notNegative("boot attempt", bootAttempt);
     }
 
     /** Reads a file's name, without its directory. Returns empty for a name of another form. */

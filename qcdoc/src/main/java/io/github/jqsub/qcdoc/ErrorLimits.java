@@ -3,6 +3,9 @@ package io.github.jqsub.qcdoc;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableMap;
+import io.github.jqsub.qcdoc.limits.CountLines;
+import io.github.jqsub.qcdoc.support.TextFiles;
+import io.github.jqsub.qcdoc.support.TextSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -66,10 +69,10 @@ public final class ErrorLimits {
 
     /** Reads the file that {@code ERRORLIMITSFILE} names, or else the limits of the partition {@code QMACHINE}. */
     public static ErrorLimits fromEnvironment(Map<String, String> environment) {
-        return fromSettings(new Settings(environment), Path.of(""));
+        return fromSettings(new TextSettings(environment), Path.of(""));
     }
 
-    static ErrorLimits fromSettings(Settings settings, Path directory) {
+    static ErrorLimits fromSettings(TextSettings settings, Path directory) {
         return settings.text("ERRORLIMITSFILE")
                 .or(() -> settings.text("QMACHINE").map(name -> "/qcdoc/machines/status/" + name + "/error_limits.dat"))
                 .map(file -> read(directory.resolve(file)))

@@ -1,6 +1,7 @@
 package io.github.jqsub.qcdoc;
 
 import com.google.common.base.Joiner;
+import io.github.jqsub.qcdoc.support.Quantities;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -124,8 +125,8 @@ public sealed interface Event {
 
         @Override
         public String summary() {
-            return "The job looks idle: no change for " + Settings.format(Duration.ofMillis(age.toMillis())) + " s in "
-                    + Joiner.on(" or ").join(files);
+            return "The job looks idle: no change for " + Quantities.format(Duration.ofMillis(age.toMillis()))
+                    + " s in " + Joiner.on(" or ").join(files);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.jqsub.qcdoc;
 
 import com.google.common.collect.Comparators;
+import io.github.jqsub.qcdoc.support.Quantities;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -20,13 +21,13 @@ public record IdleWatch(
     /** Checks the times and copies the files. */
     public IdleWatch {
         files = List.copyOf(files);
-        Settings.notNegative("idle limit", maxIdle);
-        Settings.positive("check interval", interval);
+        Quantities.notNegative("idle limit", maxIdle);
+        Quantities.positive("check interval", interval);
     }
 
     /** Returns a watch that checks ten times within the limit, and at least once a minute. */
     public static IdleWatch of(Duration maxIdle, Path... files) {
-        Duration tenth = Settings.positive("idle limit", maxIdle).dividedBy(10);
+        Duration tenth = Quantities.positive("idle limit", maxIdle).dividedBy(10);
         return new IdleWatch(
                 List.of(files), Optional.empty(), Path.of(""), maxIdle, Comparators.min(tenth, Duration.ofMinutes(1)));
     }

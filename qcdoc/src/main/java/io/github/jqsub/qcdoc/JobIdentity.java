@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
+import io.github.jqsub.qcdoc.support.TextSettings;
 
 /**
  * The job that is being protected, as file names and messages call it. Each character that is not printable ASCII, and
@@ -31,10 +32,10 @@ public record JobIdentity(String name, String id) {
 
     /** Returns the job in which this process runs. Outside a job, the id is that of the process. */
     public static JobIdentity current() {
-        return of(new Settings(System.getenv()), "job");
+        return of(new TextSettings(System.getenv()), "job");
     }
 
-    static JobIdentity of(Settings settings, String defaultName) {
+    static JobIdentity of(TextSettings settings, String defaultName) {
         String gridEngineTask = settings.text("JQSUB_TASK", "SGE_TASK_ID")
                 .filter(task -> Longs.tryParse(task) != null)
                 .map(task -> "_" + task)

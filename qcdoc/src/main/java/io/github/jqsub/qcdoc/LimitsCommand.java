@@ -3,6 +3,8 @@ package io.github.jqsub.qcdoc;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.qcdoc.machine.Processes;
+import io.github.jqsub.qcdoc.support.TextFiles;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;

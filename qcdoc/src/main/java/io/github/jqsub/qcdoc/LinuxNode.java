@@ -5,6 +5,12 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.qcdoc.limits.NodeReading;
+import io.github.jqsub.qcdoc.machine.GpuCounters;
+import io.github.jqsub.qcdoc.machine.Processes;
+import io.github.jqsub.qcdoc.machine.SysfsCounters;
+import io.github.jqsub.qcdoc.support.Quantities;
+import io.github.jqsub.qcdoc.support.Waiting;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.ProcessTree;
 import io.github.jqsub.transport.Transport;
@@ -150,7 +156,8 @@ public final class LinuxNode implements Machine {
         }
         String test = integrityTest.get();
         Path file = diagnostics.newFile("integrity_test");
-        return Failure.of(test, processes.run(test, processes.builder(processes.hook(test), file), timeout), file);
+        return Processes.failure(
+                test, processes.run(test, processes.builder(processes.hook(test), file), timeout), file);
     }
 
     @Override
@@ -250,13 +257,13 @@ public final class LinuxNode implements Machine {
 
         /** Limits the time of each hook; 30 minutes by default. {@code nvidia-smi} gets at most a minute, and a counter 10 seconds. */
         public Builder commandTimeout(Duration timeout) {
-            this.timeout = Settings.positive("command timeout", timeout);
+            this.timeout = Quantities.positive("command timeout", timeout);
             return this;
         }
 
         /** Sets the time between {@code SIGTERM} and {@code SIGKILL} for the program; 10 seconds by default. */
         public Builder killGrace(Duration grace) {
-            this.grace = Settings.notNegative("kill grace", grace);
+            this.grace = Quantities.notNegative("kill grace", grace);
             return this;
         }
 

@@ -9,6 +9,7 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobContext;
+import io.github.jqsub.qcdoc.support.TextSettings;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,7 +49,7 @@ final class ProtectCommand {
             + " where the options are " + String.join(" ", OPTIONS.keySet());
 
     private final ListMultimap<Option, String> values = ArrayListMultimap.create();
-    private final Settings settings;
+    private final TextSettings settings;
     private final List<String> command;
     private final Map<String, String> environment;
 
@@ -64,7 +65,7 @@ final class ProtectCommand {
         }
         checkArgument(next + 1 < arguments.size(), "the command is missing; %s", USAGE);
         command = arguments.subList(next + 1, arguments.size());
-        settings = new Settings(last);
+        settings = new TextSettings(last);
     }
 
     RecoveryController.Builder controller() {

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.ImmutableList;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.qcdoc.support.Quantities;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class Protection {
     }
 
     private Protection with(ProtectCommand.Option option, Duration time) {
-        return with(option, Settings.format(Settings.positive(option.toString(), time)));
+        return with(option, Quantities.format(Quantities.positive(option.toString(), time)));
     }
 
     private Protection with(ProtectCommand.Option option, String value) {
@@ -58,7 +59,7 @@ public final class Protection {
 
     /** Returns a copy that restarts at most this often, for hangs and failed health commands together; 3 by default. */
     public Protection withMaxRestarts(int restarts) {
-        return with(ProtectCommand.Option.MAX_RESTARTS, Integer.toString(Settings.notNegative("restarts", restarts)));
+        return with(ProtectCommand.Option.MAX_RESTARTS, Integer.toString(Quantities.notNegative("restarts", restarts)));
     }
 
     /** Returns a copy with one more command that must exit with 0 before each start. */

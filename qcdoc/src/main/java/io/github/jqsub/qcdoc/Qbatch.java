@@ -4,6 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import io.github.jqsub.qcdoc.controller.PbsHold;
+import io.github.jqsub.qcdoc.support.TextSettings;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,7 +33,7 @@ public final class Qbatch {
 
     static RecoveryController.Builder controller(
             Map<String, String> environment, Path directory, ProcessBuilder.Redirect output) {
-        Settings settings = new Settings(environment);
+        TextSettings settings = new TextSettings(environment);
         Transport transport = Transport.local(environment);
         RecoveryController.Builder builder = RecoveryController.builder(
                         new QcdocMachine(environment, directory, output, Counters::parse),
@@ -51,7 +53,7 @@ public final class Qbatch {
         return builder;
     }
 
-    private static Sendmail mail(Settings settings, Transport transport) {
+    private static Sendmail mail(TextSettings settings, Transport transport) {
         String user = settings.text("QBATCH_USER_MAIL", "PBS_O_LOGNAME", "USER", "LOGNAME")
                 .orElseGet(transport::user);
         Sendmail mail = Sendmail.to(addresses(user), transport)

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.qcdoc.support.Quantities;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -50,12 +51,12 @@ public final class QbatchJob {
 
     /** Sets {@code MAX_PCOUNT}; 3 by default. */
     public QbatchJob maxPowerCycles(int cycles) {
-        return set("MAX_PCOUNT", Integer.toString(Settings.notNegative("power cycles", cycles)));
+        return set("MAX_PCOUNT", Integer.toString(Quantities.notNegative("power cycles", cycles)));
     }
 
     /** Sets {@code MAX_RERUNS}, how often a bad verdict runs the script again; 0 by default. */
     public QbatchJob maxReruns(int reruns) {
-        return set("MAX_RERUNS", Integer.toString(Settings.notNegative("re-runs", reruns)));
+        return set("MAX_RERUNS", Integer.toString(Quantities.notNegative("re-runs", reruns)));
     }
 
     /** Sets {@code IDLEFILE}, the file to watch. Without one, a hang goes unnoticed. */
@@ -70,8 +71,8 @@ public final class QbatchJob {
 
     /** Sets {@code MAX_IDLE_TIME} and {@code CHECK_IDLE_TIME}; 10000 and 300 seconds by default. */
     public QbatchJob idleTimes(Duration maxIdle, Duration interval) {
-        return set("MAX_IDLE_TIME", Settings.format(Settings.notNegative("idle limit", maxIdle)))
-                .set("CHECK_IDLE_TIME", Settings.format(Settings.positive("check interval", interval)));
+        return set("MAX_IDLE_TIME", Quantities.format(Quantities.notNegative("idle limit", maxIdle)))
+                .set("CHECK_IDLE_TIME", Quantities.format(Quantities.positive("check interval", interval)));
     }
 
     /** Sets {@code CHECKSUM}; on by default. */

@@ -2,6 +2,10 @@ package io.github.jqsub.qcdoc;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import io.github.jqsub.qcdoc.machine.Processes;
+import io.github.jqsub.qcdoc.machine.Qcsh;
+import io.github.jqsub.qcdoc.support.TextFiles;
+import io.github.jqsub.qcdoc.support.TextSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -28,7 +32,7 @@ public final class QcdocMachine implements Machine {
     /** The tree must live on when the daemon puts itself in the background. */
     private static final List<String> DAEMON = List.of("bash", "-c", "qdaemon; exec sleep 2147483647");
 
-    private final Settings settings;
+    private final TextSettings settings;
     private final Processes processes;
     private final ProcessBuilder.Redirect output;
     private final Function<String, Counters> parser;
@@ -46,7 +50,7 @@ public final class QcdocMachine implements Machine {
             Path directory,
             ProcessBuilder.Redirect output,
             Function<String, Counters> parser) {
-        settings = new Settings(environment);
+        settings = new TextSettings(environment);
         processes = new Processes(environment, directory);
         this.output = output;
         this.parser = parser;
@@ -158,7 +162,7 @@ public final class QcdocMachine implements Machine {
         int status = wrapper.isPresent()
                 ? shell().source(test, file, checksumTimeout)
                 : shell().run(List.of(test.toString()), file, checksumTimeout);
-        return Failure.of(String.valueOf(test.getFileName()), status, file);
+        return Processes.failure(String.valueOf(test.getFileName()), status, file);
     }
 
     private Optional<Path> findTool(String name) {
@@ -232,7 +236,7 @@ public final class QcdocMachine implements Machine {
         Path file = diagnostics.newFile(command);
         List<String> words =
                 ImmutableList.<String>builder().add(command).addAll(arguments).build();
-        return Failure.of(command, shell().run(words, file, timeout), file);
+        return Processes.failure(command, shell().run(words, file, timeout), file);
     }
 
     private Qcsh shell() {

@@ -2,6 +2,7 @@ package io.github.jqsub.qcdoc;
 
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.qcdoc.controller.PendingJobs;
 import java.util.List;
 
 /** Keeps waiting jobs from starting on a broken machine. Nothing releases them automatically. */

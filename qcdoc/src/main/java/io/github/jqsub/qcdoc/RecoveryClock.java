@@ -1,5 +1,6 @@
 package io.github.jqsub.qcdoc;
 
+import io.github.jqsub.qcdoc.support.Waiting;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;

@@ -3,6 +3,10 @@ package io.github.jqsub.qcdoc;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import io.github.jqsub.qcdoc.controller.Recovery;
+import io.github.jqsub.qcdoc.controller.RecoverySetup;
+import io.github.jqsub.qcdoc.support.Quantities;
+import io.github.jqsub.qcdoc.support.Waiting;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,30 +48,16 @@ public final class RecoveryController {
         DONE
     }
 
-    record Setup(
-            Machine machine,
-            ErrorLimits limits,
-            JobIdentity job,
-            Path directory,
-            Optional<IdleWatch> watch,
-            int maxPowerCycles,
-            int maxReruns,
-            Optional<QueueHold> hold,
-            List<Notifier> notifiers,
-            Duration notifierTimeout,
-            RecoveryClock clock,
-            Consumer<Verdict.Step> listener) {}
-
     static final int DEFAULT_POWER_CYCLES = 3;
     private static final Duration SHUTDOWN_PATIENCE = Duration.ofMinutes(1);
 
-    private final Setup setup;
+    private final RecoverySetup setup;
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private boolean used;
     private boolean cancelled;
     private @Nullable Thread runner;
 
-    private RecoveryController(Setup setup) {
+    private RecoveryController(RecoverySetup setup) {
         this.setup = setup;
     }
 
@@ -178,13 +168,13 @@ public final class RecoveryController {
 
         /** Allows this many power cycles, for failed boots and hangs together; 3 by default. */
         public Builder maxPowerCycles(int cycles) {
-            maxPowerCycles = Settings.notNegative("power cycles", cycles);
+            maxPowerCycles = Quantities.notNegative("power cycles", cycles);
             return this;
         }
 
         /** Runs the program again, at most this often, instead of advising it; 0 by default. */
         public Builder maxReruns(int reruns) {
-            maxReruns = Settings.notNegative("re-runs", reruns);
+            maxReruns = Quantities.notNegative("re-runs", reruns);
             return this;
         }
 
@@ -202,7 +192,7 @@ public final class RecoveryController {
 
         /** Sets how long the finished job waits for any one notification; 10 seconds by default. */
         public Builder notifierTimeout(Duration timeout) {
-            notifierTimeout = Settings.positive("notifier timeout", timeout);
+            notifierTimeout = Quantities.positive("notifier timeout", timeout);
             return this;
         }
 
@@ -220,7 +210,7 @@ public final class RecoveryController {
 
         /** Returns the controller. Nothing runs yet. */
         public RecoveryController build() {
-            return new RecoveryController(new Setup(
+            return new RecoveryController(new RecoverySetup(
                     machine,
                     limits,
                     job.orElseGet(JobIdentity::current),

@@ -7,6 +7,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.qcdoc.support.Sandbox;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;

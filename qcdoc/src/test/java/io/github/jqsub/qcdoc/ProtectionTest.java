@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import com.google.common.base.Splitter;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.qcdoc.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

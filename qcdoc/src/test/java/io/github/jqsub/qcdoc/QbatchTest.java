@@ -12,6 +12,8 @@ import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.qcdoc.controller.PbsHoldTest;
+import io.github.jqsub.qcdoc.support.Sandbox;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
