@@ -27,6 +27,7 @@
     <module>adapters-loadleveler</module>
     <module>qcdoc</module>
     <module>examples</module>
+    <module>tests</module>
     <module>benchmarks</module>
   </modules>
 

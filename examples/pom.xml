@@ -10,7 +10,7 @@
 
   <artifactId>jqsub-examples</artifactId>
   <name>jqsub examples</name>
-  <description>Runnable programs, and the tests that span several modules. Not published.</description>
+  <description>Programs that show how jqsub is used. Not published.</description>
 
   <properties>
     <exec.skip>false</exec.skip>
@@ -49,12 +49,6 @@
       <groupId>io.github.jqsub</groupId>
       <artifactId>jqsub-testkit</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- Runs the compiled tests on the NFS testbed, which is too slow for Maven. -->
-    <dependency>
-      <groupId>org.junit.platform</groupId>
-      <artifactId>junit-platform-console</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.github.jqsub.loadleveler {
     requires transitive io.github.jqsub;
+    requires com.google.common;
 
     exports io.github.jqsub.loadleveler;
 

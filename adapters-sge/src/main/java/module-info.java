@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.github.jqsub.sge {
     requires transitive io.github.jqsub;
+    requires com.google.common;
     requires java.xml;
 
     exports io.github.jqsub.sge;

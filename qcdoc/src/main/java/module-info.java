@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.github.jqsub.qcdoc {
     requires transitive io.github.jqsub;
+    requires com.google.common;
     requires org.slf4j;
 
     exports io.github.jqsub.qcdoc;

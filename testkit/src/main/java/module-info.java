@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("exports") // Whoever uses the classes that name JUnit or jqwik requires those already.
 module io.github.jqsub.testkit {
     requires transitive io.github.jqsub;
+    requires com.google.common;
     requires static net.jqwik.api;
     requires static org.junit.jupiter.api;
 

@@ -19,10 +19,12 @@ class ImportsTest {
             List.of(""),
             List.of(".engine", ".local"),
             List.of(".spi.script"),
-            List.of(".spi"),
+            List.of(".spi", ".nfs", ".process"),
             List.of(".site", ".transport"),
+            
             List.of(".text", ".shell", ".call", ".view"),
-            List.of(".api"));
+            List.of(".api"),
+            List.of(".spi.variables", ".format"));
 
     @Test
     void importsRunOneWay() {

@@ -12,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -95,7 +94,8 @@ final class CommandFile {
         }
         // A value cannot be escaped, so the log is named from the directory in which llsubmit runs.
         String log = token.map(word -> LoadLeveler.adapter()
-                        .logFile(word, submission.isArray() ? OptionalInt.of(task) : OptionalInt.empty()))
+                        .traits()
+                        .logFile(word, submission.indices().map(all -> Integer.toString(task))))
                 .orElse("$(job_name).$(jobid).$(stepid).out");
         Collections.addAll(lines, "output = " + log, "error = " + log, "queue");
     }

@@ -4,7 +4,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.Request;

@@ -19,6 +19,8 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.spi.variables.JobVariables.Meaning;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
@@ -43,6 +45,11 @@ public final class LoadLeveler implements SchedulerAdapter {
     private static final LoadLeveler ADAPTER = new LoadLeveler();
     private static final Traits TRAITS = Traits.of("${LOADL_STEP_ID}", "$((${LOADL_STEP_ID##*.} + 1))")
             .inJob("", "", "LOADL_STEP_INITDIR")
+            .withVariables(JobVariables.NONE
+                    .with(Meaning.ID, "LOADL_STEP_ID")
+                    .with(Meaning.TASK_FILE, "LOADL_HOSTFILE")
+                    .with(Meaning.TASK_LIST, "LOADL_PROCESSOR_LIST")
+                    .withAll("LOADL_\\w+|LOADLBATCH", "LOADL_CONFIG"))
             .withArrays(1000, Traits.Waiting.NOTHING);
 
     private static final Pattern SUBMITTED =

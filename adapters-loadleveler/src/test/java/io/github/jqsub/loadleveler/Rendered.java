@@ -33,7 +33,15 @@ record Rendered(Request request, List<String> keywords, List<String> notes) {
         Submission.Tracking tracking =
                 new Submission.Tracking("jqabcdefghijkl", "/spool/a $(b)", any -> false, List.of());
         return new Submission(
-                request, directives, name, size, throttle, held, List.of(), List.of(), Optional.of(tracking));
+                request,
+                directives,
+                name,
+                Submission.indicesFor(size),
+                throttle,
+                held,
+                List.of(),
+                List.of(),
+                Optional.of(tracking));
     }
 
     List<String> header() {

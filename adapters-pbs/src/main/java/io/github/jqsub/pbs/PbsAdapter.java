@@ -15,8 +15,8 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
-import io.github.jqsub.api.Times;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Accepted;
@@ -30,7 +30,10 @@ import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
 import io.github.jqsub.spi.script.Option;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.spi.variables.JobVariables.Meaning;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
@@ -138,11 +141,6 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         if (spec.isRerunnable()) {
             directives.add("-r y");
         }
-    }
-
-    @Override
-    public Optional<String> leaveArray(Request request) {
-        return Optional.of("unset PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_ARRAYID");
     }
 
     /** Returns the values of a typed option, each after a colon. */
@@ -433,8 +431,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     /** Both stop a suspended job's clock. */
     @Override
-    public NodeSteps nodeSteps(Request request) {
-        return new NodeSteps(epilogue(request), OWN_LISTING + " | " + secondsLeft(), false);
+    public NodeSteps nodeSteps(Submission submission) {
+        return new NodeSteps(epilogue(submission.request()), OWN_LISTING + " | " + secondsLeft(), "");
     }
 
     /** Returns what the wrapper must run after the program. */
@@ -453,5 +451,18 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     @Override
     public Optional<NativeId> parse(String id) {
         return Ids.parse(id);
+    }
+
+    /** Returns the traits that both dialects have, given the variable with a task's index. */
+    static Traits sharedTraits(String index) {
+        return Traits.of("$PBS_JOBID", "$" + index)
+                .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
+                .withVariables(JobVariables.NONE
+                        .with(Meaning.ID, "PBS_JOBID")
+                        .with(Meaning.INDEX, "PBS_ARRAY_INDEX", "PBS_ARRAYID")
+                        .with(Meaning.CPU_FILE, "PBS_NODEFILE")
+                        .with(Meaning.NODE_CPUS, "NCPUS", "PBS_NUM_PPN")
+                        .withAll("PBS_\\w+|ENVIRONMENT", "PBS_(SERVER|DEFAULT|CONF_FILE|HOME|EXEC)"))
+                .withLeavingArray("unset PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_ARRAYID");
     }
 }

@@ -48,9 +48,13 @@ public final class PbsPro extends PbsAdapter {
     private static final Pattern RESOURCE = Pattern.compile("[A-Za-z][\\w-]*=[\\w.-]+");
     private static final int ARRAY_SIZE = 10_000;
     private static final int REFUSED_BY_HOOK = 32;
-    private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAY_INDEX")
-            .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
-            .withArrays(ARRAY_SIZE, Traits.Waiting.WHOLE_JOBS);
+    /** The node signals a job's processes one by one, children first, and on a busy node may be preempted between them. */
+    private static final Traits TRAITS = sharedTraits("PBS_ARRAY_INDEX")
+            .withArrays(ARRAY_SIZE, Traits.Waiting.WHOLE_JOBS)
+            .withOwnIndices(indices -> indices.size() > 1 && indices.step().isPresent())
+            .withSignalLag(Duration.ofMillis(500))
+            .withQuirks(Traits.Quirk.HOLDS_ONLY_WHOLE_JOBS);
+
     private static final JobRows ROWS = new JobRows(Map.of(
             -4, Outcome.NODE_FAILED,
             -14, Outcome.NODE_FAILED,
@@ -128,7 +132,7 @@ public final class PbsPro extends PbsAdapter {
             throw JobRejectedException.unsupported(DIALECT, "a throttle before release 2021", throttle.getAsInt());
         }
         // An array that may not be rerun is refused.
-        return List.of("-J 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+        return List.of("-J " + submission.range() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
     }
 
     @Override
@@ -248,17 +252,6 @@ public final class PbsPro extends PbsAdapter {
 
     private static boolean keepsNoHistory(CommandResult result) {
         return result.stderr().contains("not configured to maintain job history");
-    }
-
-    /** The node signals a job's processes one by one, children first, and on a busy node may be preempted between them. */
-    @Override
-    public Duration signalLag() {
-        return Duration.ofMillis(500);
-    }
-
-    @Override
-    public boolean holdsSingleTasks() {
-        return false;
     }
 
     /** Deletes one job, or one run of an array's tasks, in each command: a list of ids has crashed OpenPBS's server. */

@@ -57,9 +57,10 @@ public final class Torque extends PbsAdapter {
     private static final String WITH_SCRIPT = "f=$(mktemp \"$HOME/.jqsub-XXXXXXXX\") || exit; trap 'rm -f \"$f\"' EXIT;"
             + " trap exit HUP INT TERM; printf '#!/bin/sh\\nexec %s\\n' \"$0\" >\"$f\" && chmod u+x \"$f\" && \"$@\" \"$f\"";
     private static final int ARRAY_SIZE = 99_999;
-    private static final Traits TRAITS = Traits.of("$PBS_JOBID", "$PBS_ARRAYID")
-            .inJob("${PBS_JOBID%%[!0-9]*}", "", "PBS_O_WORKDIR")
-            .withArrays(ARRAY_SIZE, Traits.Waiting.TASKS);
+    private static final Traits TRAITS = sharedTraits("PBS_ARRAYID")
+            .withArrays(ARRAY_SIZE, Traits.Waiting.TASKS)
+            .withOwnIndices(indices -> true)
+            .withTaskLog(".log-{task}");
     private static final JobRows ROWS = new JobRows(Map.of(
             -4, Outcome.NODE_FAILED,
             -10, Outcome.OUT_OF_MEMORY,
@@ -197,7 +198,8 @@ public final class Torque extends PbsAdapter {
         }
         if (submission.isArray()) {
             OptionalInt throttle = submission.throttle();
-            lines.add("-t 1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+            lines.add("-t " + submission.indices().orElseThrow()
+                    + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
             if (version.isAtLeast(6, 1)) {
                 // Otherwise only 300 waiting tasks exist, and the rest can be neither listed nor deleted.
                 lines.add("-i " + submission.size());
@@ -212,11 +214,6 @@ public final class Torque extends PbsAdapter {
     }
 
     @Override
-    public String logFile(String token, OptionalInt task) {
-        return token + ".log" + (task.isPresent() ? "-" + task.getAsInt() : "");
-    }
-
-    @Override
     Command qsub() {
         return Command.of("qsub");
     }
@@ -226,7 +223,7 @@ public final class Torque extends PbsAdapter {
     List<String> logging(Submission.Tracking tracking, boolean array) {
         return SHELL_SYNTAX.matchesAnyOf(tracking.directory())
                 ? List.of("-j", "oe", "-o", "/dev/null", "-v", JobRows.TOKEN_VARIABLE + "=" + tracking.token())
-                : List.of("-j", "oe", "-o", logFile(tracking.token(), OptionalInt.empty()));
+                : List.of("-j", "oe", "-o", TRAITS.logFile(tracking.token(), Optional.empty()));
     }
 
     @Override

@@ -24,7 +24,7 @@ import io.github.jqsub.transport.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -77,7 +77,7 @@ class CommandsTest {
                         .job())
                 .isEqualTo("29[].node1");
         assertThat(torque.lines()).containsExactly("qsub -j oe -o " + TOKEN + ".log");
-        assertThat(TORQUE.logFile(TOKEN, OptionalInt.of(2))).isEqualTo(TOKEN + ".log-2");
+        assertThat(TORQUE.traits().logFile(TOKEN, Optional.of("2"))).isEqualTo(TOKEN + ".log-2");
     }
 
     @ParameterizedTest

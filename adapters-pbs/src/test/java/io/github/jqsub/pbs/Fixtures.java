@@ -76,7 +76,7 @@ final class Fixtures {
                 request(site, spec),
                 directives,
                 spec.name().orElse("job"),
-                spec.taskCount(),
+                Submission.indicesFor(spec.taskCount()),
                 spec.throttle(),
                 spec.isHeld(),
                 afterSuccess,

@@ -29,7 +29,7 @@ class SecondsLeftTest {
 
     private String secondsLeft(SchedulerAdapter adapter, String listing) throws IOException {
         Fixtures.standIn(bin, "qstat", "[ \"$*\" = '-f 7[2].s' ] && printf %s " + Shell.quote(listing));
-        NodeSteps steps = adapter.nodeSteps(Fixtures.request(Fixtures.anywhere(adapter), JOB));
+        NodeSteps steps = adapter.nodeSteps(Fixtures.submission(adapter, JOB));
         return Transport.local()
                 .run(Command.of("sh", "-c", steps.secondsLeft())
                         .withVariable("PATH", bin + ":" + System.getenv("PATH"))

@@ -39,8 +39,8 @@ final class Announcements {
             fi
             """;
 
-    /** The clock of {@code h_rt} runs on while a job is suspended, and a running job's limit cannot be changed. */
-    static final NodeSteps STEPS = new NodeSteps(EPILOGUE, "", true);
+    /** A running job's limit cannot be changed, so the time that is left needs no command. */
+    static final NodeSteps STEPS = new NodeSteps(EPILOGUE, "", "");
 
     private Announcements() {}
 }

@@ -8,8 +8,8 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
-import io.github.jqsub.api.Times;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
@@ -21,6 +21,8 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.spi.variables.JobVariables.Meaning;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
@@ -55,10 +57,33 @@ public final class GridEngine implements SchedulerAdapter {
     /** Open Cluster Scheduler's are like {@code ocs6444.12.scope}, and {@code ocs6444-jobs-12.slice} for a parallel job. */
     private static final String CGROUPS = "$JOB_ID *.$JOB_ID *-jobs-$JOB_ID";
 
+    private static final JobVariables VARIABLES = JobVariables.NONE
+            .with(Meaning.ID, "JOB_ID")
+            .with(Meaning.MARK, "SGE_TASK_ID", "SGE_JOB_SPOOL_DIR")
+            .with(Meaning.INDEX, "SGE_TASK_ID")
+            .with(Meaning.SLOT_FILE, "PE_HOSTFILE")
+            .with(Meaning.JOB_CPUS, "NSLOTS")
+            .withAll(
+                    "SGE_\\w+|JOB_(NAME|SCRIPT)|NHOSTS|NQUEUES|PE|QUEUE|REQUEST|REQNAME|RESTARTED|ENVIRONMENT|ARC",
+                    "SGE_(ROOT|CELL|CLUSTER_NAME|QMASTER_PORT|EXECD_PORT)");
+
+    /**
+     * MPI starts its ranks through {@code qrsh -inherit}, which finds the job's slots by the number of its task. If one of its polls
+     * finds an interactive job on its way to the node, {@code qrsh} takes it for finished.
+     */
     private static final Traits TRAITS = Traits.of("$JOB_ID.$SGE_TASK_ID", "$SGE_TASK_ID")
             .inJob(CGROUPS, "", "SGE_O_WORKDIR")
             .withArrays(75_000, Traits.Waiting.WHOLE_JOBS)
-            .withMeanings(Set.of(99, 100), Set.of("USR1", "XCPU"));
+            .withMeanings(Set.of(99, 100), Set.of("USR1", "XCPU"))
+            .withEndSignals("USR2")
+            .withVariables(VARIABLES)
+            .withOwnIndices(indices -> indices.get(0) > 0 && indices.step().isPresent())
+            .withLeavingArray(
+                    "export JQSUB_TASK=\"$SGE_TASK_ID\" SGE_TASK_ID=undefined SGE_TASK_FIRST=undefined SGE_TASK_LAST=undefined SGE_TASK_STEPSIZE=undefined")
+            .withQuirks(
+                    Traits.Quirk.MPI_NEEDS_ITS_TASK,
+                    Traits.Quirk.COUNTS_SUSPENSION,
+                    Traits.Quirk.INTERACTIVE_MAY_GIVE_UP);
 
     /** For {@link ServiceLoader}; call {@link #adapter}. */
     public GridEngine() {}
@@ -169,18 +194,9 @@ public final class GridEngine implements SchedulerAdapter {
         return Header.name(submission);
     }
 
-    /** MPI starts its ranks through {@code qrsh -inherit}, which finds the job's slots by the number of its task. */
-    @Override
-    public Optional<String> leaveArray(Request request) {
-        return request.resources().isMpi()
-                ? Optional.empty()
-                : Optional.of(
-                        "export JQSUB_TASK=\"$SGE_TASK_ID\" SGE_TASK_ID=undefined SGE_TASK_FIRST=undefined SGE_TASK_LAST=undefined SGE_TASK_STEPSIZE=undefined");
-    }
-
     /** Every job gets them, since a default file or a verifier may add {@code -notify}. */
     @Override
-    public NodeSteps nodeSteps(Request request) {
+    public NodeSteps nodeSteps(Submission submission) {
         return Announcements.STEPS;
     }
 
@@ -248,12 +264,6 @@ public final class GridEngine implements SchedulerAdapter {
     @Override
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
         return Interactive.commandLine(request, directives, command);
-    }
-
-    /** If one of its polls finds the job on its way to the node, {@code qrsh} takes it for finished. */
-    @Override
-    public boolean interactiveMayGiveUp() {
-        return true;
     }
 
     @Override

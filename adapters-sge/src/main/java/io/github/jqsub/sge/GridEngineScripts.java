@@ -7,7 +7,7 @@ import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.Draft;

@@ -8,7 +8,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
@@ -160,7 +160,7 @@ final class Header {
         }
         options.add("-N " + name(submission));
         if (submission.isArray()) {
-            options.add("-t 1-" + submission.size());
+            options.add("-t " + submission.range());
             submission.throttle().ifPresent(tasks -> options.add("-tc " + tasks));
         }
         if (submission.held()) {

@@ -6,7 +6,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;

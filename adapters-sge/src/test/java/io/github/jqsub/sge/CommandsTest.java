@@ -95,7 +95,15 @@ class CommandsTest {
         SGE.submit(
                 answers,
                 new Submission(
-                        request, List.of(), "a", 1, OptionalInt.empty(), false, List.of(), List.of(), Optional.empty()),
+                        request,
+                        List.of(),
+                        "a",
+                        Optional.empty(),
+                        OptionalInt.empty(),
+                        false,
+                        List.of(),
+                        List.of(),
+                        Optional.empty()),
                 "true");
         assertThat(answers.commands().get(0).hidden()).accepts("API_KEY").rejects("SGE_ROOT", "PATH");
     }

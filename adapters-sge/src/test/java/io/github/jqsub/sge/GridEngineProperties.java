@@ -12,7 +12,7 @@ import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;

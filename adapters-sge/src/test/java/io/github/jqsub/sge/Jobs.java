@@ -1,5 +1,7 @@
 package io.github.jqsub.sge;
 
+import static io.github.jqsub.sge.Jobs.assertOptions;
+import static io.github.jqsub.sge.Jobs.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -57,7 +59,7 @@ final class Jobs {
                 request,
                 directives(request),
                 name,
-                size,
+                Submission.indicesFor(size),
                 OptionalInt.empty(),
                 false,
                 parents,

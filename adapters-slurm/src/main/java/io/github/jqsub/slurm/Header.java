@@ -9,7 +9,7 @@ import com.google.common.math.LongMath;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
@@ -155,7 +155,7 @@ final class Header {
         lines.addAll(submission.directives());
         if (submission.isArray()) {
             OptionalInt throttle = submission.throttle();
-            lines.add("--array=1-" + submission.size() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
+            lines.add("--array=" + submission.range() + (throttle.isPresent() ? "%" + throttle.getAsInt() : ""));
         }
         if (submission.held()) {
             lines.add("--hold");

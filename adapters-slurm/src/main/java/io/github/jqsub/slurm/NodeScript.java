@@ -57,7 +57,7 @@ final class NodeScript {
      * A job asks the controller only if it ran where jobs have a {@code GraceTime}, or if one of its steps was signalled.
      * The node decides that, since a site's filter may have moved the job.
      */
-    static NodeSteps at(Site site) {
+    static NodeSteps at(Site site, String forwardedSignal) {
         StringBuilder epilogue = new StringBuilder("jq_slurm_ask=\n");
         for (Map.Entry<String, String> list :
                 List.of(Map.entry(GRACE_PARTITIONS, "SLURM_JOB_PARTITION"), Map.entry(GRACE_QOS, "SLURM_JOB_QOS"))) {
@@ -67,7 +67,7 @@ final class NodeScript {
                     .ifPresent(names -> epilogue.append("case %s in *,\"${%s-}\",*) jq_slurm_ask=1 ;; esac\n"
                             .formatted(Shell.quote("," + names + ","), list.getValue())));
         }
-        return new NodeSteps(epilogue + STEPS + PREEMPTION, SECONDS_LEFT, false);
+        return new NodeSteps(epilogue + STEPS + PREEMPTION, SECONDS_LEFT, forwardedSignal);
     }
 
     /** Returns a command that prints one column of this job's row, whatever filters the job has inherited. */

@@ -2,7 +2,7 @@ package io.github.jqsub.slurm;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import io.github.jqsub.api.HostList;
+import io.github.jqsub.format.HostList;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;

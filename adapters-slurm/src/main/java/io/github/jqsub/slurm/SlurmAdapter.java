@@ -22,6 +22,8 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.spi.variables.JobVariables.Meaning;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.MissingCommandException;
 import io.github.jqsub.transport.Transport;
@@ -48,10 +50,27 @@ public final class SlurmAdapter implements SchedulerAdapter {
 
     private static final Pattern SHELL_SIGNAL = Pattern.compile("R?BR?:(?:SIG)?([A-Z0-9]+)(?:@\\d+)?");
 
+    private static final JobVariables VARIABLES = JobVariables.NONE
+            .with(Meaning.ID, "SLURM_JOB_ID")
+            .with(Meaning.INDEX, "SLURM_ARRAY_TASK_ID")
+            .with(Meaning.HOST_RANGES, "SLURM_JOB_NODELIST")
+            .with(Meaning.NODE_CPUS, "SLURM_CPUS_ON_NODE")
+            .with(Meaning.NODE_MIB, "SLURM_MEM_PER_NODE")
+            .with(Meaning.CPU_MIB, "SLURM_MEM_PER_CPU")
+            .with(Meaning.END_TIME, "SLURM_JOB_END_TIME")
+            .with(Meaning.SCRATCH, "SLURM_TMPDIR")
+            .withAll("SLURMD?_\\w+|SRUN_\\w+|ENVIRONMENT", "SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT)");
+
     private static final Traits TRAITS = Traits.of(NodeScript.JOB, "$SLURM_ARRAY_TASK_ID")
             .inJob(CGROUPS, PROLOGUE, "SLURM_SUBMIT_DIR")
             .withLauncher("srun")
-            .withArrays(1000, Traits.Waiting.TASKS);
+            .withVariables(VARIABLES)
+            .withArrays(1000, Traits.Waiting.TASKS)
+            .withOwnIndices(indices -> true)
+            .withLeavingArray(
+                    "unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_MIN SLURM_ARRAY_TASK_MAX SLURM_ARRAY_TASK_STEP SLURM_ARRAY_TASK_COUNT")
+            .withHeraldSignal("CONT")
+            .withMemoryKillWords(States.OVER_MEMORY);
 
     /** Makes the adapter, which has no state. */
     public SlurmAdapter() {}
@@ -120,23 +139,12 @@ public final class SlurmAdapter implements SchedulerAdapter {
     }
 
     @Override
-    public Optional<String> leaveArray(Request request) {
-        return Optional.of(
-                "unset SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_MIN SLURM_ARRAY_TASK_MAX SLURM_ARRAY_TASK_STEP SLURM_ARRAY_TASK_COUNT");
-    }
-
-    @Override
-    public Optional<String> shellSignal(Submission submission) {
+    public NodeSteps nodeSteps(Submission submission) {
         Matcher signal = SHELL_SIGNAL.matcher(
                 Ascii.toUpperCase(Options.read(submission.directives()).getOrDefault("signal", "")));
-        return signal.matches()
-                ? Optional.of(signal.group(1).equals("15") ? "TERM" : signal.group(1))
-                : Optional.empty();
-    }
-
-    @Override
-    public NodeSteps nodeSteps(Request request) {
-        return NodeScript.at(request.site());
+        return NodeScript.at(
+                submission.request().site(),
+                !signal.matches() ? "" : signal.group(1).equals("15") ? "TERM" : signal.group(1));
     }
 
     @Override
@@ -188,11 +196,6 @@ public final class SlurmAdapter implements SchedulerAdapter {
     @Override
     public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
         return Sacct.history(transport, jobs, since);
-    }
-
-    @Override
-    public String memoryKillWords() {
-        return States.OVER_MEMORY;
     }
 
     @Override

@@ -6,7 +6,7 @@ import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;

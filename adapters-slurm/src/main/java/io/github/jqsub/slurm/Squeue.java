@@ -1,9 +1,9 @@
 package io.github.jqsub.slurm;
 
 import com.google.common.base.Joiner;
-import io.github.jqsub.api.HostList;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.Usage;
+import io.github.jqsub.format.HostList;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;

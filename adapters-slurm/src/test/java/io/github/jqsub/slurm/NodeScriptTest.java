@@ -61,7 +61,7 @@ class NodeScriptTest {
             slurmstepd-n2: error: *** STEP 17.0 ON n2 CANCELLED AT 2027-01-02T16:50:39 ***           | ''  | ''
             """)
     void srunsErrorOutputTellsOfThisJobsSteps(String line, String answer, String notes) throws IOException {
-        assertThat(run(NodeScript.at(SITE).epilogue(), "binary \0\n" + line + "\nthe script went on\n", answer))
+        assertThat(run(NodeScript.at(SITE, "").epilogue(), "binary \0\n" + line + "\nthe script went on\n", answer))
                 .isEqualTo(notes);
     }
 
@@ -75,19 +75,19 @@ class NodeScriptTest {
     })
     void aSilentJobAsksOnlyWhereJobsHaveAGraceTime(String variable, String value, String notes) throws IOException {
         variables.put(variable, value);
-        assertThat(run(NodeScript.at(SITE).epilogue(), "", "1798908639")).isEqualTo(notes);
+        assertThat(run(NodeScript.at(SITE, "").epilogue(), "", "1798908639")).isEqualTo(notes);
     }
 
     @Test
     void aSilentJobElsewhereStartsNoProgram() throws IOException {
         variables.put("PATH", "/proc/none");
-        assertThat(run(NodeScript.at(SITE).epilogue(), "", "")).isEmpty();
+        assertThat(run(NodeScript.at(SITE, "").epilogue(), "", "")).isEmpty();
     }
 
     @ParameterizedTest
     @CsvSource({"0:09,9", "59:56,3596", "1:00:08,3608", "2-01:00:08,176408", "UNLIMITED,31536000", "INVALID,''", "'',''"
     })
     void theTimeLeftIsSlurms(String answer, String seconds) throws IOException {
-        assertThat(run(NodeScript.at(SITE).secondsLeft(), "", answer)).isEqualTo(seconds);
+        assertThat(run(NodeScript.at(SITE, "").secondsLeft(), "", answer)).isEqualTo(seconds);
     }
 }

@@ -41,7 +41,7 @@ final class Submissions {
                 request(spec),
                 describe(spec),
                 spec.name().orElse("job"),
-                spec.taskCount(),
+                Submission.indicesFor(spec.taskCount()),
                 spec.throttle(),
                 spec.isHeld(),
                 afterSuccess,

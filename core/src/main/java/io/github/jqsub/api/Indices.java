@@ -7,6 +7,7 @@ import com.google.common.primitives.Ints;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -112,5 +113,13 @@ public final class Indices {
             }
         }
         return text.toString();
+    }
+
+    /** Returns the distance from each index to the next if that is always the same; 1 for a single index. */
+    public OptionalInt step() {
+        int step = values.length == 1 ? 1 : values[1] - values[0];
+        return IntStream.range(1, values.length).allMatch(i -> values[i] - values[i - 1] == step)
+                ? OptionalInt.of(step)
+                : OptionalInt.empty();
     }
 }

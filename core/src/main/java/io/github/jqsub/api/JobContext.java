@@ -7,6 +7,9 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
+import io.github.jqsub.format.HostList;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.spi.variables.JobVariables.Meaning;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +26,7 @@ import java.util.stream.Stream;
 
 /**
  * What a program can know of the job that it runs in, on any of the schedulers, whoever submitted it. Outside a job
- * it describes the machine.
+ * it describes the machine. In a job that jqsub did not submit, it needs that scheduler's adapter among the dependencies.
  *
  * <p>Two threads per core, on whatever node: {@code Executors.newFixedThreadPool(2 * JobContext.current().cpus())}.
  */
@@ -31,11 +34,19 @@ public final class JobContext {
     private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
 
     private final Map<String, String> variables;
+    private final JobVariables scheduler;
     private final int visibleCpus;
     private final LongSupplier visibleMib;
 
     JobContext(Map<String, String> variables, int visibleCpus, LongSupplier visibleMib) {
         this.variables = variables;
+        JobVariables passed = JobVariables.parse(variables.getOrDefault(JobVariables.PASSED_IN, ""));
+        scheduler = passed.areSetIn(variables)
+                ? passed
+                : JobVariables.installed().stream()
+                        .filter(each -> each.areSetIn(variables))
+                        .findFirst()
+                        .orElse(JobVariables.NONE);
         this.visibleCpus = visibleCpus;
         this.visibleMib = visibleMib;
     }
@@ -59,16 +70,25 @@ public final class JobContext {
         return Math.max(1, bytes >> 20);
     }
 
-    private Optional<String> first(String... names) {
-        return Stream.of(names)
-                .map(variables::get)
-                .filter(value -> value != null && !value.isEmpty())
-                .findFirst();
+    private Optional<String> first(String name) {
+        return Optional.ofNullable(variables.get(name)).filter(value -> !value.isEmpty());
     }
 
-    private Optional<Long> number(String... names) {
-        return Stream.of(names)
-                .flatMap(name -> first(name).map(Longs::tryParse).filter(value -> value >= 0).stream())
+    private Optional<String> first(Meaning meaning) {
+        return scheduler.values(meaning, variables).findFirst();
+    }
+
+    private Optional<Long> number(String name) {
+        return firstNumber(first(name).stream());
+    }
+
+    private Optional<Long> number(Meaning meaning) {
+        return firstNumber(scheduler.values(meaning, variables));
+    }
+
+    private static Optional<Long> firstNumber(Stream<String> values) {
+        return values.map(Longs::tryParse)
+                .filter(value -> value != null && value >= 0)
                 .findFirst();
     }
 
@@ -84,15 +104,12 @@ public final class JobContext {
 
     /** Returns the scheduler's id of the job; in a farm, of the worker. */
     public Optional<String> nativeId() {
-        return first("JQSUB_LOCAL_ID", "SLURM_JOB_ID", "PBS_JOBID", "LOADL_STEP_ID")
-                .or(() -> first("SGE_TASK_ID").flatMap(task -> first("JOB_ID")));
+        return first(Meaning.ID);
     }
 
     /** Returns the index, in a task of an array. Jobs that jqsub merely packed have none. */
     public OptionalInt arrayIndex() {
-        Optional<Long> index = variables.containsKey("JQSUB_JOB_ID")
-                ? number("JQSUB_INDEX")
-                : number("SLURM_ARRAY_TASK_ID", "SGE_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID");
+        Optional<Long> index = variables.containsKey("JQSUB_JOB_ID") ? number("JQSUB_INDEX") : number(Meaning.INDEX);
         return index.stream().mapToInt(Ints::saturatedCast).findFirst();
     }
 
@@ -103,7 +120,7 @@ public final class JobContext {
 
     /** Returns the job's nodes, each once; just this machine where the scheduler lists none. */
     public List<String> hosts() {
-        List<String> hosts = first("SLURM_JOB_NODELIST")
+        List<String> hosts = first(Meaning.HOST_RANGES)
                 .map(HostList::expand)
                 .orElseGet(() ->
                         hostLines().stream().map(line -> line.get(0)).distinct().toList());
@@ -120,10 +137,11 @@ public final class JobContext {
 
     /** Returns the words of each line of the scheduler's host file. */
     private List<List<String>> hostLines() {
-        Stream<String> lines = first("PE_HOSTFILE", "PBS_NODEFILE", "LOADL_HOSTFILE")
+        Stream<String> lines = first(Meaning.SLOT_FILE)
+                .or(() -> first(Meaning.CPU_FILE))
+                .or(() -> first(Meaning.TASK_FILE))
                 .map(JobContext::lines)
-                .orElseGet(
-                        () -> WORDS.splitToStream(first("LOADL_PROCESSOR_LIST").orElse("")));
+                .orElseGet(() -> WORDS.splitToStream(first(Meaning.TASK_LIST).orElse("")));
         return lines.map(WORDS::splitToList).filter(words -> !words.isEmpty()).toList();
     }
 
@@ -137,14 +155,14 @@ public final class JobContext {
 
     /** Returns a directory for temporary files: the job's own where the scheduler makes one. */
     public Path scratchDirectory() {
-        return Path.of(first("SLURM_TMPDIR", "TMPDIR").orElse(System.getProperty("java.io.tmpdir")));
+        return Path.of(first(Meaning.SCRATCH).or(() -> first("TMPDIR")).orElse(System.getProperty("java.io.tmpdir")));
     }
 
     /** Returns the time until the wall time runs out, where that is known. It is never negative. */
     public Optional<Duration> timeLeft() {
         Optional<Long> own = number("JQSUB_START")
                 .flatMap(start -> number("JQSUB_WALL_SECONDS").map(limit -> start + limit));
-        return Stream.concat(own.stream(), number("SLURM_JOB_END_TIME").stream())
+        return Stream.concat(own.stream(), number(Meaning.END_TIME).stream())
                 .min(Comparator.naturalOrder())
                 .map(end ->
                         Comparators.max(Duration.ZERO, Duration.between(Instant.now(), Instant.ofEpochSecond(end))));
@@ -187,21 +205,19 @@ public final class JobContext {
     }
 
     private Optional<Long> grantedCpus() {
-        if (nativeId().isEmpty() || variables.containsKey("JQSUB_LOCAL_ID")) {
-            return Optional.empty();
-        }
-        // Torque's PBS_NUM_PPN is 1 under "procs", whose node file has a line for each CPU.
-        return number("SLURM_CPUS_ON_NODE")
-                .or(() -> Stream.concat(number("NCPUS", "PBS_NUM_PPN").stream(), listedCpus().stream())
-                        .max(Comparator.naturalOrder()))
-                .or(() -> number("NSLOTS"));
+        // A scheduler's count for the node may be 1 for a request in total CPUs, whose host file is right.
+        return Stream.concat(number(Meaning.NODE_CPUS).stream(), listedCpus().stream())
+                .max(Comparator.naturalOrder())
+                .or(() -> number(Meaning.JOB_CPUS));
     }
 
     private Optional<Long> listedCpus() {
         List<List<String>> lines = hostLines();
-        boolean hasCounts = variables.containsKey("PE_HOSTFILE");
+        boolean hasCounts = first(Meaning.SLOT_FILE).isPresent();
         boolean countsTasksOnly =
-                variables.containsKey("LOADL_STEP_ID") && variables.containsKey("JQSUB_CPUS") && lines.size() == 1;
+                first(Meaning.TASK_FILE).or(() -> first(Meaning.TASK_LIST)).isPresent()
+                        && variables.containsKey("JQSUB_CPUS")
+                        && lines.size() == 1;
         return countsTasksOnly
                 ? Optional.empty()
                 : lines.stream()
@@ -215,9 +231,9 @@ public final class JobContext {
     /** Returns the memory that the job may use on this node: its share of what it asked for, or else what this process can see. */
     public Memory memory() {
         Optional<Long> asked = number("JQSUB_MEMORY_MIB").map(this::shareOf);
-        Optional<Long> granted = number("SLURM_MEM_PER_NODE")
-                .or(() -> number("SLURM_MEM_PER_CPU")
-                        .map(each -> each * grantedCpus().orElse(1L)));
+        Optional<Long> granted = number(Meaning.NODE_MIB)
+                .or(() ->
+                        number(Meaning.CPU_MIB).map(each -> each * grantedCpus().orElse(1L)));
         return Memory.mib(Stream.concat(asked.stream(), granted.stream())
                 .filter(mib -> mib > 0)
                 .reduce(visibleMib.getAsLong(), Math::min));

@@ -1,6 +1,7 @@
 package io.github.jqsub.api;
 
 import com.google.common.collect.ImmutableList;
+import io.github.jqsub.format.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.math.IntMath;
+import io.github.jqsub.format.Times;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Arrays;

@@ -268,8 +268,13 @@ final class Examiner {
             Optional<String> log = allocation == null || run.isForeign()
                     ? Optional.empty()
                     : Optional.of(run.batch().directory + "/"
-                            + engine.adapter.logFile(
-                                    allocation.token, allocation.idOf(run.task).task()));
+                            + engine.adapter
+                                    .traits()
+                                    .logFile(
+                                            allocation.token,
+                                            allocation.idOf(run.task).task().stream()
+                                                    .mapToObj(Integer::toString)
+                                                    .findAny()));
             return Optional.of(new Ending(
                     run,
                     run.version,

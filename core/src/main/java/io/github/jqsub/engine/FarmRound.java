@@ -5,7 +5,7 @@ import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.shell.ShellText;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
@@ -105,7 +105,7 @@ final class FarmRound {
                         "JQSUB_FARM_NARROWEST",
                         Integer.toString(widths.getMin()),
                         "JQSUB_FARM_LAG",
-                        engine.adapter.signalLag().isZero() ? "" : "1",
+                        engine.adapter.traits().signalLag().isZero() ? "" : "1",
                         "JQSUB_FARM_MIXED",
                         widths.getMin() == widths.getMax() ? "" : "1"));
     }

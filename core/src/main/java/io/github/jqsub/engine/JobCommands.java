@@ -9,7 +9,7 @@ import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.transport.Shell;

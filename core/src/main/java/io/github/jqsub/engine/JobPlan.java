@@ -73,7 +73,7 @@ final class JobPlan implements Plan {
                 request,
                 placed.directives(),
                 JobCommands.name(spec),
-                spec.taskCount(),
+                Submission.indicesFor(spec.taskCount()),
                 spec.throttle(),
                 spec.isHeld(),
                 List.of(),

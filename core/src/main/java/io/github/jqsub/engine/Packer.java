@@ -46,8 +46,9 @@ final class Packer {
             boolean alone = run.array != null
                     || !settings.packing()
                     || requireNonNull(run.placed).request().ownScript().isPresent()
-                    || settings.adapter().leaveArray(run.placed.request()).isEmpty()
-                    || (run.heldByUser && !settings.adapter().holdsSingleTasks());
+                    || (run.placed.request().resources().isMpi()
+                            && settings.adapter().traits().has(Traits.Quirk.MPI_NEEDS_ITS_TASK))
+                    || (run.heldByUser && settings.adapter().traits().has(Traits.Quirk.HOLDS_ONLY_WHOLE_JOBS));
             packs.computeIfAbsent(
                             Arrays.asList(
                                     run.batch(),

@@ -10,7 +10,7 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.spi.Request;
 import java.time.Duration;
 import java.util.List;

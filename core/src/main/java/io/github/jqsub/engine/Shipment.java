@@ -51,7 +51,7 @@ final class Shipment {
                 runs.stream().allMatch(run -> JobCommands.name(run.original()).equals(name))
                         ? name
                         : name + "+" + (runs.size() - 1),
-                runs.size(),
+                Submission.indicesFor(runs.size()),
                 spec.throttle().stream().filter(most -> most < runs.size()).findAny(),
                 first.mustBeHeld(),
                 parents.orElse(NativeParents.NONE).afterSuccess(),

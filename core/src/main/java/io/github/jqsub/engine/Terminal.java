@@ -5,6 +5,7 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.spi.Traits;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +30,7 @@ final class Terminal {
             throw new JobRejectedException(
                     "A simulated scheduler starts no process, so it cannot run " + commandLine(spec, command));
         }
-        if (command.isEmpty() || !engine.adapter.interactiveMayGiveUp()) {
+        if (command.isEmpty() || !engine.adapter.traits().has(Traits.Quirk.INTERACTIVE_MAY_GIVE_UP)) {
             return await(commandLine(spec, command));
         }
         for (int i = 0; i < TRIES; i++) {

@@ -12,6 +12,7 @@ import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
 import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
 import java.util.HashMap;
@@ -111,7 +112,7 @@ final class Wrapper {
                 runs.get(0).ownScript().filter(Origin::isAsWritten).isPresent();
         boolean isPassed = isAsWritten && engine.environments.ownName().equals(batch.environment);
         Traits traits = adapter.traits();
-        NodeSteps steps = adapter.nodeSteps(submission.request());
+        NodeSteps steps = adapter.nodeSteps(submission);
         return header(adapter, submission)
                 + (traits.prologue().isEmpty() || isAsWritten ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory)
@@ -127,16 +128,15 @@ final class Wrapper {
                         .collect(joining())
                 + "\njq_task=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\""
                 + " jq_id=\"" + traits.idExpression() + "\""
-                + " jq_lag=" + adapter.signalLag().toMillis() / 1000.0
-                + " jq_oom=" + Shell.quote(adapter.memoryKillWords())
-                + " jq_forward=" + adapter.shellSignal(submission).orElse("") + " jq_wall="
-                + (steps.countsSuspension() ? "1" : "")
+                + " jq_lag=" + traits.signalLag().toMillis() / 1000.0
+                + " jq_oom=" + Shell.quote(traits.memoryKillWords())
+                + " jq_forward=" + steps.forwardedSignal() + " jq_wall="
+                + (traits.has(Traits.Quirk.COUNTS_SUSPENSION) ? "1" : "")
                 + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
-                + "jq_epilogue() {\n:\n" + steps.epilogue() + "\n}\n"
+                + "export " + JobVariables.PASSED_IN + "=" + traits.variables() + "\n" + "jq_epilogue() {\n:\n"
+                + steps.epilogue() + "\n}\n"
                 + "jq_leave_array() {\n:\n"
-                + (submission.isArray()
-                        ? adapter.leaveArray(submission.request()).orElse("")
-                        : "") + "\n}\n"
+                + (submission.isArray() ? traits.leaveArray() : "") + "\n}\n"
                 + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
                 + TEXT;
     }

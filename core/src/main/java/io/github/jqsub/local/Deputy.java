@@ -1,8 +1,8 @@
 package io.github.jqsub.local;
 
 import com.google.common.base.Joiner;
+import io.github.jqsub.process.ProcessTree;
 import io.github.jqsub.shell.ShellText;
-import io.github.jqsub.transport.ProcessTree;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.Charset;

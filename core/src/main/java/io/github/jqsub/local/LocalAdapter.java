@@ -13,8 +13,8 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.Signal;
-import io.github.jqsub.api.Times;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Accepted;
@@ -26,6 +26,7 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
 import io.github.jqsub.transport.MissingCommandException;
 import io.github.jqsub.transport.Transport;
 import java.time.Instant;
@@ -43,8 +44,9 @@ public final class LocalAdapter implements SchedulerAdapter {
     public static final String DIALECT = "local";
 
     private static final Pattern ID = Pattern.compile("(l[a-z0-9]{1,13}n\\d{1,18})(?:_(\\d{1,9}))?");
-    private static final Traits TRAITS =
-            Traits.of("$JQSUB_LOCAL_ID", "$JQSUB_LOCAL_TASK").withArrays(Indices.MAX_SIZE, Traits.Waiting.NOTHING);
+    static final Traits TRAITS = Traits.of("$JQSUB_LOCAL_ID", "$JQSUB_LOCAL_TASK")
+            .withVariables(JobVariables.NONE.with(JobVariables.Meaning.ID, "JQSUB_LOCAL_ID"))
+            .withArrays(Indices.MAX_SIZE, Traits.Waiting.NOTHING);
 
     private final int cpus;
     private final LocalQueue queue;
@@ -162,11 +164,6 @@ public final class LocalAdapter implements SchedulerAdapter {
     }
 
     @Override
-    public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
-        return Optional.empty();
-    }
-
-    @Override
     public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
         queue.control(action, ids);
         return Map.of();
@@ -180,11 +177,6 @@ public final class LocalAdapter implements SchedulerAdapter {
     @Override
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
         return command.isEmpty() ? List.of("bash") : request.inDirectory(command);
-    }
-
-    @Override
-    public String format(NativeId id) {
-        return id.job() + (id.task().isPresent() ? "_" + id.task().getAsInt() : "");
     }
 
     @Override

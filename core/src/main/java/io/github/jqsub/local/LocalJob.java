@@ -3,11 +3,11 @@ package io.github.jqsub.local;
 import com.google.common.collect.Maps;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobState;
+import io.github.jqsub.process.ProcessTree;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
-import io.github.jqsub.transport.ProcessTree;
 import io.github.jqsub.transport.Transport;
 import java.io.File;
 import java.time.Instant;
@@ -98,7 +98,14 @@ final class LocalJob {
     }
 
     File log(int task) {
-        return new File(directory, adapter.logFile(token, idOf(task).task()));
+        return new File(
+                directory,
+                adapter.traits()
+                        .logFile(
+                                token,
+                                idOf(task).task().stream()
+                                        .mapToObj(Integer::toString)
+                                        .findAny()));
     }
 
     ProcessTree start(int task) {

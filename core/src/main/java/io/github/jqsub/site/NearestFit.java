@@ -3,7 +3,7 @@ package io.github.jqsub.site;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -7,7 +7,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -12,9 +12,10 @@ package io.github.jqsub.spi;
  *     if only the scheduler can say whether the exit code counts.
  * @param secondsLeft a command that prints the seconds until the job's time limit, or nothing if it cannot tell. It
  *     runs when a time warning seems due, which then follows a limit that was extended.
- * @param countsSuspension whether the time for which a job is suspended counts against its limit
+ * @param forwardedSignal the name or number of a signal that a directive has the scheduler send to the job's shell, and that the
+ *     wrapper must pass on to the program; or empty
  */
-public record NodeSteps(String epilogue, String secondsLeft, boolean countsSuspension) {
-    /** No steps, for a scheduler that stops a suspended job's clock. */
-    public static final NodeSteps NONE = new NodeSteps("", "", false);
+public record NodeSteps(String epilogue, String secondsLeft, String forwardedSignal) {
+    /** No steps. */
+    public static final NodeSteps NONE = new NodeSteps("", "", "");
 }

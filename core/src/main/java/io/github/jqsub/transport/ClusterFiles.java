@@ -13,7 +13,7 @@ import java.util.Optional;
  * trip. A failure throws {@link SchedulerException}; absence is never reported for a file that could not be reached.
  *
  * <p>On NFS, a machine remembers for a minute or more that a name was missing, and what a directory held. So a file that
- * another machine has made may be missing here until its directory is {@linkplain #refresh refreshed}. {@link FreshFiles}
+ * another machine has made may be missing here until its directory is {@linkplain #refresh refreshed}. The engine
  * does that by itself. The size and content of a file that is found are always those that its writer has flushed.
  */
 public interface ClusterFiles {

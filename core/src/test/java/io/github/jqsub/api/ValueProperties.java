@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.common.primitives.Ints;
+import io.github.jqsub.format.Times;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

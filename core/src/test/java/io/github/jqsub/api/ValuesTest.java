@@ -3,6 +3,7 @@ package io.github.jqsub.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.jqsub.format.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

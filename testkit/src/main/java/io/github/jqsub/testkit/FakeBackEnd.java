@@ -30,14 +30,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One engine's way to a fake cluster. It writes directives as a real dialect does, if it is given one. */
 final class FakeBackEnd implements SchedulerAdapter {
-    private static final Pattern ID = Pattern.compile("(\\d+)(?:_(\\d{1,9}))?");
     private static final Duration LATE = Duration.ofMinutes(10);
 
     /** What is fixed when the cluster is made. */
@@ -108,11 +105,6 @@ final class FakeBackEnd implements SchedulerAdapter {
         return settings.dialect()
                 .map(real -> real.launch(request, launcher, command))
                 .orElseGet(() -> SchedulerAdapter.super.launch(request, launcher, command));
-    }
-
-    @Override
-    public boolean holdsSingleTasks() {
-        return settings.dialect().map(SchedulerAdapter::holdsSingleTasks).orElse(true);
     }
 
     private void reach() {
@@ -229,20 +221,6 @@ final class FakeBackEnd implements SchedulerAdapter {
 
     static String text(NativeId id) {
         return id.task().isPresent() ? id.job() + "_" + id.task().getAsInt() : id.job();
-    }
-
-    @Override
-    public String format(NativeId id) {
-        return text(id);
-    }
-
-    @Override
-    public Optional<NativeId> parse(String id) {
-        return Optional.of(ID.matcher(id))
-                .filter(Matcher::matches)
-                .map(parts -> parts.group(2) == null
-                        ? NativeId.of(parts.group(1))
-                        : NativeId.of(parts.group(1), Integer.parseInt(parts.group(2))));
     }
 
     @Override

@@ -8,7 +8,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.MalformedScriptException;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.api.Times;
+import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import java.time.Duration;
 import java.util.EnumSet;

@@ -55,7 +55,7 @@ final class Translation {
                 request,
                 directives,
                 spec.name().orElse(reading.defaultName()),
-                indices.map(Indices::size).orElse(1),
+                Submission.indicesFor(indices.map(Indices::size).orElse(1)),
                 spec.throttle(),
                 spec.isHeld(),
                 List.of(),

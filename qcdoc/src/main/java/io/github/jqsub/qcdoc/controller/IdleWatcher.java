@@ -1,12 +1,12 @@
 package io.github.jqsub.qcdoc.controller;
 
 import com.google.common.collect.Comparators;
+import io.github.jqsub.nfs.FreshFiles;
 import io.github.jqsub.qcdoc.Event;
 import io.github.jqsub.qcdoc.IdleWatch;
 import io.github.jqsub.qcdoc.RecoveryClock;
 import io.github.jqsub.qcdoc.support.Waiting;
 import io.github.jqsub.transport.ClusterFiles;
-import io.github.jqsub.transport.FreshFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
+import io.github.jqsub.process.ProcessTree;
 import io.github.jqsub.qcdoc.MachineLostException;
 import io.github.jqsub.qcdoc.support.Waiting;
-import io.github.jqsub.transport.ProcessTree;
 import io.github.jqsub.transport.Shell;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,5 +1,0 @@
-/** A campaign under injected faults, on the testbed. */
-@NullMarked
-package io.github.jqsub.examples.faults;
-
-import org.jspecify.annotations.NullMarked;
