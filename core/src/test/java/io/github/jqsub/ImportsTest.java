@@ -21,7 +21,6 @@ class ImportsTest {
             List.of(".spi.script"),
             List.of(".spi", ".nfs", ".process"),
             List.of(".site", ".transport"),
-            
             List.of(".text", ".shell", ".call", ".view"),
             List.of(".api"),
             List.of(".spi.variables", ".format"));
