@@ -1,6 +1,5 @@
 package io.github.jqsub.loadleveler;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.jqsub.api.JobFilter;
@@ -19,38 +18,34 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Reads public captures from real clusters, which are kept outside the repository. */
-@EnabledIfEnvironmentVariable(named = "JQSUB_CORPUS", matches = ".+")
+/** Reads answers in the formats of other sites and versions. The README in {@code other-sites} says what each imitates. */
 class CapturesTest {
-    private static String capture(String name) throws IOException {
-        return Files.readString(Path.of(System.getenv("JQSUB_CORPUS"), "loadleveler", name + ".txt"), ISO_8859_1);
+    private static String answer(String name) throws IOException {
+        return Files.readString(Path.of("src/test/resources/other-sites", name + ".txt"));
     }
 
     private static List<Observation> listing(String name) throws IOException {
-        return LoadLeveler.adapter().list(ScriptedTransport.printing(capture(name)), JobFilter.all());
+        return LoadLeveler.adapter().list(ScriptedTransport.printing(answer(name)), JobFilter.all());
     }
 
     @ParameterizedTest
     @CsvSource({
-        "llq/cma-157-steps,151,6",
-        "llq/cma-5-steps-edited,2,3",
-        "llq/meso-2007-no-job,0,0",
-        "llq/meso-2007-one-step,1,0",
-        "llq/sr16000-idle,0,1",
-        "llq-l/cma-parallel-idle,0,1",
-        "llq-l/cma-parallel-running,1,0",
-        "llq-l/cma-parallel-running-4-nodes,1,0",
-        "llq-l/cma-serial-running,1,0",
-        "llq-l/cma-task-geometry-idle,0,1",
-        "llq-l/cma-task-geometry-running,1,0",
-        "llq-l/cma-three-jobs,3,0",
-        "llq-l/meso-2007-parallel-running,1,0"
+        "llq/padded,2,1",
+        "llq/trimmed,1,2",
+        "llq/no-job,0,0",
+        "llq/old-one-step,1,0",
+        "llq/idle,0,1",
+        "llq-l/parallel-idle,0,1",
+        "llq-l/parallel-running,1,0",
+        "llq-l/serial-running,1,0",
+        "llq-l/task-geometry-idle,0,1",
+        "llq-l/task-geometry-running,1,0",
+        "llq-l/three-jobs,3,0",
+        "llq-l/old-parallel-running,1,0"
     })
     void everyStepIsRead(String name, int running, int pending) throws IOException {
         List<Observation> rows = listing(name);
@@ -65,41 +60,36 @@ class CapturesTest {
 
     @Test
     void aLongListingGivesTimesAndAllHosts() throws IOException {
-        assertThat(listing("llq-l/cma-parallel-running-4-nodes").get(0).usage().hosts())
+        assertThat(listing("llq-l/parallel-running").get(0).usage().hosts())
                 .hasSize(4)
-                .startsWith("cma13n08");
-        assertThat(listing("llq-l/cma-task-geometry-running").get(0).usage().hosts())
-                .contains("cma18n23", "cma05n11");
-        assertThat(listing("llq-l/meso-2007-parallel-running").get(0).usage().submitTime())
-                .contains(Instant.parse("2007-07-24T10:19:37Z"));
+                .startsWith("cn07n03");
+        assertThat(listing("llq-l/task-geometry-running").get(0).usage().hosts())
+                .containsExactly("cn05n08", "cn01n12");
+        assertThat(listing("llq-l/old-parallel-running").get(0).usage().submitTime())
+                .contains(Instant.parse("2007-06-12T14:02:48Z"));
     }
 
     @ParameterizedTest
-    @CsvSource({"hyphen-host,srv03-ib.443336", "meso-2007,meso-d.16247", "sr16000-with-filter-line,htcf02c01p02.134491"
-    })
+    @CsvSource({"hyphen-host,fe07-ib.90215", "short-host,aix-f.3108", "with-filter-line,fe04c02p01.52770"})
     void submissionsGiveTheirId(String name, String id) throws IOException {
         Submission submission =
                 Rendered.at(Rendered.ANYWHERE, JobSpec.command("x")).submission("x", 1, OptionalInt.empty(), false);
         assertThat(LoadLeveler.adapter()
-                        .submit(ScriptedTransport.printing(capture("llsubmit/" + name)), submission, "")
+                        .submit(ScriptedTransport.printing(answer("llsubmit/" + name)), submission, "")
                         .job())
                 .isEqualTo(id);
     }
 
     @Test
     void classesGiveTheirLimits() throws IOException {
-        StringJoiner classes = new StringJoiner("\n");
-        for (String name : List.of("minijob", "normal1", "operation", "serial_op")) {
-            classes.add(capture("llclass-l/cma-" + name));
-        }
-        Site site = Classes.site(classes.toString(), capture("llstatus/zih"), "nobody")
-                .orElseThrow();
-        assertThat(site.queues()).hasSize(4);
-        QueueInfo minijob = site.queue("minijob").orElseThrow();
-        assertThat(minijob.maxWallTime()).contains(Duration.ofSeconds(3610));
-        assertThat(minijob.maxMemoryPerCpu()).contains(Memory.gib(100));
-        assertThat(minijob.freeCpus()).hasValue(384);
-        assertThat(minijob.maxNodes()).hasValue(65);
-        assertThat(site.queue("serial_op").orElseThrow().access()).isEqualTo(QueueInfo.Access.CLOSED);
+        Site site =
+                Classes.site(answer("llclass-l"), answer("llstatus"), "nobody").orElseThrow();
+        assertThat(site.queues()).hasSize(2);
+        QueueInfo small = site.queue("small").orElseThrow();
+        assertThat(small.maxWallTime()).contains(Duration.ofSeconds(7210));
+        assertThat(small.maxMemoryPerCpu()).contains(Memory.gib(48));
+        assertThat(small.freeCpus()).hasValue(40);
+        assertThat(small.maxNodes()).hasValue(3);
+        assertThat(site.queue("serial_ops").orElseThrow().access()).isEqualTo(QueueInfo.Access.CLOSED);
     }
 }

@@ -9,22 +9,22 @@ import io.github.jqsub.spi.Observation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
-import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Reads other sites' output, from the directory that {@code JQSUB_CORPUS} names. */
-@EnabledIfEnvironmentVariable(named = "JQSUB_CORPUS", matches = ".+")
+/** Reads answers in the formats of other sites and versions. The README in {@code other-sites} says what each imitates. */
 class CorpusTest {
     private static List<Observation> rows(String file) throws IOException {
-        String text = Files.readString(Path.of(System.getenv("JQSUB_CORPUS"), "outputs", file));
+        String text = Files.readString(Path.of("src/test/resources/other-sites", file));
         return Fixtures.adapterOf(file).list(Replay.printing(text), JobFilter.all());
     }
 
     @ParameterizedTest
-    @CsvSource({"pbspro/qstat-f.txt, 6", "torque/qstat-f-stray-newlines.txt, 10"})
+    @CsvSource({"pbspro/qstat-f.txt, 3", "torque/qstat-f-stray-newlines.txt, 3"})
     void readsEveryJobOfAWrappedListing(String file, int jobs) throws IOException {
         assertThat(rows(file)).hasSize(jobs).allSatisfy(row -> {
             assertThat(row.state()).isPresent();
@@ -34,14 +34,19 @@ class CorpusTest {
         });
     }
 
+    @Test
+    void aHostThatIsWrappedInTheMiddleIsReadWhole() throws IOException {
+        assertThat(rows("pbspro/qstat-f.txt").get(1).usage().hosts()).hasSize(7).endsWith("w107");
+    }
+
+    @Test
+    void theAttributesAfterStrayLinesBelongToTheSameJob() throws IOException {
+        assertThat(rows("torque/qstat-f-stray-newlines.txt").get(0).usage().startTime())
+                .contains(Instant.parse("2015-09-03T12:00:00Z"));
+    }
+
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "pbspro/openpbs-23.06-qstat-f-x.json",
-                "torque/qstat-x.xml",
-                "torque/qstat.txt",
-                "torque/qstat-q.txt"
-            })
+    @ValueSource(strings = {"pbspro/qstat-f.json", "torque/qstat-x.xml", "torque/qstat.txt", "torque/qstat-q.txt"})
     void aFormatThatWasNotAskedForIsAFailedQuery(String file) {
         assertThatThrownBy(() -> rows(file)).isInstanceOf(SchedulerUnavailableException.class);
     }

@@ -16,24 +16,18 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Reads other versions' output from the directory that {@code JQSUB_CORPUS} names. */
-@EnabledIfEnvironmentVariable(named = "JQSUB_CORPUS", matches = ".+")
+/** Reads answers in the formats of other sites and versions. The README in {@code other-sites} says what each imitates. */
 class OtherSitesTest {
     private static ScriptedTransport answering(String file) throws IOException {
-        return new ScriptedTransport()
-                .when("", Files.readString(Path.of(System.getenv("JQSUB_CORPUS"), "outputs", "sge", file)));
+        return new ScriptedTransport().when("", Files.readString(Path.of("src/test/resources/other-sites", file)));
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "sge6-qstat.xml,9,583111,all.q",
-        "sge-qstat-ext-urg.xml,3,1212299,serial.q",
-        "sge6-qstat-r.xml,4,88,general.q"
+    @CsvSource({"sge6-qstat.xml,3,61204,all.q", "sge-qstat-ext-urg.xml,2,930417,short.q", "sge6-qstat-r.xml,3,57,main.q"
     })
     void listings(String file, int size, String first, String queue) throws IOException {
         List<Observation> rows = SGE.list(answering(file), JobFilter.all());
@@ -43,12 +37,7 @@ class OtherSitesTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {
-                "sge6-qstat-j-unknown.xml",
-                "univa-8.6.6-qstat-j.xml",
-                "ogs-qstat-j-parallel.xml",
-                "univa-qstat-array.txt"
-            })
+            strings = {"sge6-qstat-j-unknown.xml", "univa-qstat-j.xml", "ogs-qstat-j.xml", "univa-qstat-array.txt"})
     void otherAnswersAreNotTakenForAnEmptyQueue(String file) throws IOException {
         ScriptedTransport answers = answering(file);
         assertThatThrownBy(() -> SGE.list(answers, JobFilter.all())).isInstanceOf(SchedulerException.class);
@@ -56,8 +45,8 @@ class OtherSitesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "sge6-qacct-killed.txt,1072,FAILED,2018-10-25T13:22:30Z,25",
-        "univa-qacct-j.txt,6436107,SUCCEEDED,2017-03-06T17:49:57.464Z,323"
+        "sge6-qacct-killed.txt,412,FAILED,2014-05-13T07:45:01Z,41",
+        "univa-qacct-j.txt,2750290,SUCCEEDED,2021-02-09T13:58:41.352Z,211"
     })
     void accounting(String file, String job, Outcome outcome, Instant end, int mib) throws IOException {
         Observation row = SGE.history(answering(file), Set.of(job), Instant.EPOCH)

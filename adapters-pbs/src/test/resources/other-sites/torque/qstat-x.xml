@@ -1,0 +1,9 @@
+<Data>
+  <Job>
+    <Job_Id>88131.admin2.cluster</Job_Id>
+    <Job_Name>solve</Job_Name>
+    <Job_Owner>u102@login.cluster</Job_Owner>
+    <job_state>R</job_state>
+    <queue>Work</queue>
+  </Job>
+</Data>
