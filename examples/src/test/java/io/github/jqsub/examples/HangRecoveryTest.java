@@ -41,7 +41,7 @@ class HangRecoveryTest {
 
         assertThat(out.toString(UTF_8))
                 .containsSubsequence(
-                        "SUCCEEDED", "step 3: 14", "resuming after step 3", "step 5: 55", "power cycles: 1")
+                        "SUCCEEDED", "step 3: 14", "resuming after step 3", "step 5: 55", "restarts: 1")
                 .containsOnlyOnce("step 1:");
     }
 }

@@ -1,6 +1,7 @@
 package io.github.jqsub.qcdoc;
 
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.qcdoc.controller.Wording;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.util.function.Supplier;
@@ -20,11 +21,13 @@ final class JobMain {
 
     private static int run(String name, PrintStream log, Supplier<RecoveryController.Builder> setup) {
         try {
-            Verdict verdict = setup.get()
-                    .onStep(step -> log.println(name + ": " + step))
+            RecoveryController.Builder controller = setup.get();
+            Wording words = controller.wording();
+            Verdict verdict = controller
+                    .onStep(step -> words.line(step).ifPresent(line -> log.println(name + ": " + line)))
                     .build()
                     .run();
-            log.println(name + ": " + verdict);
+            log.println(name + ": " + words.conclusion(verdict));
             return verdict.exitCode();
         } catch (IllegalArgumentException e) {
             log.println(name + ": " + Verdict.Status.REFUSED + ": " + e.getMessage());

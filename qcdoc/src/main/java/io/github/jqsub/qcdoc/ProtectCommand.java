@@ -9,6 +9,8 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobContext;
+import io.github.jqsub.qcdoc.controller.NodeWording;
+import io.github.jqsub.qcdoc.controller.Wording;
 import io.github.jqsub.qcdoc.support.TextSettings;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
@@ -72,13 +74,18 @@ final class ProtectCommand {
         IdleWatch watch = watch();
         LinuxNode node = node();
         JobContext.current().onWarning(node::warn);
+        Wording wording = new NodeWording(
+                values.containsKey(Option.HEALTH),
+                values.containsKey(Option.RESET),
+                values.containsKey(Option.INTEGRITY_TEST));
         RecoveryController.Builder builder = RecoveryController.builder(
                         node,
                         last(Option.LIMITS).map(Path::of).map(ErrorLimits::read).orElse(LinuxNode.DEFAULT_LIMITS))
-                .watch(watch);
+                .watch(watch)
+                .wording(wording);
         settings.count(Option.MAX_RESTARTS.toString()).ifPresent(builder::maxPowerCycles);
         if (values.containsKey(Option.MAIL)) {
-            builder.notifier(Sendmail.to(values.get(Option.MAIL), Transport.local(environment)));
+            builder.notifier(Sendmail.to(values.get(Option.MAIL), Transport.local(environment), wording));
         }
         return builder;
     }

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import io.github.jqsub.qcdoc.controller.PbsHold;
+import io.github.jqsub.qcdoc.controller.Wording;
 import io.github.jqsub.qcdoc.support.TextSettings;
 import io.github.jqsub.transport.Transport;
 import java.nio.file.Path;
@@ -56,7 +57,7 @@ public final class Qbatch {
     private static Sendmail mail(TextSettings settings, Transport transport) {
         String user = settings.text("QBATCH_USER_MAIL", "PBS_O_LOGNAME", "USER", "LOGNAME")
                 .orElseGet(transport::user);
-        Sendmail mail = Sendmail.to(addresses(user), transport)
+        Sendmail mail = Sendmail.to(addresses(user), transport, Wording.QCDOC)
                 .withAdmins(addresses(settings.text("QBATCH_ADMIN_MAIL").orElse("root")));
         return settings.isOn("QBATCH_TELL_ADMINS") ? mail.tellingAdminsWhenBroken() : mail;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.qcdoc.controller.Recovery;
 import io.github.jqsub.qcdoc.controller.RecoverySetup;
+import io.github.jqsub.qcdoc.controller.Wording;
 import io.github.jqsub.qcdoc.support.Quantities;
 import io.github.jqsub.qcdoc.support.Waiting;
 import java.io.UncheckedIOException;
@@ -132,6 +133,7 @@ public final class RecoveryController {
         private Optional<QueueHold> hold = Optional.empty();
         private Duration notifierTimeout = Duration.ofSeconds(10);
         private RecoveryClock clock = RecoveryClock.system();
+        private Wording wording = Wording.QCDOC;
         private Consumer<Verdict.Step> listener = Builder::log;
 
         private Builder(Machine machine, ErrorLimits limits) {
@@ -208,6 +210,15 @@ public final class RecoveryController {
             return this;
         }
 
+        Builder wording(Wording wording) {
+            this.wording = wording;
+            return this;
+        }
+
+        Wording wording() {
+            return wording;
+        }
+
         /** Returns the controller. Nothing runs yet. */
         public RecoveryController build() {
             return new RecoveryController(new RecoverySetup(
@@ -222,6 +233,7 @@ public final class RecoveryController {
                     notifiers.isEmpty() ? List.of(Notifier.logging()) : List.copyOf(notifiers),
                     notifierTimeout,
                     clock,
+                    wording,
                     listener));
         }
     }

@@ -11,6 +11,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import io.github.jqsub.api.Mail;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.qcdoc.controller.Wording;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
 import io.github.jqsub.transport.Transport;
@@ -32,12 +33,15 @@ public final class Sendmail implements Notifier {
     private static final Pattern LINE_PART = Pattern.compile("(?s).{1,240}");
 
     private final Transport transport;
+    private final Wording wording;
     private final ImmutableList<String> users;
     private final ImmutableList<String> admins;
     private final ImmutableSet<Event.Kind> forAdmins;
 
-    private Sendmail(Transport transport, List<String> users, List<String> admins, Set<Event.Kind> forAdmins) {
+    private Sendmail(
+            Transport transport, Wording wording, List<String> users, List<String> admins, Set<Event.Kind> forAdmins) {
         this.transport = transport;
+        this.wording = wording;
         this.users = checked(users);
         this.admins = checked(admins);
         this.forAdmins = Sets.immutableEnumSet(forAdmins);
@@ -53,23 +57,24 @@ public final class Sendmail implements Notifier {
 
     /** Returns a notifier that mails every event to these plain addresses or local names. */
     public static Sendmail to(String user, String... others) {
-        return to(Lists.asList(user, others), Transport.local());
+        return to(Lists.asList(user, others), Transport.local(), Wording.QCDOC);
     }
 
-    static Sendmail to(List<String> users, Transport transport) {
+    static Sendmail to(List<String> users, Transport transport, Wording wording) {
         checkArgument(!users.isEmpty(), "mail needs an address");
-        return new Sendmail(transport, users, List.of(), Set.of(Event.Kind.CHECKSUM_FAILED));
+        return new Sendmail(transport, wording, users, List.of(), Set.of(Event.Kind.CHECKSUM_FAILED));
     }
 
     /** Returns a copy that also mails checksum errors to these administrators. */
     public Sendmail withAdmins(List<String> addresses) {
-        return new Sendmail(transport, users, addresses, forAdmins);
+        return new Sendmail(transport, wording, users, addresses, forAdmins);
     }
 
     /** Returns a copy that also tells the administrators when the machine counts as broken. */
     public Sendmail tellingAdminsWhenBroken() {
         return new Sendmail(
                 transport,
+                wording,
                 users,
                 admins,
                 Sets.union(forAdmins, Set.of(Event.Kind.MAXIMUM_REACHED, Event.Kind.JOBS_HELD)));
@@ -83,15 +88,16 @@ public final class Sendmail implements Notifier {
                 .toList();
         String program =
                 !transport.has("sendmail") && transport.has("/usr/sbin/sendmail") ? "/usr/sbin/sendmail" : "sendmail";
-        CommandResult result = transport.run(
-                Command.of(program, "-oi").withArguments(recipients).withInput(message(recipients, job, event)));
+        CommandResult result = transport.run(Command.of(program, "-oi")
+                .withArguments(recipients)
+                .withInput(message(recipients, job, event, wording)));
         if (!result.succeeded()) {
             throw result.failure(SchedulerException::new);
         }
     }
 
-    static String message(List<String> recipients, JobIdentity job, Event event) {
-        String subject = UNPRINTABLE.replaceFrom("Job " + job + ": " + event.summary(), '?');
+    static String message(List<String> recipients, JobIdentity job, Event event, Wording wording) {
+        String subject = UNPRINTABLE.replaceFrom("Job " + job + ": " + wording.summary(event), '?');
         StringBuilder message = new StringBuilder()
                 .append("To: " + String.join(", ", recipients) + "\n")
                 .append("Subject: " + Ascii.truncate(subject, 400, "...").replace("=?", "= ?") + "\n")
@@ -101,7 +107,7 @@ public final class Sendmail implements Notifier {
                 .append("Content-Type: text/plain; charset=UTF-8\n")
                 .append("Content-Transfer-Encoding: 8bit\n\n");
         // Indented, no line of the body can pass for a header, a mailbox's "From " or the end of the input.
-        (event.summary() + "\n\n" + event.details())
+        (wording.summary(event) + "\n\n" + event.details())
                 .strip()
                 .lines()
                 .forEach(line -> message.append(LINE_PART

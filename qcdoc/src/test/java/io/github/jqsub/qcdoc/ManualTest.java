@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** The code of {@code docs/recovery.md}. */
+/** The code of {@code docs/protection.md} and {@code docs/recovery.md}. */
 class ManualTest {
     @Test
     void protectionKeepsTheRestOfTheJob() {

@@ -59,7 +59,7 @@ abstract class ProtectedJobs {
 
         assertThat(job.await().outcome()).as(job.stderr()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(job.stdout().lines()).containsExactly("from 0", "step 1", "step 2", "from 2", "step 3", "step 4");
-        assertThat(job.stderr()).containsOnlyOnce("looks idle").contains("UNCHECKED", "power cycles: 1");
+        assertThat(job.stderr()).containsOnlyOnce("looks idle").contains("UNCHECKED", "restarts: 1");
     }
 
     @Test
@@ -82,7 +82,7 @@ abstract class ProtectedJobs {
 
         assertThat(job.await().exitCode()).as(job.stderr()).hasValue(3);
         assertThat(job.stdout().lines()).containsExactly("launched", "rank", "rank");
-        assertThat(job.stderr()).containsOnlyOnce("PRECHECK");
+        assertThat(job.stderr()).containsOnlyOnce("Starting the program");
         try (Scheduler later = connect(box.directory)) {
             assertThat(later.attach(job.id()).spec()).contains(spec);
         }

@@ -78,6 +78,80 @@ class ProtectionTest {
         assertThat(box.read("mail")).contains("To: me", "X-Jqsub-Event: IDLE");
     }
 
+    /** Returns what the controller printed, without its name and the time. */
+    private List<String> said() {
+        return box.lines("main.log").stream()
+                .filter(line -> line.startsWith("jqsub: "))
+                .map(line -> line.replaceFirst("jqsub: (\\d{4}-\\S+ )?", "").replaceFirst("for [\\d.]+ s", "for N s"))
+                .toList();
+    }
+
+    private void assertMailSpeaksOfNoQcdoc() {
+        // The header with the event's kind is for mail filters, and is the same on every machine.
+        assertThat(box.lines("mail"))
+                .isNotEmpty()
+                .filteredOn(line -> !line.startsWith("X-Jqsub-Event: "))
+                .noneMatch(line -> line.matches("(?i).*(power|pcount|checksum|startup|script).*"));
+    }
+
+    @Test
+    void aQuietRunSaysLittle() throws Exception {
+        assertThat(start(PATIENT, "true").waitFor()).isZero();
+
+        assertThat(said())
+                .containsExactly(
+                        "Starting the program",
+                        "The program has ended",
+                        "UNCHECKED: The program succeeded on hardware that does not count all its errors (restarts: 0)");
+    }
+
+    @Test
+    void hangsAreToldAsRestarts() throws Exception {
+        Protection protection = Protection.restartingWhenIdleFor(Duration.ofMillis(200))
+                .watching(Path.of("log"))
+                .withMaxRestarts(1)
+                .withResetCommand("exit 4")
+                .mailing("me");
+
+        assertThat(start(protection, "sleep", "600").waitFor()).isEqualTo(69);
+        String idle = "The job looks idle: no change for N s in log";
+        assertThat(said())
+                .containsExactly(
+                        "Starting the program",
+                        idle,
+                        "Stopping the program and its processes",
+                        "Restart 1 of 1 begins with the reset command",
+                        "Warning: The reset command failed: exit 4 exited with 4",
+                        "Starting the program",
+                        idle,
+                        "Stopping the program and its processes",
+                        "Giving up, since no restart is left (the maximum is 1)",
+                        "BROKEN: " + idle + " (restarts: 1)");
+        assertMailSpeaksOfNoQcdoc();
+    }
+
+    @Test
+    void failedHooksAreCalledWhatTheUserCalledThem() throws Exception {
+        box.program("probe", "echo >> probes; [ $(wc -l < probes) -gt 2 ]");
+        Protection protection =
+                PATIENT.withHealthCommand("probe").withIntegrityTest("false").mailing("me");
+
+        assertThat(start(protection, "true").waitFor()).isEqualTo(75);
+        assertThat(said())
+                .containsExactly(
+                        "Running the health commands",
+                        "A health command failed: probe exited with 1",
+                        "Running the health commands again",
+                        "A health command failed: probe exited with 1",
+                        "Restart 1 of 3 begins",
+                        "Running the health commands",
+                        "Starting the program",
+                        "The program has ended; if it succeeded, the integrity test runs now",
+                        "The integrity test failed, so run the job again: false exited with 1",
+                        "RERUN_ADVISED: The integrity test failed: false exited with 1 (restarts: 1)");
+        assertMailSpeaksOfNoQcdoc();
+    }
+
     @Test
     void eachTaskOfAnArrayWatchesItsOwnFile() throws Exception {
         box.environment.put("JQSUB_INDEX", "7");

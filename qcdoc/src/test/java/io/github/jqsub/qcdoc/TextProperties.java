@@ -3,6 +3,7 @@ package io.github.jqsub.qcdoc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.jqsub.qcdoc.controller.Wording;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -57,7 +58,10 @@ class TextProperties {
     @Property(seed = "3")
     void nothingForgesAMailHeader(@ForAll("awkward") String name, @ForAll("awkward") String output) {
         String message = Sendmail.message(
-                List.of("user"), new JobIdentity(name, "1"), new Event.BootFailed(new Failure(output, output)));
+                List.of("user"),
+                new JobIdentity(name, "1"),
+                new Event.BootFailed(new Failure(output, output)),
+                Wording.QCDOC);
         List<String> lines = message.lines().toList();
 
         assertThat(lines.stream().takeWhile(line -> !line.isEmpty()).map(line -> line.replaceAll(":.*", "")))

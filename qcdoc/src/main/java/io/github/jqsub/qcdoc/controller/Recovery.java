@@ -28,6 +28,7 @@ public final class Recovery {
 
     private final RecoverySetup setup;
     private final Machine machine;
+    private final Wording words;
     private final List<Outbox> outboxes;
     private final List<Verdict.Step> history = new ArrayList<>();
 
@@ -47,6 +48,7 @@ public final class Recovery {
     public Recovery(RecoverySetup setup) {
         this.setup = setup;
         machine = setup.machine();
+        words = setup.wording();
         outboxes = setup.notifiers().stream()
                 .map(notifier -> new Outbox(notifier, this::note))
                 .toList();
@@ -60,7 +62,7 @@ public final class Recovery {
             if (!Thread.currentThread().isInterrupted()) {
                 throw e;
             } else if (state != State.DONE) {
-                end(Status.CANCELLED, "Cancelled in state " + state);
+                end(Status.CANCELLED, words.cancelled(state));
             }
         } finally {
             outboxes.forEach(Outbox::close);
@@ -180,7 +182,7 @@ public final class Recovery {
         } catch (MachineLostException e) {
             failure = Optional.of(String.valueOf(e.getMessage()));
         }
-        failure.ifPresent(why -> warn("The power cycle failed: " + why));
+        failure.ifPresent(why -> warn("The " + words.reset() + " failed: " + why));
         powerCycles++;
         bootAttempt = 0;
         return State.CONNECT;
@@ -205,24 +207,29 @@ public final class Recovery {
         try {
             checksums = succeeded ? machine.testChecksums(diagnostics()) : Optional.empty();
         } catch (MachineLostException e) {
-            untested = Optional.of("The checksum test gave no answer: " + e.getMessage());
+            untested = Optional.of("The " + words.test() + " gave no answer: " + e.getMessage());
         }
         if (checksums.isPresent()) {
             tell(new Event.ChecksumFailed(checksums.get()));
         }
         Judgement found = closingChecks();
         if (!succeeded) {
-            return end(Status.SCRIPT_FAILED, "The script exited with " + exitCode.orElseThrow());
+            return end(Status.SCRIPT_FAILED, "The " + words.program() + " exited with " + exitCode.orElseThrow());
         } else if (checksums.isPresent()) {
-            return rerunOrEnd("The checksum test failed: " + checksums.get().summary());
+            return rerunOrEnd(
+                    "The " + words.test() + " failed: " + checksums.get().summary());
         } else if (found.trust() == Judgement.Trust.RERUN) {
             return rerunOrEnd(Joiner.on("; ").join(found.exceeded()));
         } else if (untested.isPresent() || !found.unknown().isEmpty()) {
-            return end(Status.UNKNOWN, untested.orElse("The script succeeded, but its results cannot be judged"));
+            return end(
+                    Status.UNKNOWN,
+                    untested.orElse("The " + words.program() + " succeeded, but its results cannot be judged"));
         } else if (found.trust() == Judgement.Trust.UNKNOWN) {
-            return end(Status.UNCHECKED, "The script succeeded on hardware that does not count all its errors");
+            return end(
+                    Status.UNCHECKED,
+                    "The " + words.program() + " succeeded on hardware that does not count all its errors");
         }
-        return end(Status.OK, "The script succeeded, and its results can be trusted");
+        return end(Status.OK, "The " + words.program() + " succeeded, and its results can be trusted");
     }
 
     private Judgement closingChecks() {
@@ -247,7 +254,7 @@ public final class Recovery {
         if (reruns == setup.maxReruns()) {
             return end(Status.RERUN_ADVISED, cause);
         }
-        warn("Running the script again: " + cause);
+        warn("Running the " + words.program() + " again: " + cause);
         machine.disconnect();
         reruns++;
         bootAttempt = 0;
@@ -273,7 +280,7 @@ public final class Recovery {
     /** What a signal to the whole job has killed is no fault to report. */
     private void tell(Event event) {
         stopIfCancelled();
-        record(event.summary(), Optional.of(event));
+        record(words.summary(event), Optional.of(event));
         outboxes.forEach(outbox -> outbox.post(setup.job(), event));
     }
 

@@ -27,4 +27,5 @@ public record RecoverySetup(
         List<Notifier> notifiers,
         Duration notifierTimeout,
         RecoveryClock clock,
+        Wording wording,
         Consumer<Verdict.Step> listener) {}
