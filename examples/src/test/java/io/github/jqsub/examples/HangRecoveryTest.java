@@ -40,8 +40,7 @@ class HangRecoveryTest {
         HangRecovery.run(Schedulers.builder(address).withDirectory(directory), new PrintStream(out, true, UTF_8));
 
         assertThat(out.toString(UTF_8))
-                .containsSubsequence(
-                        "SUCCEEDED", "step 3: 14", "resuming after step 3", "step 5: 55", "restarts: 1")
+                .containsSubsequence("SUCCEEDED", "step 3: 14", "resuming after step 3", "step 5: 55", "restarts: 1")
                 .containsOnlyOnce("step 1:");
     }
 }
