@@ -36,8 +36,8 @@ public interface SchedulerAdapter {
     Traits traits();
 
     /**
-     * Writes what the scheduler sets once for a whole array: resources, queue, account, mail, start time, rerun and typed
-     * options. Jobs with equal directives are packed together. Runs no command.
+     * Writes what the scheduler sets once for a whole array: resources, queue, account, mail, start time, rerun, whether
+     * the job inherits the variables of the submit command, and typed options. Jobs with equal directives are packed together. Runs no command.
      *
      * @throws JobRejectedException for a setting that the dialect cannot express
      */
