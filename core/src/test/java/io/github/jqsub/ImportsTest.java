@@ -18,6 +18,7 @@ class ImportsTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of(""),
             List.of(".engine", ".local"),
+            List.of(".script"),
             List.of(".spi.script"),
             List.of(".spi", ".nfs", ".process"),
             List.of(".site", ".transport"),

@@ -1,12 +1,13 @@
 package io.github.jqsub.engine;
 
 import com.google.common.base.Suppliers;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.script.RawOptions;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
-import io.github.jqsub.spi.script.RawOptions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

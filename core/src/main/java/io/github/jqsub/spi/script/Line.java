@@ -110,7 +110,8 @@ public record Line(String source, int number, String text) {
                 : value;
     }
 
-    Line with(String text) {
+    /** Returns the same place with another text. */
+    public Line with(String text) {
         return new Line(source, number, text);
     }
 }

@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Comparator.comparingLong;
@@ -8,6 +8,8 @@ import com.google.common.base.Ascii;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.ScriptDialect;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

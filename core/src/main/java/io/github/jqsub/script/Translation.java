@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,6 +12,10 @@ import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.script.Option;
+import io.github.jqsub.spi.script.Part;
+import io.github.jqsub.spi.script.ScriptDialect;
+import io.github.jqsub.spi.script.Syntax;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -24,7 +28,7 @@ import java.util.stream.Stream;
 /** Rewrites one script for a site. */
 final class Translation {
     private final Reading reading;
-    private final Draft draft;
+    private final Settings draft;
     private final ScriptDialect target;
     private final Site site;
     private final boolean sameDialect;
@@ -61,7 +65,7 @@ final class Translation {
                 List.of(),
                 List.of(),
                 Optional.empty());
-        ScriptHeader header = new ScriptHeader(reading, submission, indices, commands.shell(), notes);
+        HeaderWriter header = new HeaderWriter(reading, submission, indices, commands.shell(), notes);
         List<String> lines = new ArrayList<>();
         lines.add("#!" + String.join(" ", commands.interpreter()));
         target.write(header).forEach(directive -> lines.add(target.syntax().prefix() + " " + directive));
@@ -85,7 +89,7 @@ final class Translation {
 
     /** Returns the job with every part that the target can express. What the site refuses for its size stays in. */
     private JobSpec expressible() {
-        Map<Part, Draft.Step> steps = new EnumMap<>(Part.class);
+        Map<Part, Settings.Step> steps = new EnumMap<>(Part.class);
         steps.putAll(draft.steps);
         JobSpec asked = reading.applied(steps.values());
         asked.queue().ifPresent(queue -> checkQueue(queue, steps));
@@ -95,7 +99,7 @@ final class Translation {
         }
         JobSpec spec = reading.bare();
         boolean evened = false;
-        for (Map.Entry<Part, Draft.Step> step : steps.entrySet()) {
+        for (Map.Entry<Part, Settings.Step> step : steps.entrySet()) {
             Option option = step.getValue().option();
             JobSpec next = step.getValue().apply(spec);
             if (evened && step.getKey() == Part.MEMORY) {
@@ -120,18 +124,18 @@ final class Translation {
     }
 
     /** A queue's name means nothing at another site, which then chooses its own. */
-    private void checkQueue(String queue, Map<Part, Draft.Step> steps) {
+    private void checkQueue(String queue, Map<Part, Settings.Step> steps) {
         Option option = requireNonNull(steps.get(Part.QUEUE)).option();
         if (site.name().equals(site.dialect())) {
             if (!sameDialect) {
-                notes.add(Draft.noteOn(
+                notes.add(Settings.noteOn(
                         option,
                         JobScript.Kind.CHANGED,
                         "keeps its queue's name, which the other cluster may not have"));
             }
         } else if (site.queue(queue.replaceFirst("@.*", "")).isEmpty()) {
             steps.remove(Part.QUEUE);
-            notes.add(Draft.noteOn(
+            notes.add(Settings.noteOn(
                     option,
                     JobScript.Kind.CHANGED,
                     "names no known queue of " + site.name() + ", which chooses its own"));
@@ -147,7 +151,7 @@ final class Translation {
                 ? ResourceRequest.hybrid(request.tasks(), request.threadsPerTask())
                 : ResourceRequest.mpi(request.totalCpus().orElseThrow());
         even = request.totalMemory().map(even::withMemory).orElse(even).withGpus(request.gpus());
-        notes.add(Draft.noteOn(
+        notes.add(Settings.noteOn(
                 option,
                 JobScript.Kind.CHANGED,
                 "has a layout that " + site.name() + " cannot express, and becomes " + even));
@@ -201,12 +205,12 @@ final class Translation {
     private JobSpec withRawOptions(JobSpec spec) {
         Optional<String> mail =
                 sameDialect || draft.ownMail.isEmpty() ? Optional.empty() : target.mailToSubmitter(draft.ownMailEvents);
-        List<Draft.Kept> kept = new ArrayList<>();
-        for (Draft.Kept each : draft.kept) {
+        List<Settings.Kept> kept = new ArrayList<>();
+        for (Settings.Kept each : draft.kept) {
             if (sameDialect && (!each.restates() || site.name().equals(site.dialect()))) {
                 kept.add(each);
             } else if (each.restates()) {
-                notes.add(Draft.noteOn(
+                notes.add(Settings.noteOn(
                         each.option(),
                         JobScript.Kind.CHANGED,
                         "carries over only as far as the request says it: " + spec.resources()));
@@ -235,7 +239,7 @@ final class Translation {
     }
 
     private void leftOut(Option option, String why) {
-        notes.add(Draft.noteOn(
+        notes.add(Settings.noteOn(
                 option,
                 JobScript.Kind.NO_COUNTERPART,
                 "has no counterpart in " + site.dialect() + ", and is left out" + why));

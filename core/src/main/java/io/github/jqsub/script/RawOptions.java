@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
@@ -10,6 +10,9 @@ import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Part;
+import io.github.jqsub.spi.script.ScriptDialect;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -45,7 +48,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
     }
 
     /** On its own scheduler, the raw options of a script restate its request, or have been read with it. */
-    private static Optional<Draft> read(JobSpec spec, String dialect) {
+    private static Optional<Settings> read(JobSpec spec, String dialect) {
         List<Line> lines = spec.options().stream()
                 .filter(option -> option.isRaw() && option.dialect().equals(dialect))
                 .map(option -> new Line(dialect, 1, option.value()))
@@ -59,7 +62,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         if (reader == null) {
             return Optional.empty();
         }
-        Draft draft = new Draft(new Source(dialect, ""));
+        Settings draft = new Settings(new Source(dialect, ""));
         try {
             reader.read(lines.stream().filter(line -> isReadable(reader, line)).toList(), draft);
         } catch (MalformedScriptException e) {
@@ -70,14 +73,14 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
 
     private static boolean isReadable(ScriptDialect reader, Line line) {
         try {
-            reader.read(List.of(line), new Draft(new Source(line.source(), "")));
+            reader.read(List.of(line), new Settings(new Source(line.source(), "")));
             return true;
         } catch (MalformedScriptException e) {
             return false;
         }
     }
 
-    private static ResourceRequest merge(JobSpec spec, Draft draft, Set<Setting> replaced) {
+    private static ResourceRequest merge(JobSpec spec, Settings draft, Set<Setting> replaced) {
         JobSpec merged = spec.withResources(cpus(spec.resources(), draft, replaced));
         merged = take(merged, draft, Part.MEMORY, job -> job.resources().totalMemory(), Setting.MEMORY, replaced);
         merged = take(
@@ -114,8 +117,8 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         return Times.clock(Duration.ofMinutes(time.plusSeconds(59).toMinutes()));
     }
 
-    private static ResourceRequest cpus(ResourceRequest stated, Draft draft, Set<Setting> replaced) {
-        Draft.Step step = draft.steps.get(Part.CPUS);
+    private static ResourceRequest cpus(ResourceRequest stated, Settings draft, Set<Setting> replaced) {
+        Settings.Step step = draft.steps.get(Part.CPUS);
         if (step == null) {
             return stated;
         }
@@ -151,15 +154,15 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
     /** A soft limit, or an option in a site's own words, such as a hint of free memory, is not known to mean what the spec's setting does. */
     private static JobSpec take(
             JobSpec spec,
-            Draft draft,
+            Settings draft,
             Part part,
             Function<JobSpec, Optional<?>> value,
             Setting setting,
             Set<Setting> replaced) {
-        Draft.Step step = draft.steps.get(part);
+        Settings.Step step = draft.steps.get(part);
         if (step == null
                 || step.option().name().equals("s_rt")
-                || (draft.kept.contains(new Draft.Kept(step.option(), true))
+                || (draft.kept.contains(new Settings.Kept(step.option(), true))
                         && !step.option().name().equals("select"))) {
             return spec;
         }
@@ -174,7 +177,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         return spec;
     }
 
-    private static JobRejectedException contradiction(Draft.Step step, Object stated) {
+    private static JobRejectedException contradiction(Settings.Step step, Object stated) {
         return new JobRejectedException(
                 "The raw option " + step.option().text() + " contradicts what the job states: " + stated);
     }

@@ -1,7 +1,9 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Syntax;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;

@@ -1,6 +1,7 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.script.Option;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;

@@ -1,10 +1,14 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.ScriptDialect;
+import io.github.jqsub.spi.script.Syntax;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

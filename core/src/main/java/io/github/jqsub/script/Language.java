@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import io.github.jqsub.transport.Shell;
 import java.util.List;

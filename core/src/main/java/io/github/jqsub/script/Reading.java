@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
@@ -14,6 +14,13 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.spi.script.Draft;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.Option;
+import io.github.jqsub.spi.script.Part;
+import io.github.jqsub.spi.script.Run;
+import io.github.jqsub.spi.script.ScriptDialect;
 import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,7 +35,7 @@ import java.util.Set;
 /** A script as one dialect reads it: the draft of its directives, its interpreter and its other lines. */
 final class Reading {
     final ScriptDialect dialect;
-    final Draft draft;
+    final Settings draft;
     final Body body;
 
     /** The interpreter and its options; empty if the script names none. */
@@ -36,7 +43,7 @@ final class Reading {
 
     Reading(Source source, ScriptDialect dialect, Source.Scan scan) {
         this.dialect = dialect;
-        draft = new Draft(source);
+        draft = new Settings(source);
         dialect.read(scan.directives(), draft);
         scan.late()
                 .forEach(line -> ignored(line, "directives end at the first command, on line " + scan.firstCommand()));
@@ -98,17 +105,17 @@ final class Reading {
         return draft.passesEnvironment.orElse(true) ? spec : spec.withoutInheritedEnvironment();
     }
 
-    JobSpec withKept(JobSpec spec, List<Draft.Kept> kept) {
+    JobSpec withKept(JobSpec spec, List<Settings.Kept> kept) {
         List<NativeOption> options = new ArrayList<>();
         Draft.each(
-                Lists.transform(kept, Draft.Kept::option),
+                Lists.transform(kept, Settings.Kept::option),
                 option -> options.add(NativeOption.raw(name(), option.text())));
         return spec.withOptions(options.toArray(NativeOption[]::new));
     }
 
-    JobSpec applied(Collection<Draft.Step> steps) {
+    JobSpec applied(Collection<Settings.Step> steps) {
         JobSpec spec = bare();
-        for (Draft.Step step : steps) {
+        for (Settings.Step step : steps) {
             spec = step.apply(spec);
         }
         return spec;
@@ -117,7 +124,8 @@ final class Reading {
     /** Completes a job with its files and with the variables that its commands expect. */
     JobSpec runnable(JobSpec spec, List<JobScript.Note> notes) {
         for (Map.Entry<Part, FileName> file : draft.files.entrySet()) {
-            spec = new Draft.Step(file.getValue().option(), job -> withFile(job, file.getKey(), file.getValue(), notes))
+            spec = new Settings.Step(
+                            file.getValue().option(), job -> withFile(job, file.getKey(), file.getValue(), notes))
                     .apply(spec);
         }
         return withVariables(spec, notes);
@@ -129,7 +137,7 @@ final class Reading {
         }
         Optional<Path> path = file.inSpec(spec, defaultName());
         if (path.isEmpty()) {
-            notes.add(Draft.noteOn(
+            notes.add(Settings.noteOn(
                     file.option(),
                     JobScript.Kind.NO_COUNTERPART,
                     "needs what only its own scheduler knows, so elsewhere "
@@ -140,7 +148,7 @@ final class Reading {
                 && spec.array().isPresent()
                 && !file.pattern().contains("{index}")
                 && !file.pattern().startsWith("/dev/")) {
-            notes.add(Draft.noteOn(
+            notes.add(Settings.noteOn(
                     file.option(),
                     JobScript.Kind.NATIVE_ONLY,
                     "is shared by the tasks on " + name() + " only; elsewhere each adds its index to the name"));
@@ -164,7 +172,7 @@ final class Reading {
                 spec.array().filter(indices -> Run.of(indices).size() > 1).isEmpty();
         Set<String> kept = Maps.filterValues(
                         dialect.variables(),
-                        meaning -> meaning.isAboutArray() && (isEven || meaning != Meaning.INDEX_STEP))
+                        meaning -> Meanings.isAboutArray(meaning) && (isEven || meaning != Meaning.INDEX_STEP))
                 .keySet();
         aspects.put(
                 Aspect.STAND_INS,
@@ -184,8 +192,8 @@ final class Reading {
         List<JobScript.Note> notes = new ArrayList<>(draft.notes);
         JobSpec spec = withKept(runnable(applied(draft.steps.values()), notes), draft.kept);
         spec = spec.withOrigin(origin(spec));
-        for (Draft.Kept kept : draft.kept) {
-            notes.add(Draft.noteOn(
+        for (Settings.Kept kept : draft.kept) {
+            notes.add(Settings.noteOn(
                     kept.option(), JobScript.Kind.NATIVE_ONLY, "is kept as it is, for " + name() + " only"));
         }
         for (Line line : Iterables.filter(body.lines, Source::isCommand)) {
@@ -203,13 +211,15 @@ final class Reading {
     private JobSpec withVariables(JobSpec spec, List<JobScript.Note> notes) {
         Set<String> names = new LinkedHashSet<>(body.uses.keySet());
         if (spec.array().isPresent()) {
-            names.addAll(Maps.filterValues(dialect.variables(), Meaning::isAboutArray)
+            names.addAll(Maps.filterValues(dialect.variables(), Meanings::isAboutArray)
                     .keySet());
         }
         List<String> setup = new ArrayList<>();
         for (String name : names) {
             Meaning meaning = dialect.variables().get(name);
-            if (meaning != null && meaning.isAboutArray() && spec.array().isEmpty()) {
+            if (meaning != null
+                    && Meanings.isAboutArray(meaning)
+                    && spec.array().isEmpty()) {
                 continue;
             }
             Optional<String> value = Optional.ofNullable(meaning).flatMap(known -> switch (known) {
@@ -225,7 +235,7 @@ final class Reading {
                         .forEach(line -> notes.add(new JobScript.Note(
                                 line, JobScript.Kind.NATIVE_ONLY, "$" + name + " is set by " + name() + " only")));
             } else if (!name.startsWith("JQSUB_")) {
-                boolean always = meaning.isAboutArray() || meaning == Meaning.SUBMIT_DIRECTORY;
+                boolean always = Meanings.isAboutArray(meaning) || meaning == Meaning.SUBMIT_DIRECTORY;
                 setup.add((always ? "" : "[ -n \"${" + name + "-}\" ] || ") + "export " + name + "=" + value.get());
             }
         }

@@ -1,4 +1,4 @@
-package io.github.jqsub.spi.script;
+package io.github.jqsub.script;
 
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
@@ -13,6 +13,12 @@ import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.Part;
+import io.github.jqsub.spi.script.Run;
+import io.github.jqsub.spi.script.ScriptDialect;
+import io.github.jqsub.spi.script.Syntax;
 import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -73,7 +79,7 @@ final class Commands {
                 : "/bin/" + Language.program(interpreter());
     }
 
-    List<String> lines(ScriptHeader header, List<Syntax> allSyntaxes) {
+    List<String> lines(HeaderWriter header, List<Syntax> allSyntaxes) {
         if (header.ignoresFirstLine()) {
             shellOptions();
         }
@@ -117,7 +123,7 @@ final class Commands {
         }
     }
 
-    private void directory(ScriptHeader header) {
+    private void directory(HeaderWriter header) {
         if (header.wrote(Part.DIRECTORY)) {
             return;
         }
@@ -132,7 +138,7 @@ final class Commands {
         prelude.add("cd " + word + (language == Language.CSH ? "" : " || exit 1"));
     }
 
-    private void variables(ScriptHeader header) {
+    private void variables(HeaderWriter header) {
         JobSpec spec = request.spec();
         Map<String, Meaning> meanings = reading.dialect.variables();
         Set<String> names = new LinkedHashSet<>(reading.body.uses.keySet());
@@ -153,11 +159,11 @@ final class Commands {
             Meaning meaning = meanings.get(name);
             if (sameDialect
                     && (meaning == null
-                            || (target.sets(name, directives) && !(renumbered && meaning.isAboutArray())))) {
+                            || (target.sets(name, directives) && !(renumbered && Meanings.isAboutArray(meaning))))) {
                 continue;
             }
             Optional<String> other = Optional.ofNullable(meaning)
-                    .filter(known -> !(renumbered && known.isAboutArray()))
+                    .filter(known -> !(renumbered && Meanings.isAboutArray(known)))
                     .filter(known -> known != Meaning.INDEX_STEP || spec.taskCount() > 1)
                     .flatMap(this::counterpart);
             if (other.equals(Optional.of(name))) {
@@ -169,7 +175,7 @@ final class Commands {
                     && !reading.body.entangled.contains(name)) {
                 renamed.put(name, other.get());
             } else if (meaning == null
-                    || !meaning.isAboutArray()
+                    || !Meanings.isAboutArray(meaning)
                     || spec.array().isPresent()) {
                 other.map(variable -> "\"$" + variable + "\"")
                         .or(() -> Optional.ofNullable(meaning).flatMap(known -> valueOf(known, header)))
@@ -191,15 +197,15 @@ final class Commands {
         ResourceRequest asked = request.spec().resources();
         Map<String, Meaning> variables = target.variables();
         return variables.keySet().stream()
-                .filter(name ->
-                        requireNonNull(variables.get(name)).agreesWith(meaning, asked) && target.sets(name, directives))
+                .filter(name -> Meanings.agree(requireNonNull(variables.get(name)), meaning, asked)
+                        && target.sets(name, directives))
                 .min(comparing(name -> variables.get(name) != meaning))
                 .filter(unused -> meaning.compareTo(Meaning.CPUS) < 0
                         || asked.totalCpus().equals(request.resources().totalCpus()))
                 .or(() -> meaning == Meaning.ARRAY_ID ? counterpart(Meaning.JOB_ID) : Optional.empty());
     }
 
-    private Optional<String> valueOf(Meaning meaning, ScriptHeader header) {
+    private Optional<String> valueOf(Meaning meaning, HeaderWriter header) {
         if (meaning == Meaning.INDEX) {
             return request.spec().array().map(this::index);
         }
