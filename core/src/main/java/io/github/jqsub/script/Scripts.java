@@ -92,7 +92,7 @@ public final class Scripts {
     }
 
     private static Candidate candidate(Source source, ScriptDialect dialect) {
-        Source.Scan scan = source.scan(dialect.syntax());
+        Source.Scan scan = source.scan(dialect.syntaxOf(source.text));
         return new Candidate(dialect, scan, telling(source, scan).count());
     }
 

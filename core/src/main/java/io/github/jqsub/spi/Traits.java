@@ -3,6 +3,7 @@ package io.github.jqsub.spi;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.spi.variables.JobVariables;
 import java.time.Duration;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * The facts about a dialect that never change, from which the engine writes the wrapper and works round what the dialect
@@ -36,7 +38,9 @@ public final class Traits {
         /** The time for which a job is suspended counts against its limit. */
         COUNTS_SUSPENSION,
         /** An interactive command line may exit with 0 though its command never started. The engine then checks. */
-        INTERACTIVE_MAY_GIVE_UP
+        INTERACTIVE_MAY_GIVE_UP,
+        /** It cannot limit how many tasks run at once, so such an array goes in pieces of that size, one after another. */
+        CANNOT_THROTTLE
     }
 
     private final String idExpression;
@@ -51,6 +55,7 @@ public final class Traits {
     private int arraySize = 1000;
     private Waiting waiting = Waiting.WHOLE_JOBS;
     private Predicate<Indices> ownIndices = indices -> false;
+    private UnaryOperator<String> sharedPart = UnaryOperator.identity();
     private String leaveArray = "";
     private String taskLog = ".{task}.log";
     private Set<Integer> reservedExitCodes = Set.of();
@@ -87,6 +92,7 @@ public final class Traits {
         copy.arraySize = arraySize;
         copy.waiting = waiting;
         copy.ownIndices = ownIndices;
+        copy.sharedPart = sharedPart;
         copy.leaveArray = leaveArray;
         copy.taskLog = taskLog;
         copy.reservedExitCodes = reservedExitCodes;
@@ -139,6 +145,16 @@ public final class Traits {
     /** Returns a copy that knows which indices the header can write. A job script with such indices is submitted with them. */
     public Traits withOwnIndices(Predicate<Indices> canBeWritten) {
         return changed(copy -> copy.ownIndices = canBeWritten);
+    }
+
+    /**
+     * Returns a copy in which the tasks of one submission may differ in some directives, which {@link Task#directives} then
+     * gives for each. All tasks have as many directives, in the same order.
+     *
+     * @param sharedPart returns the part of a directive in which the tasks must agree; by default that is all of it
+     */
+    public Traits withDirectivesPerTask(UnaryOperator<String> sharedPart) {
+        return changed(copy -> copy.sharedPart = sharedPart);
     }
 
     /** Returns a copy with the shell lines after which a job that was packed into an array sees the variables of a plain job. */
@@ -203,6 +219,11 @@ public final class Traits {
     /** Returns whether an array can be submitted with these indices. */
     public boolean takesIndices(Indices indices) {
         return ownIndices.test(indices);
+    }
+
+    /** Returns what must be equal for jobs with these directives to go in one submission. */
+    public List<String> sharedParts(List<String> directives) {
+        return directives.stream().map(sharedPart).toList();
     }
 
     /** Returns the name, in the tracking directory, of the scheduler's own log of a plain job or a task. */

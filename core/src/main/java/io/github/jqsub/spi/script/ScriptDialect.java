@@ -23,6 +23,11 @@ public interface ScriptDialect {
     /** Returns how directives are marked, and where they end. */
     Syntax syntax();
 
+    /** Returns the syntax for one text. A dialect whose files are no scripts, and whose directives have no prefix, knows them here. */
+    default Syntax syntaxOf(String text) {
+        return syntax();
+    }
+
     /** Returns how much a script speaks for this dialect, to decide between those that mark directives alike. */
     default int evidence(List<Line> directives, String text) {
         return 0;

@@ -1,17 +1,23 @@
 package io.github.jqsub.spi.variables;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.Enums;
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableListMultimap;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -55,7 +61,9 @@ public final class JobVariables {
         /** The end of the wall time, in seconds since 1970. */
         END_TIME,
         /** The job's temporary directory, where that is not in {@code TMPDIR}. */
-        SCRATCH
+        SCRATCH,
+        /** The path of a file with lines {@code NAME = number}, which stand in for variables that are not set. */
+        NUMBERS_FILE
     }
 
     /** Gives the variables of all adapters that are present. jqsub's core provides this service, and adapters do not. */
@@ -114,8 +122,23 @@ public final class JobVariables {
     /** Returns the values of the variables with a meaning that are set and not empty. */
     public Stream<String> values(Meaning meaning, Map<String, String> environment) {
         return names.get(meaning).stream()
-                .map(name -> environment.getOrDefault(name, ""))
+                .map(name -> environment.containsKey(name) || meaning == Meaning.NUMBERS_FILE
+                        ? environment.getOrDefault(name, "")
+                        : values(Meaning.NUMBERS_FILE, environment)
+                                .map(file -> numberIn(file, name))
+                                .findFirst()
+                                .orElse(""))
                 .filter(value -> !value.isEmpty());
+    }
+
+    private static String numberIn(String file, String name) {
+        try {
+            Matcher line =
+                    Pattern.compile("(?m)^" + name + " = (\\d+)$").matcher(Files.readString(Path.of(file), ISO_8859_1));
+            return line.find() ? line.group(1) : "";
+        } catch (IOException | InvalidPathException e) {
+            return ""; // The variable was handed on to a machine that does not have the file.
+        }
     }
 
     /** Returns whether a process with this environment is in a job of this scheduler. */
