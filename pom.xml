@@ -25,6 +25,7 @@
     <module>adapters-sge</module>
     <module>adapters-pbs</module>
     <module>adapters-loadleveler</module>
+    <module>adapters-htcondor</module>
     <module>qcdoc</module>
     <module>examples</module>
     <module>tests</module>
