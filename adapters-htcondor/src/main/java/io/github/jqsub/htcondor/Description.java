@@ -9,7 +9,6 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ListMultimap;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.spi.Submission;
-import io.github.jqsub.spi.Task;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,10 +54,7 @@ final class Description {
                     HtCondor.DIALECT, "a throttle", submission.throttle().getAsInt());
         }
         Submission.Tracking tracking = submission.tracking().orElseThrow();
-        List<List<String>> rows = tracking.tasks().stream()
-                .map(Task::directives)
-                .filter(row -> !row.isEmpty())
-                .toList();
+        List<List<String>> rows = submission.taskDirectives();
         List<String> shared = new ArrayList<>(submission.directives());
         List<Integer> columns = IntStream.range(0, shared.size())
                 .filter(i -> rows.stream().anyMatch(row -> !row.get(i).equals(shared.get(i))))

@@ -21,6 +21,8 @@ import java.util.regex.Pattern;
  * @param afterSuccess jobs that must succeed first. Waiting for any end is enough, as the wrapper checks too.
  * @param afterEnd jobs that must end first
  * @param tracking what the engine tracks it by; empty in a plan or a verification
+ * @param taskDirectives each task's directives in order, where the {@linkplain Traits#withDirectivesPerTask traits} let them
+ *     differ; empty if all have the first job's
  */
 public record Submission(
         Request request,
@@ -31,11 +33,26 @@ public record Submission(
         boolean held,
         List<NativeId> afterSuccess,
         List<NativeId> afterEnd,
-        Optional<Tracking> tracking) {
+        Optional<Tracking> tracking,
+        List<List<String>> taskDirectives) {
     private static final CharMatcher NOT_IN_LABEL = CharMatcher.inRange('a', 'z')
             .or(CharMatcher.inRange('A', 'Z'))
             .or(CharMatcher.anyOf("0123456789._+-"))
             .negate();
+
+    /** Makes one whose tasks all have the same directives. */
+    public Submission(
+            Request request,
+            List<String> directives,
+            String name,
+            Optional<Indices> indices,
+            OptionalInt throttle,
+            boolean held,
+            List<NativeId> afterSuccess,
+            List<NativeId> afterEnd,
+            Optional<Tracking> tracking) {
+        this(request, directives, name, indices, throttle, held, afterSuccess, afterEnd, tracking, List.of());
+    }
 
     /**
      * What ties a submission to the spool.

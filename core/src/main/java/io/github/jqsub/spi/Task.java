@@ -4,7 +4,6 @@ import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Instant;
-import java.util.List;
 import java.util.OptionalInt;
 
 /** One task of a submission, for a back end that simulates jobs instead of running their script. */
@@ -14,11 +13,6 @@ public interface Task {
 
     /** Returns the job as this attempt asks for it. */
     JobSpec spec();
-
-    /** Returns its own directives, where the {@linkplain Traits#withDirectivesPerTask traits} let them differ from the submission's. */
-    default List<String> directives() {
-        return List.of();
-    }
 
     /** Returns the index, if the job is a task of the caller's array. */
     OptionalInt arrayIndex();

@@ -148,7 +148,7 @@ public final class Traits {
     }
 
     /**
-     * Returns a copy in which the tasks of one submission may differ in some directives, which {@link Task#directives} then
+     * Returns a copy in which the tasks of one submission may differ in some directives, which {@link Submission#taskDirectives} then
      * gives for each. All tasks have as many directives, in the same order.
      *
      * @param sharedPart returns the part of a directive in which the tasks must agree; by default that is all of it
