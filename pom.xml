@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <name>jqsub</name>
-  <description>Runs jobs on batch clusters from Java: Slurm, Grid Engine, PBS Pro, Torque and LoadLeveler.</description>
+  <description>Runs jobs on batch clusters from Java: Slurm, Grid Engine, PBS Pro, Torque, LSF and LoadLeveler.</description>
 
   <licenses>
     <license>
@@ -25,6 +25,7 @@
     <module>adapters-sge</module>
     <module>adapters-pbs</module>
     <module>adapters-loadleveler</module>
+    <module>adapters-lsf</module>
     <module>adapters-htcondor</module>
     <module>qcdoc</module>
     <module>examples</module>

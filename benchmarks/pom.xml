@@ -41,6 +41,11 @@
     </dependency>
     <dependency>
       <groupId>io.github.jqsub</groupId>
+      <artifactId>jqsub-adapters-lsf</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.jqsub</groupId>
       <artifactId>jqsub-adapters-htcondor</artifactId>
       <version>${project.version}</version>
     </dependency>

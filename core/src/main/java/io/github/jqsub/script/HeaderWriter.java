@@ -6,6 +6,7 @@ import com.google.common.base.CharMatcher;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.script.Part;
 import io.github.jqsub.spi.script.ScriptHeader;
@@ -85,6 +86,12 @@ final class HeaderWriter implements ScriptHeader {
     @Override
     public boolean passesEnvironment() {
         return reading.draft.passesEnvironment.orElse(false);
+    }
+
+    @Override
+    public boolean appends(Part part) {
+        return reading.draft.aspects.containsKey(
+                part == Part.STDOUT ? Origin.Aspect.APPENDS_OUTPUT : Origin.Aspect.APPENDS_ERROR);
     }
 
     @Override

@@ -12,7 +12,7 @@ public final class TranslateScript {
     /** Takes a script and, optionally, a target. The new script goes to standard output and the notes to standard error. */
     public static void main(String[] args) {
         if (args.length < 1 || args.length > 2) {
-            System.err.println("usage: TranslateScript SCRIPT [slurm|sge|pbspro|torque|loadleveler|SITE]");
+            System.err.println("usage: TranslateScript SCRIPT [slurm|sge|pbspro|torque|lsf|loadleveler|SITE]");
             System.exit(2);
         }
         try {

@@ -32,7 +32,7 @@ final class ProgramChecks {
             "$HOME $(echo no) `echo no` ${x} %j * ~ ; & | > !",
             "a,b=c",
             "-n",
-            "line\n#SBATCH --hold\n#$ -h\n#PBS -h\n# @ hold = user\n",
+            "line\n#SBATCH --hold\n#$ -h\n#PBS -h\n#BSUB -H\n# @ hold = user\n",
             "tab\tcr\r\nend\r",
             "Grüße 漢字 🙂");
 

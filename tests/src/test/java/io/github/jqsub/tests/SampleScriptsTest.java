@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvFileSource;
 /** Reads the sample scripts, and translates each into every dialect. */
 class SampleScriptsTest {
     static final Path SAMPLES = Path.of("src/test/resources/scripts");
-    static final List<String> DIALECTS = List.of("slurm", "sge", "pbspro", "torque", "loadleveler");
+    static final List<String> DIALECTS = List.of("slurm", "sge", "pbspro", "torque", "loadleveler", "lsf");
 
     @ParameterizedTest
     @CsvFileSource(resources = "/scripts/expected.tsv", delimiter = '\t', numLinesToSkip = 1, nullValues = "-")

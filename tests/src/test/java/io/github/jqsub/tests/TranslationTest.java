@@ -156,7 +156,7 @@ class TranslationTest {
         assertThatThrownBy(() -> translate(script, "leo3"))
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContaining("24 GiB");
-        assertThatThrownBy(() -> translate(script, "lsf"))
+        assertThatThrownBy(() -> translate(script, "nosuch"))
                 .hasMessageContaining("slurm")
                 .hasMessageContaining("hydra");
     }

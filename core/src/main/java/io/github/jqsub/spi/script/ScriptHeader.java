@@ -41,6 +41,9 @@ public interface ScriptHeader {
     /** Returns how long before the end the job is warned, to a dialect that can write it. */
     Optional<Duration> warning();
 
+    /** Returns whether the script adds to its output or error file, and does not replace it. */
+    boolean appends(Part part);
+
     /** As {@link #file(Part, Map, Function)}, for a dialect that has no way to quote a file's name. */
     Optional<String> file(Part part, Map<String, String> placeholders);
 

@@ -40,6 +40,8 @@ public final class JobVariables {
         MARK,
         /** The index of a task of an array. */
         INDEX,
+        /** The same where indices start at 1, and a plain job has 0. Any other value counts as one of {@link #INDEX}. */
+        INDEX_OR_ZERO,
         /** The hosts, with ranges such as {@code n[01-04]}. */
         HOST_RANGES,
         /** The path of a file that has a host's name on one line for each CPU. */
@@ -121,7 +123,7 @@ public final class JobVariables {
 
     /** Returns the values of the variables with a meaning that are set and not empty. */
     public Stream<String> values(Meaning meaning, Map<String, String> environment) {
-        return names.get(meaning).stream()
+        Stream<String> values = names.get(meaning).stream()
                 .map(name -> environment.containsKey(name) || meaning == Meaning.NUMBERS_FILE
                         ? environment.getOrDefault(name, "")
                         : values(Meaning.NUMBERS_FILE, environment)
@@ -129,6 +131,10 @@ public final class JobVariables {
                                 .findFirst()
                                 .orElse(""))
                 .filter(value -> !value.isEmpty());
+        return meaning == Meaning.INDEX
+                ? Stream.concat(
+                        values, values(Meaning.INDEX_OR_ZERO, environment).filter(value -> !value.equals("0")))
+                : values;
     }
 
     private static String numberIn(String file, String name) {
