@@ -11,6 +11,7 @@ import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
@@ -64,8 +65,10 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     static final String OWN_LISTING = "TZ=UTC0 timeout 5 qstat -f \"$PBS_JOBID\" 2>/dev/null";
 
     private static final DateTimeFormatter START = DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT);
-    private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*+\"|'[^']*+'|\\\\.|\\S)++");
-    private static final Pattern QUOTING = Pattern.compile("\"([^\"]*+)\"|'([^']*+)'|\\\\(.)");
+
+    /** With these, qsub would not queue the script as one job, print its id and return. */
+    private static final Pattern RESERVED = Pattern.compile("-[JtIz](?: .*)?|-W \"?(?:.*,)?block=[tTyY1].*");
+
     private static final Pattern KILLED =
             Pattern.compile("=>> PBS: job killed: (walltime|p?cput|p?v?mem) .*exceeded limit");
     private static final Pattern BROKEN_LINK = Pattern.compile(
@@ -117,6 +120,17 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     public void describe(Request request, Directives directives) {
         ResourceRequest resources = request.resources();
         JobSpec spec = request.spec();
+        List<String> raw = spec.options().stream()
+                .filter(option -> option.isRaw() && option.dialect().equals(dialect()))
+                .map(NativeOption::value)
+                .toList();
+        for (Option option : QsubReader.options(raw, dialect())) {
+            if (!request.placement().isInteractive()
+                    && RESERVED.matcher(option.text()).matches()) {
+                throw new JobRejectedException(
+                        "The raw option " + option.text() + " would keep jqsub from following the job");
+            }
+        }
         request.placement().queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "-q " + queue));
         resources.gpuType().ifPresent(type -> directives.refuse(Setting.GPUS, "a type of GPU", type));
         allocate(request, directives);
@@ -196,6 +210,12 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     @Override
     public Accepted submit(Transport transport, Submission submission, String script) {
+        if (hasParents(submission)
+                && QsubReader.options(submission.directives(), dialect()).stream()
+                        .anyMatch(QsubReader::isDependency)) {
+            throw new ParentGoneException(
+                    "The job has a dependency of its own, which would replace that on its parents");
+        }
         if (dependencies(submission).length() > LONGEST_DIRECTIVE) {
             throw new ParentGoneException("The job has more parents than one directive can name");
         }
@@ -205,6 +225,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
             return send(
                     transport,
                     qsub().withArguments(logging(tracking, submission.isArray()))
+                            .withArguments(keepsLogs(submission) ? List.of("-k", "n") : List.of())
                             .in(tracking.directory())
                             .hiding(tracking.hiddenVariables()),
                     script);
@@ -215,6 +236,12 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                             .initCommand(full.command().orElseThrow(), full.exitCode(), full.output()))
                     .orElse(full);
         }
+    }
+
+    /** The wrapper puts a script's logs where {@code -k} says. The log of PBS must still reach the spool. */
+    private static boolean keepsLogs(Submission submission) {
+        return submission.request().asWritten().isPresent()
+                && submission.directives().stream().anyMatch(line -> line.startsWith("-k "));
     }
 
     private Optional<String> neverMet(Transport transport, Submission submission, String refusal) {
@@ -424,15 +451,18 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     /** Returns directives as they would stand on a command line. */
     private static List<String> words(List<String> directives) {
         return directives.stream()
-                .flatMap(directive -> WORD.matcher(directive).results())
-                .map(word -> QUOTING.matcher(word.group()).replaceAll("$1$2$3"))
+                .flatMap(directive -> QsubReader.line(directive).words().stream())
                 .toList();
     }
 
     /** Both stop a suspended job's clock. */
     @Override
     public NodeSteps nodeSteps(Submission submission) {
-        return new NodeSteps(epilogue(submission.request()), OWN_LISTING + " | " + secondsLeft(), "");
+        Request request = submission.request();
+        NodeSteps steps = new NodeSteps(epilogue(request), OWN_LISTING + " | " + secondsLeft(), "");
+        return request.asWritten()
+                .map(origin -> OwnScript.steps(request, origin, steps))
+                .orElse(steps);
     }
 
     /** Returns what the wrapper must run after the program. */

@@ -46,6 +46,7 @@ public final class PbsPro extends PbsAdapter {
 
     private static final String CHUNK_RESOURCE = "chunkResource";
     private static final Pattern RESOURCE = Pattern.compile("[A-Za-z][\\w-]*=[\\w.-]+");
+    private static final Pattern OWN_NAME = Pattern.compile("[\\w.+][\\w.+-]{0,229}");
     private static final int ARRAY_SIZE = 10_000;
     private static final int REFUSED_BY_HOOK = 32;
     /** The node signals a job's processes one by one, children first, and on a busy node may be preempted between them. */
@@ -119,13 +120,13 @@ public final class PbsPro extends PbsAdapter {
 
     @Override
     public String nativeName(Submission submission) {
-        return submission.label(version.isAtLeast(13, 0) ? 230 : 15);
+        return version.isAtLeast(13, 0) ? submission.label(230, OWN_NAME) : submission.label(15);
     }
 
     @Override
     List<String> identity(Submission submission) {
         if (!submission.isArray()) {
-            return submission.request().spec().isRerunnable() ? List.of() : List.of("-r n");
+            return submission.request().rerun().orElse(true) ? List.of() : List.of("-r n");
         }
         OptionalInt throttle = submission.throttle();
         if (throttle.isPresent() && !version.isAtLeast(21, 0)) {
@@ -190,7 +191,7 @@ public final class PbsPro extends PbsAdapter {
      */
     @Override
     String epilogue(Request request) {
-        return request.spec().isRerunnable()
+        return request.rerun().orElse(true)
                 ? ""
                 : "if [ -n \"${PBS_ARRAY_INDEX-}\" ] && { jq_noted TERM || [ \"$jq_code\" = 143 ]; } && " + OWN_LISTING
                         + " | grep -Eq '^ +(substate = 6[0-3]|job_state = Q)$'; then jq_note PREEMPTED; fi";

@@ -36,7 +36,10 @@ final class QsubOrigin {
 
     static void read(List<Option> options, Draft draft, boolean torque) {
         QsubOrigin origin = new QsubOrigin(draft, torque);
-        options.forEach(option -> origin.last.put(option.name(), option));
+        options.forEach(option -> {
+            origin.last.put(option.name(), option);
+            draft.origin(Aspect.OPTIONS, option.text());
+        });
         List<Option> single = options.stream()
                 .flatMap(option -> (option.name().equals("l") ? option.items() : List.of(option)).stream())
                 .toList();
@@ -65,6 +68,8 @@ final class QsubOrigin {
                 draft.origin(Aspect.CHUNKS, text);
             } else if (name.matches("walltime|cput")) {
                 draft.origin(Aspect.TIME, text);
+            } else if (name.equals("S")) {
+                draft.origin(Aspect.DIRECTIVES, text);
             } else if (name.equals("V")) {
                 draft.origin(Aspect.EXPORTS, text);
             }
@@ -112,10 +117,13 @@ final class QsubOrigin {
         file(Aspect.ERROR, "e");
     }
 
-    /** A relative name starts at the directory of submission, or in Torque at that of {@code -d}. */
+    /** A relative name starts at the directory of submission, or in Torque at that of {@code -d} or {@code -w}. {@code -k} leaves a log at home. */
     private void file(Aspect stream, String letter) {
-        String name = given(letter)
-                .map(option -> option.value().replaceFirst("^[\\w.-]++:", ""))
+        boolean isKept = given("k")
+                .filter(keep -> keep.value().contains(letter) && !keep.value().contains("d"))
+                .isPresent();
+        Optional<Option> named = given(letter).filter(option -> !isKept);
+        String name = named.map(option -> option.value().replaceFirst("^[\\w.-]++:", ""))
                 .orElse("./");
         String word = torque
                 ? Draft.word(
@@ -128,14 +136,14 @@ final class QsubOrigin {
                                         : '"' + found.group() + '"')
                 : Draft.word(name, INDEX, found -> "\"$JQSUB_INDEX\"");
         boolean isAbsolute = name.startsWith("/") || (torque && name.matches("\\$\\{?(HOME|PBS_O_\\w+).*"));
-        boolean inJobDirectory = torque && last.containsKey("d");
+        boolean inJobDirectory = torque && (last.containsKey("d") || last.containsKey("w"));
         String suffix = torque && last.containsKey("t") && !name.endsWith("/") && !name.startsWith("/dev/")
                 ? "\"-$JQSUB_INDEX\""
                 : "";
         draft.origin(
                 stream,
-                (isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word + suffix,
-                !torque && last.containsKey(letter)
+                (isKept ? "\"$HOME\"/" : isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word + suffix,
+                !torque && named.isPresent()
                         ? "\"$PBS_JOBID." + (letter.equals("o") ? "OU" : "ER") + '"'
                         : "\"$jq_name." + letter + "${PBS_JOBID%%[!0-9]*}${JQSUB_INDEX:+" + (torque ? "-" : ".")
                                 + "$JQSUB_INDEX}\"");

@@ -3,6 +3,7 @@ package io.github.jqsub.pbs;
 import com.google.common.base.Ascii;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
@@ -54,7 +55,7 @@ final class QsubReader {
         for (Line line : directives) {
             Iterator<String> words = line.words().iterator();
             while (words.hasNext()) {
-                options.addAll(line.shortOptions(words.next(), words, torque ? TORQUE_OPTIONS : PBS_PRO_OPTIONS));
+                options.addAll(next(line, words, torque));
             }
         }
         Draft.each(options, this::read);
@@ -67,6 +68,19 @@ final class QsubReader {
         given("v").ifPresent(option -> option.quotedItems().forEach(draft::variable));
         draft.startsAtHome();
         QsubOrigin.read(options, draft, torque);
+    }
+
+    /** Returns the options of directives that are no script's. */
+    static List<Option> options(List<String> directives, String dialect) {
+        return Line.readable(directives, (line, words) -> next(line, words, dialect.equals(Torque.DIALECT)));
+    }
+
+    static Line line(String directive) {
+        return new Line("the PBS option " + directive, 1, directive);
+    }
+
+    private static List<Option> next(Line line, Iterator<String> words, boolean torque) {
+        return line.shortOptions(words.next(), words, torque ? TORQUE_OPTIONS : PBS_PRO_OPTIONS);
     }
 
     private Optional<Option> given(String name) {
@@ -101,9 +115,15 @@ final class QsubReader {
             }
             case "o", "e", "j", "m", "M", "v" -> draft.supersede(last.put(option.name(), option), option);
             case "W" -> attributes(option);
+            case "F" ->
+                draft.origin(Aspect.ARGUMENTS, option.line().with(value).words().toArray(String[]::new));
             case "I", "X", "x", "z", "C", "i" -> draft.leaveOut(option);
             default -> draft.keep(option);
         }
+    }
+
+    static boolean isDependency(Option option) {
+        return option.name().equals("W") && option.value().matches("(.*,)?depend=.*");
     }
 
     private void attributes(Option option) {
@@ -112,7 +132,7 @@ final class QsubReader {
         }
         if (Ascii.equalsIgnoreCase(option.value(), "x=NACCESSPOLICY:SINGLEJOB")) {
             resources.exclusive(option);
-        } else if (option.value().matches("(.*,)?depend=.*")) {
+        } else if (isDependency(option)) {
             draft.dependency(option);
         } else if (option.value().startsWith("block=")) {
             draft.leaveOut(option);

@@ -56,6 +56,7 @@ public final class Torque extends PbsAdapter {
             CharMatcher.anyOf(" \"'`\\$&|;<>(){}[]*?").or(CharMatcher.javaIsoControl());
     private static final String WITH_SCRIPT = "f=$(mktemp \"$HOME/.jqsub-XXXXXXXX\") || exit; trap 'rm -f \"$f\"' EXIT;"
             + " trap exit HUP INT TERM; printf '#!/bin/sh\\nexec %s\\n' \"$0\" >\"$f\" && chmod u+x \"$f\" && \"$@\" \"$f\"";
+    private static final Pattern OWN_NAME = Pattern.compile("[\\w.+][\\w.+:=,@-]{0,229}");
     private static final int ARRAY_SIZE = 99_999;
     private static final Traits TRAITS = sharedTraits("PBS_ARRAYID")
             .withArrays(ARRAY_SIZE, Traits.Waiting.TASKS)
@@ -187,13 +188,13 @@ public final class Torque extends PbsAdapter {
 
     @Override
     public String nativeName(Submission submission) {
-        return submission.label(230);
+        return submission.label(230, OWN_NAME);
     }
 
     @Override
     List<String> identity(Submission submission) {
         List<String> lines = new ArrayList<>();
-        if (!submission.request().spec().isRerunnable()) {
+        if (!submission.request().rerun().orElse(true)) {
             lines.add("-r n");
         }
         if (submission.isArray()) {

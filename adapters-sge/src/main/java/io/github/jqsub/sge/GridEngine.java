@@ -197,7 +197,9 @@ public final class GridEngine implements SchedulerAdapter {
     /** Every job gets them, since a default file or a verifier may add {@code -notify}. */
     @Override
     public NodeSteps nodeSteps(Submission submission) {
-        return Announcements.STEPS;
+        return OwnScript.of(submission)
+                .map(script -> script.steps(Announcements.STEPS))
+                .orElse(Announcements.STEPS);
     }
 
     /** Open MPI would start a rank on every slot of the first hosts, and leave none for the ranks' threads. */

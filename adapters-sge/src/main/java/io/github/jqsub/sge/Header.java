@@ -5,7 +5,6 @@ import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
-import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.format.Times;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,7 +31,7 @@ final class Header {
     /** Stands before the token in the context of a job whose name does not hold it. */
     static final String TOKEN_CONTEXT = "jqsub=";
 
-    private static final Pattern OWN_NAME = Pattern.compile("(?!\\d)[\\w.+=%~^-]{1,500}");
+    private static final Pattern OWN_NAME = Pattern.compile("(?!\\d)[\\p{Graph}&&[^/:@\\\\*?\"'#]]{1,500}");
     private static final int LABEL_LENGTH = 100;
     private static final int PARENTS_PER_LINE = 100;
     private static final List<String> TYPED_LIMITS = List.of("s_rt", "h_cpu", "h_stack");
@@ -42,8 +42,7 @@ final class Header {
     private static final Pattern PLAIN_PATH = Pattern.compile("[\\w./+@=-]+");
 
     /** With these, qsub would not queue the script as one job or array and return. */
-    private static final Pattern RESERVED =
-            Pattern.compile("(?:^|\\s)(-t|-clear|-verify|-(?:b|sync)\\s+[yY]\\w*|-w\\s+[vp])(?:\\s|$)");
+    private static final Pattern RESERVED = Pattern.compile("-t .*|-clear|-verify|-(?:b|sync) [yY]\\w*|-w [vp]");
 
     private Header() {}
 
@@ -51,13 +50,21 @@ final class Header {
         JobSpec spec = request.spec();
         ResourceRequest resources = request.resources();
         Placement placement = request.placement();
-        for (NativeOption option : spec.options()) {
-            Matcher reserved = RESERVED.matcher(option.value());
-            if (option.isRaw() && option.dialect().equals(GridEngine.DIALECT) && reserved.find()) {
-                throw new JobRejectedException("The native option " + reserved.group(1)
-                        + " would keep jqsub from following the job (" + option.value() + ")");
+        for (Option option : QsubReader.raw(spec)) {
+            if (RESERVED.matcher(option.text()).matches()) {
+                throw new JobRejectedException(
+                        "The native option " + option.text() + " would keep jqsub from following the job ("
+                                + option.line().text() + ")");
             }
         }
+        request.asWritten().stream()
+                .flatMap(origin -> origin.get(Aspect.OPTIONS).stream())
+                .filter(text -> text.matches("-verify|-w [vp]"))
+                .findFirst()
+                .ifPresent(text -> {
+                    throw new JobRejectedException("The script has " + text
+                            + ", with which qsub runs nothing; remove it, or use Scheduler.verify");
+                });
         placement.queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "-q " + queue));
         Layout layout = Layout.of(request.site(), spec, placement);
         slots(request, layout, directives);
@@ -79,7 +86,7 @@ final class Header {
         });
         if (!placement.isInteractive()) {
             request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
-            directives.add(spec.isRerunnable() ? "-r y" : "-r n");
+            request.rerun().ifPresent(reruns -> directives.add(reruns ? "-r y" : "-r n"));
         }
     }
 
@@ -147,17 +154,11 @@ final class Header {
     /** A later directive overrides an earlier one, so {@code -w e} can be changed by a raw option and the rest cannot. */
     static List<String> lines(Submission submission) {
         List<String> options = new ArrayList<>();
+        Optional<OwnScript> script = OwnScript.of(submission);
+        script.filter(OwnScript::clearsDefaults).ifPresent(own -> options.add("-clear"));
         options.add("-w e");
         options.addAll(submission.directives());
-        // A login shell reads the profile of its own kind, and bash can run the wrapper.
-        boolean namesBash = submission
-                .request()
-                .ownScript()
-                .filter(origin -> origin.get(Aspect.DIRECTIVES).stream().anyMatch(line -> line.startsWith("-S ")))
-                .isPresent();
-        if (!namesBash) {
-            options.add("-S /bin/sh");
-        }
+        script.map(OwnScript::shell).orElse(Optional.of("-S /bin/sh")).ifPresent(options::add);
         options.add("-N " + name(submission));
         if (submission.isArray()) {
             options.add("-t " + submission.range());
@@ -176,19 +177,20 @@ final class Header {
                 .tracking()
                 .map(Submission.Tracking::directory)
                 .orElse(submission.request().directory());
-        boolean plain = PLAIN_PATH.matcher(directory).matches();
-        options.add("-wd " + (plain ? directory : "/"));
-        List<String> commands = new ArrayList<>();
+        boolean plain = isPlain(directory);
+        Optional<List<String>> ownLogs = script.filter(OwnScript::hasNativeLogs).map(OwnScript::logs);
+        options.addAll(ownLogs.orElse(List.of("-wd " + (plain ? directory : "/"))));
+        List<String> commands = new ArrayList<>(script.isPresent() ? OwnScript.handOver() : List.of());
         submission.tracking().ifPresent(tracking -> {
             String stem = directory + "/" + tracking.token();
             if (submission.request().ownScript().isPresent()) {
                 options.add("-ac " + TOKEN_CONTEXT + tracking.token());
             }
-            options.add("-j y");
-            if (plain) {
-                options.add("-o " + stem + (submission.isArray() ? ".$TASK_ID" : "") + ".log");
-            } else {
-                options.add("-o /dev/null");
+            if (ownLogs.isEmpty()) {
+                options.add("-j y");
+                options.add("-o " + (plain ? stem + (submission.isArray() ? ".$TASK_ID" : "") + ".log" : "/dev/null"));
+            }
+            if (ownLogs.isPresent() || !plain) {
                 commands.add(
                         "exec >>" + Shell.quote(stem) + (submission.isArray() ? ".$SGE_TASK_ID" : "") + ".log 2>&1");
             }
@@ -196,6 +198,10 @@ final class Header {
         options.replaceAll("#$ "::concat);
         options.addAll(commands);
         return options;
+    }
+
+    static boolean isPlain(String path) {
+        return PLAIN_PATH.matcher(path).matches();
     }
 
     /** Other scripts may wait for a script by its name, so its token is in its context instead. */

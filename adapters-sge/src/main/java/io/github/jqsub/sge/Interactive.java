@@ -5,15 +5,11 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.transport.Shell;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** Writes the command line of {@code qrsh} or {@code qlogin}. */
 final class Interactive {
     /** The site's command for a shell: {@code qrsh}, the default, or {@code qlogin}. */
     static final String SHELL = "sge.interactive";
-
-    private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*+\"|'[^']*+'|\\S)++");
-    private static final Pattern QUOTED = Pattern.compile("([\"'])(.*?)\\1");
 
     private Interactive() {}
 
@@ -26,11 +22,7 @@ final class Interactive {
         }
         String program = command.isEmpty() ? request.site().property(SHELL).orElse("qrsh") : "qrsh";
         List<String> words = Lists.newArrayList(program);
-        for (String directive : directives) {
-            WORD.matcher(directive)
-                    .results()
-                    .forEach(word -> words.add(QUOTED.matcher(word.group()).replaceAll("$2")));
-        }
+        directives.forEach(directive -> words.addAll(QsubReader.line(directive).words()));
         if (program.equals("qrsh")) {
             // qrsh joins its arguments for a shell on the node. Without a command it would not set NSLOTS.
             words.addAll(List.of("-pty", "y"));

@@ -3,6 +3,7 @@ package io.github.jqsub.sge;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Joiner;
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
@@ -13,11 +14,11 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.site.Site;
+import io.github.jqsub.spi.script.Option;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * A request as slots on hosts.
@@ -32,22 +33,20 @@ record Layout(int slots, int hosts, Optional<ParallelEnvironment> environment) {
     /** The site's resource that keeps other jobs off a host. */
     static final String EXCLUSIVE = "sge.exclusive";
 
-    private static final Pattern RAW_ENVIRONMENT = Pattern.compile("(?:^|\\s)-pe\\s");
-
     /** @throws JobRejectedException if none of the queue's parallel environments gives the request's shape */
     static Layout of(Site site, JobSpec spec, Placement placement) {
         ResourceRequest request = inSlots(site, placement);
         int slots = request.tasks() * request.threadsPerTask();
         int stated = request.nodes().orElse(0);
+        for (Option raw : Lists.reverse(QsubReader.raw(spec))) {
+            if (raw.name().equals("pe")) {
+                return new Layout(QsubResources.leastSlots(raw).orElse(slots), stated, Optional.empty());
+            }
+        }
         Optional<ParallelEnvironment> named = Optional.empty();
         for (NativeOption option : spec.options()) {
-            if (option.dialect().equals(GridEngine.DIALECT)) {
-                if (option.isRaw() && RAW_ENVIRONMENT.matcher(option.value()).find()) {
-                    return new Layout(slots, stated, Optional.empty());
-                }
-                if (option.name().equals(NAMED_ENVIRONMENT)) {
-                    named = Optional.of(new ParallelEnvironment(option.value(), ""));
-                }
+            if (option.dialect().equals(GridEngine.DIALECT) && option.name().equals(NAMED_ENVIRONMENT)) {
+                named = Optional.of(new ParallelEnvironment(option.value(), ""));
             }
         }
         if (named.isPresent() || slots == 1 || placement.omits(Setting.CPUS)) {

@@ -8,6 +8,7 @@ import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Verification;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
@@ -50,8 +51,14 @@ final class Qsub {
     static Accepted submit(Transport transport, Submission submission, String script) {
         // A .sge_request file may hold -V, which no option takes back.
         boolean inherits = submission.request().spec().inheritsEnvironment();
-        Command plain = qsub(script, "-terse")
+        Command anywhere = qsub(script, "-terse")
                 .hiding(name -> !inherits && !NEEDED.matcher(name).matches());
+        // A script's -cwd, and the .sge_request file that applies to it, go by where qsub runs.
+        Request request = submission.request();
+        Command plain =
+                request.asWritten().isPresent() && request.spec().directory().isEmpty()
+                        ? anywhere.in(request.directory())
+                        : anywhere;
         Command qsub = submission
                 .tracking()
                 .map(tracking -> plain.hiding(tracking.hiddenVariables()))

@@ -20,6 +20,7 @@ final class QsubOrigin {
         Map<String, Option> last = new HashMap<>();
         for (Option option : options) {
             last.put(option.name(), option);
+            draft.origin(Aspect.OPTIONS, option.text());
             if (option.name().matches("[vV]")) {
                 draft.origin(Aspect.EXPORTS, option.text());
             }
@@ -27,9 +28,7 @@ final class QsubOrigin {
         if (!last.containsKey("V")) {
             draft.origin(Aspect.INHERITS_NOTHING);
         }
-        Optional.ofNullable(last.get("S"))
-                .filter(shell -> shell.value().matches("[\\w/.-]*/bash"))
-                .ifPresent(shell -> draft.origin(Aspect.DIRECTIVES, shell.text()));
+        Optional.ofNullable(last.get("@")).ifPresent(file -> draft.origin(Aspect.DIRECTIVES, file.text()));
         Optional.ofNullable(last.get("i")).ifPresent(option -> draft.origin(Aspect.INPUT, word(option)));
         Map.of("o", Aspect.OUTPUT, "e", Aspect.ERROR)
                 .forEach((letter, stream) -> draft.origin(

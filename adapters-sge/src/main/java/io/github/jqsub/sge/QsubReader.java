@@ -8,6 +8,8 @@ import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
@@ -52,10 +54,18 @@ final class QsubReader {
     }
 
     void read(List<Line> directives) {
-        List<Option> options =
-                directives.stream().flatMap(line -> options(line).stream()).toList();
+        List<Option> options = new ArrayList<>();
+        for (Line line : directives) {
+            Iterator<String> words = line.words().iterator();
+            while (words.hasNext()) {
+                options.add(next(line, words));
+            }
+        }
         int start = Lists.transform(options, Option::name).lastIndexOf("clear") + 1;
         options.subList(0, Math.max(0, start - 1)).forEach(option -> draft.ignored(option, "-clear follows it"));
+        if (start > 0) {
+            draft.origin(Aspect.OPTIONS, "-clear");
+        }
         Draft.each(options.subList(start, options.size()), this::read);
         resources.finish();
         QsubOrigin.read(hard, draft);
@@ -72,28 +82,38 @@ final class QsubReader {
         return options.stream().findFirst().map(first -> Option.dashed(first.line(), first.name(), all));
     }
 
-    private static List<Option> options(Line line) {
-        List<Option> options = new ArrayList<>();
-        Iterator<String> words = line.words().iterator();
-        while (words.hasNext()) {
-            String word = words.next();
-            String name = word.startsWith("-") ? word.substring(1) : "";
-            if (FLAGS.contains(name)) {
-                options.add(new Option(line, name, "", word));
-            } else if (WITH_VALUE.contains(name)) {
-                String value = line.valueOf(word, words);
-                if (name.equals("pe") || (name.equals("binding") && value.matches("env|pe|set"))) {
-                    String both = value + " " + line.valueOf(word + " " + value, words);
-                    options.add(new Option(line, name, both, word + " " + both));
-                } else {
-                    options.add(Option.dashed(line, name, value));
-                }
-            } else {
-                throw line.refuse(
-                        name.isEmpty() ? "expected an option, got \"" + word + "\"" : "unknown option " + word);
-            }
+    /** Returns the options of directives that are no script's. */
+    static List<Option> options(List<String> directives) {
+        return Line.readable(directives, (line, words) -> List.of(next(line, words)));
+    }
+
+    /** Returns the caller's raw options for Grid Engine. */
+    static List<Option> raw(JobSpec spec) {
+        return options(spec.options().stream()
+                .filter(option -> option.isRaw() && option.dialect().equals(GridEngine.DIALECT))
+                .map(NativeOption::value)
+                .toList());
+    }
+
+    static Line line(String directive) {
+        return new Line("the Grid Engine option " + directive, 1, directive);
+    }
+
+    private static Option next(Line line, Iterator<String> words) {
+        String word = words.next();
+        String name = word.startsWith("-") ? word.substring(1) : "";
+        if (FLAGS.contains(name)) {
+            return new Option(line, name, "", word);
         }
-        return options;
+        if (!WITH_VALUE.contains(name)) {
+            throw line.refuse(name.isEmpty() ? "expected an option, got \"" + word + "\"" : "unknown option " + word);
+        }
+        String value = line.valueOf(word, words);
+        if (name.equals("pe") || (name.equals("binding") && value.matches("env|pe|set"))) {
+            String both = value + " " + line.valueOf(word + " " + value, words);
+            return new Option(line, name, both, word + " " + both);
+        }
+        return Option.dashed(line, name, value);
     }
 
     private void read(Option option) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -38,7 +39,7 @@ final class QsubResources {
     private final Map<String, Option> items = new LinkedHashMap<>();
     private Optional<Option> environment = Optional.empty();
 
-    /** Whether the soft limit has become the warning that jqsub itself sends. */
+    /** Whether the soft limit has become the spec's warning. */
     private boolean isWarning;
 
     QsubResources(Draft draft) {
@@ -73,8 +74,8 @@ final class QsubResources {
         List.of(Aspect.LAYOUT, Aspect.MEMORY, Aspect.TIME, Aspect.DIRECTIVES).forEach(draft::origin);
         environment.ifPresent(option -> draft.origin(Aspect.LAYOUT, option.text()));
         written.forEach((name, item) -> {
-            if (name.matches("[hs]_(rt|cpu)") && !(name.equals("s_rt") && isWarning)) {
-                draft.origin(Aspect.TIME, item.text());
+            if (name.matches("[hs]_(rt|cpu)")) {
+                draft.origin(name.equals("s_rt") && isWarning ? Aspect.WARNING : Aspect.TIME, item.text());
             } else if (MEMORY.contains(name)) {
                 draft.origin(Aspect.MEMORY, item.text());
             }
@@ -96,10 +97,16 @@ final class QsubResources {
         draft.keepSpelling(item);
     }
 
+    /** Returns the fewest slots that {@code -pe} asks for; empty if it names none. */
+    static OptionalInt leastSlots(Option environment) {
+        Matcher parts = ENVIRONMENT.matcher(environment.value());
+        return parts.matches() ? OptionalInt.of(Math.max(1, (int) Option.group(parts, 2))) : OptionalInt.empty();
+    }
+
     private void slots(Option option, boolean exclusive) {
         Matcher parts = option.matching(ENVIRONMENT, "slots");
         String name = Ascii.toLowerCase(Ascii.truncate(parts.group(1), 100, ""));
-        int slots = Math.max(1, (int) Option.group(parts, 2));
+        int slots = leastSlots(option).orElseThrow();
         Matcher fixed = PER_HOST.matcher(name);
         int perHost = fixed.matches() ? (int) Math.max(Option.group(fixed, 1), Option.group(fixed, 2)) : 0;
         boolean spread = perHost > 0
@@ -149,6 +156,9 @@ final class QsubResources {
         take(limited, "h_rt", "s_rt").ifPresent(item -> {
             Duration limit = time(item).orElseThrow();
             draft.request(Part.WALL_TIME, item, request -> request.withWallTime(limit));
+            if (item.name().equals("s_rt")) {
+                draft.approximates(item);
+            }
             take(limited.and(soft -> time(soft).orElseThrow().compareTo(limit) < 0), "s_rt")
                     .ifPresent(soft -> {
                         isWarning = true;

@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import com.google.common.math.LongMath;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
@@ -82,7 +83,13 @@ final class Header {
             directives.add("--export=NONE");
         }
         if (batch) {
-            directives.add(spec.isRerunnable() ? "--requeue" : "--no-requeue");
+            request.rerun().ifPresent(reruns -> directives.add(reruns ? "--requeue" : "--no-requeue"));
+        }
+        if (request.asWritten()
+                .filter(origin -> origin.get(Aspect.OPTIONS).contains("--test-only"))
+                .isPresent()) {
+            throw new JobRejectedException(
+                    "The script has --test-only, with which sbatch runs nothing; remove it, or use Scheduler.verify");
         }
     }
 
@@ -179,12 +186,19 @@ final class Header {
     }
 
     /**
-     * Returns the job's name, which a site's or a raw directive may have replaced. {@code SBATCH_JOB_NAME} cannot, since it
-     * is cleared. The name is unknown if it has characters that the accounting database rewrites.
+     * Returns the job's name, which a site's or a raw directive may have replaced. {@code SBATCH_JOB_NAME} outranks only a script's own. The name is unknown if it has characters that the accounting database rewrites.
      */
-    static String name(Submission submission) {
-        String name = Options.read(directives(submission)).getOrDefault("job-name", "");
+    static String name(Submission submission, Optional<OwnScript> script) {
+        String name = script.flatMap(own -> own.outranking("job-name"))
+                .orElseGet(() -> Options.read(directives(submission)).getOrDefault("job-name", ""));
         return CharMatcher.anyOf("\"'`\\").matchesAnyOf(name) ? "" : name;
+    }
+
+    /** Returns whether a given dependency is met by any one of its conditions, which Slurm cannot combine with those that must all hold. */
+    static boolean waitsForAny(Submission submission) {
+        return given(submission, "dependency")
+                .filter(given -> given.contains("?"))
+                .isPresent();
     }
 
     static boolean hasParents(Submission submission) {

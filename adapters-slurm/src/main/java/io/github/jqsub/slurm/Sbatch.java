@@ -12,6 +12,7 @@ import io.github.jqsub.api.Verification;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
+import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.CommandResult;
@@ -61,6 +62,9 @@ final class Sbatch {
 
     /** A job may end between a refusal and the reading of the limits, so a limit of 0 is believed only after one more try. */
     static Accepted submit(Transport transport, Submission submission, String script) {
+        if (Header.hasParents(submission) && Header.waitsForAny(submission)) {
+            throw new ParentGoneException("Slurm cannot add the job's parents to a dependency with a question mark");
+        }
         CommandResult result = run(transport, submission, script);
         if (hitsLimitOfZero(transport, submission, result)) {
             result = run(transport, submission, script);
@@ -79,13 +83,19 @@ final class Sbatch {
     }
 
     private static CommandResult run(Transport transport, Submission submission, String script) {
-        Command command =
-                command(submission, script).withArguments("--parsable").withTimeout(TIMEOUT);
+        Command command = command(transport, submission, script)
+                .withArguments("--parsable")
+                .withTimeout(TIMEOUT);
         if (submission.tracking().isPresent()) {
             Submission.Tracking tracking = submission.tracking().get();
             // A directive cannot carry every path, and an argument can.
-            command = command.hiding(tracking.hiddenVariables())
-                    .withArguments("--open-mode=append", "--output=" + logPattern(tracking, submission.isArray()));
+            String log = logPattern(tracking, submission.isArray());
+            command = command.hiding(tracking.hiddenVariables()).withArguments("--open-mode=append", "--output=" + log);
+            Optional<OwnScript> own = OwnScript.of(submission, transport.environment());
+            if (own.isPresent()) {
+                command =
+                        command.withArguments("--error=" + own.get().errorLog().orElse(log));
+            }
         }
         return transport.run(command);
     }
@@ -113,7 +123,8 @@ final class Sbatch {
     }
 
     static Verification verify(Transport transport, Submission submission, String script) {
-        CommandResult result = transport.run(command(submission, script).withArguments("--test-only"));
+        CommandResult result =
+                transport.run(command(transport, submission, script).withArguments("--test-only"));
         if (!result.succeeded()
                 && (isInDoubt(result) || NOT_SENT.matcher(cause(result)).find())) {
             throw result.failure(SchedulerUnavailableException::new);
@@ -160,15 +171,32 @@ final class Sbatch {
                         && !FULL.matcher(words).find());
     }
 
-    private static Command command(Submission submission, String script) {
-        Set<String> cleared =
-                overriding(Options.read(Header.directives(submission)).keySet());
-        return Command.of("sbatch").withInput(script).hiding(cleared::contains);
+    private static Command command(Transport transport, Submission submission, String script) {
+        Optional<OwnScript> own = OwnScript.of(submission, transport.environment());
+        Set<String> cleared = overriding(own.map(OwnScript::replaced)
+                .orElseGet(() -> Options.read(Header.directives(submission)).keySet()));
+        Command sbatch = Command.of("sbatch").withInput(script);
+        if (own.isEmpty()) {
+            cleared.addAll(ALWAYS_CLEARED);
+            return sbatch.hiding(cleared::contains);
+        }
+        if (transport.environment().containsKey("SBATCH_ARRAY_INX")) {
+            throw new JobRejectedException(
+                    "SBATCH_ARRAY_INX would make the script an array that jqsub does not know of; unset it, and use asArray");
+        }
+        cleared.add("SBATCH_WAIT");
+
+        Request request = submission.request();
+        // Other options may name files from the directory of submission.
+        return (request.spec().directory().isEmpty()
+                        ? sbatch.in(request.directory())
+                        : sbatch.withArguments("--chdir=" + request.directory()))
+                .hiding(cleared::contains);
     }
 
     /** Returns the variables that would outrank these options. A site's defaults for other options stay. */
     private static Set<String> overriding(Set<String> options) {
-        Set<String> variables = new HashSet<>(ALWAYS_CLEARED);
+        Set<String> variables = new HashSet<>();
         for (String option : options) {
             String name = Ascii.toUpperCase(option).replace('-', '_');
             RIVALS.stream()

@@ -43,7 +43,7 @@ final class SbatchOptions {
     /** Some of these take a value after an equals sign. */
     private static final Set<String> WITHOUT_VALUE = ImmutableSet.copyOf(
             WORDS.split(
-                    "contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue overcommit oversubscribe "
+                    "contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue oom-kill-step overcommit oversubscribe resv-ports stepmgr "
                             + "parsable propagate quiet reboot requeue spread-job test-only usage use-min-nodes verbose version wait"));
 
     private static final Set<String> ALL = ImmutableSet.copyOf(Sets.union(WITH_VALUE, WITHOUT_VALUE));

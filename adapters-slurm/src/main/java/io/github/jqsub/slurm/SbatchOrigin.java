@@ -49,16 +49,10 @@ final class SbatchOrigin {
                 .map(last::get)
                 .filter(file -> file != null && file.value().matches(".*%\\d.*"))
                 .forEach(file -> draft.note(file, JobScript.Kind.NATIVE_ONLY, "gets its zeros on slurm only"));
-        draft.origin(
-                Aspect.OUTPUT,
-                word(value(last, "output").orElse(last.containsKey("array") ? "slurm-%A_%a.out" : "slurm-%j.out")));
-        // The option with which jqsub keeps its own log would otherwise also count for the script's steps.
-        Optional<String> mode = value(last, "open-mode").map(given -> given.matches("[aA].*") ? "a" : "t");
-        draft.origin(
-                Aspect.VARIABLES,
-                "export SLURM_SUBMIT_DIR=\"$jq_submitted\"",
-                mode.map("export SLURM_OPEN_MODE="::concat).orElse("unset SLURM_OPEN_MODE"));
-        if (mode.equals(Optional.of("a"))) {
+        draft.origin(Aspect.OUTPUT, word(value(last, "output").orElse(defaultLog(last.containsKey("array")))));
+        draft.origin(Aspect.VARIABLES, "export SLURM_SUBMIT_DIR=\"$jq_submitted\"");
+        options.forEach(option -> draft.origin(Aspect.OPTIONS, option.text()));
+        if (value(last, "open-mode").map(SbatchOrigin::mode).equals(Optional.of("a"))) {
             List.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR).forEach(draft::origin);
         }
         if (value(last, "export")
@@ -72,8 +66,17 @@ final class SbatchOrigin {
         return Optional.ofNullable(last.get(name)).map(Option::value);
     }
 
-    /** A backslash turns all placeholders off. */
-    private static String word(String name) {
+    static String defaultLog(boolean isArray) {
+        return isArray ? "slurm-%A_%a.out" : "slurm-%j.out";
+    }
+
+    /** Returns the letter of a value of {@code --open-mode}. */
+    static String mode(String given) {
+        return given.matches("[aA].*") ? "a" : "t";
+    }
+
+    /** Returns a file's pattern as a shell word. A backslash turns all placeholders off. */
+    static String word(String name) {
         if (Ascii.equalsIgnoreCase(name, "none")) {
             return "/dev/null";
         }

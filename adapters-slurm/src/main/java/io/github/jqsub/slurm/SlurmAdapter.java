@@ -3,7 +3,9 @@ package io.github.jqsub.slurm;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobSpec;
@@ -72,8 +74,17 @@ public final class SlurmAdapter implements SchedulerAdapter {
             .withHeraldSignal("CONT")
             .withMemoryKillWords(States.OVER_MEMORY);
 
+    /** The variables that give {@code sbatch} options, once the adapter is connected. */
+    private final Map<String, String> environment;
+
     /** Makes the adapter, which has no state. */
-    public SlurmAdapter() {}
+    public SlurmAdapter() {
+        this(Map.of());
+    }
+
+    private SlurmAdapter(Map<String, String> environment) {
+        this.environment = environment;
+    }
 
     @Override
     public String dialect() {
@@ -92,18 +103,20 @@ public final class SlurmAdapter implements SchedulerAdapter {
                 throw new MissingCommandException(program, transport.toString());
             }
         }
-        return this;
+        Map<String, String> options =
+                ImmutableMap.copyOf(Maps.filterKeys(transport.environment(), name -> name.startsWith("SBATCH_")));
+        return options.equals(environment) ? this : new SlurmAdapter(options);
     }
 
     /** Asks the controller, since the commands are also installed on machines that belong to no cluster. */
     @Override
     public SchedulerAdapter identify(Transport transport) {
-        connect(transport);
+        SchedulerAdapter connected = connect(transport);
         CommandResult ping = transport.run(Commands.of("scontrol", "ping"));
         if (!ping.stdout().contains(" is UP")) {
             throw ping.failure(words -> new SchedulerException("No Slurm controller answers here: " + words));
         }
-        return this;
+        return connected;
     }
 
     @Override
@@ -130,21 +143,28 @@ public final class SlurmAdapter implements SchedulerAdapter {
 
     @Override
     public List<String> header(Submission submission) {
-        return Lists.transform(Header.directives(submission), directive -> "#SBATCH " + directive);
+        List<String> lines = new ArrayList<>(Lists.transform(Header.directives(submission), "#SBATCH "::concat));
+        submission
+                .tracking()
+                .flatMap(tracking -> OwnScript.of(submission, environment))
+                .ifPresent(script -> lines.addAll(script.commands()));
+        return lines;
     }
 
     @Override
     public String nativeName(Submission submission) {
-        return Header.name(submission);
+        return Header.name(submission, OwnScript.of(submission, environment));
     }
 
     @Override
     public NodeSteps nodeSteps(Submission submission) {
-        Matcher signal = SHELL_SIGNAL.matcher(
-                Ascii.toUpperCase(Options.read(submission.directives()).getOrDefault("signal", "")));
-        return NodeScript.at(
+        Optional<OwnScript> script = OwnScript.of(submission, environment);
+        Matcher signal = SHELL_SIGNAL.matcher(Ascii.toUpperCase(script.flatMap(own -> own.outranking("signal"))
+                .orElseGet(() -> Options.read(submission.directives()).getOrDefault("signal", ""))));
+        NodeSteps steps = NodeScript.at(
                 submission.request().site(),
                 !signal.matches() ? "" : signal.group(1).equals("15") ? "TERM" : signal.group(1));
+        return script.map(own -> own.steps(steps)).orElse(steps);
     }
 
     @Override

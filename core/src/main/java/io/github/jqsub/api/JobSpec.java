@@ -433,7 +433,10 @@ public final class JobSpec {
      * shell text, the signal goes to the shell and to the commands that it is running.
      */
     public JobSpec withWarningBefore(Duration time) {
-        return with(f -> f.warning = Checks.positive("warning time", time));
+        return with(f -> {
+            f.warning = Checks.positive("warning time", time);
+            f.outdate(Set.of(Aspect.WARNING));
+        });
     }
 
     /** Returns a copy that is run again when it fails for want of memory, time or a node. */

@@ -42,6 +42,8 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
         CHUNKS,
         /** The directives for time limits. */
         TIME,
+        /** The directive with which the scheduler itself warns of the time limit. */
+        WARNING,
         /** The directives that pass variables on. */
         EXPORTS,
         /** Further directives; absent if jqsub writes all of them itself. */
@@ -59,7 +61,15 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
         /** No text: the job does not get all the submitter's variables. */
         INHERITS_NOTHING,
         /** The set-up lines that only other schedulers need. */
-        STAND_INS
+        STAND_INS,
+        /** Every option that the script has, each as a directive of its own. */
+        OPTIONS,
+        /** Those of the spec's raw options that came from the script. */
+        KEPT,
+        /** The lines of the script that the spec's program lacks, each after its number and a colon. */
+        LINES,
+        /** No text: the script leaves it to the scheduler whether the job may be run again. */
+        RERUN_OPEN
     }
 
     /** Copies the aspects. */
@@ -76,6 +86,11 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
     /** Returns whether the script's own scheduler gets its directives as they are written, and passes on its variables. */
     public boolean isAsWritten() {
         return has(Aspect.DIRECTIVES);
+    }
+
+    /** Returns whether the script's own directives still state its CPUs, nodes, GPUs and memory. */
+    public boolean statesAllocation() {
+        return has(Aspect.CHUNKS) || (has(Aspect.LAYOUT) && has(Aspect.MEMORY));
     }
 
     /** Returns whether the script has an aspect. */
@@ -111,7 +126,7 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
             outdated.addAll(EnumSet.of(Aspect.MEMORY, Aspect.CHUNKS));
         }
         if (!before.wallTime().equals(after.wallTime()) || !before.cpuTime().equals(after.cpuTime())) {
-            outdated.add(Aspect.TIME);
+            outdated.addAll(EnumSet.of(Aspect.TIME, Aspect.WARNING));
         }
         return outdated;
     }

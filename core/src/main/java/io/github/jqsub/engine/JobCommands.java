@@ -115,14 +115,23 @@ final class JobCommands {
 
     /** Returns the text that the program reads from a file of its own, if any. */
     Optional<String> scriptText() {
+        return programText().map(text -> isAsWritten() ? OwnScript.wholeText(own.orElseThrow(), text) : text);
+    }
+
+    private boolean isAsWritten() {
+        return own.filter(Origin::isAsWritten).isPresent();
+    }
+
+    private Optional<String> programText() {
         if (spec.program() instanceof Program.Script script) {
             return Optional.of(script.text());
         }
         return spec.program() instanceof Program.Bash bash
                         && (isSupervised()
                                 || !prefix().isEmpty()
-                                || !arguments().isEmpty())
-                ? Optional.of((spec.warningBefore().isPresent() ? "trap : USR1; " : "") + bash.text())
+                                || !arguments().isEmpty()
+                                || isAsWritten())
+                ? Optional.of((spec.warningBefore().isPresent() && !isAsWritten() ? "trap : USR1; " : "") + bash.text())
                 : Optional.empty();
     }
 
@@ -197,20 +206,22 @@ final class JobCommands {
                             : ((Program.Exec) spec.program()).words());
             return Optional.of(supervised(isLaunched() ? adapter.launch(request, launcher(), words) : words));
         }
-        words.addAll(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
-        return scriptText()
-                .map(text -> supervised(words) + " " + scriptFile
-                        + (arguments().isEmpty() ? "" : " " + Shell.join(arguments())));
+        String interpreter =
+                Shell.join(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
+        return programText()
+                .map(text -> (supervised(words) + " "
+                                        + (isAsWritten() ? "${JQSUB_SHELL:-" + interpreter + "}" : interpreter))
+                                .strip()
+                        + " " + scriptFile + (arguments().isEmpty() ? "" : " " + Shell.join(arguments())));
     }
 
     /** The variables that the job is given, after those that it inherits. */
     private Map<String, String> variables() {
         Map<String, String> variables = new LinkedHashMap<>();
-        if (!adapter.traits().submitDirectoryVariable().isEmpty()
-                && own.filter(Origin::isAsWritten).isEmpty()) {
+        if (!adapter.traits().submitDirectoryVariable().isEmpty() && !isAsWritten()) {
             variables.put(adapter.traits().submitDirectoryVariable(), request.directory());
         }
-        if (has(Aspect.THREADS)) {
+        if (has(Aspect.THREADS) && !isAsWritten()) {
             variables.put(
                     "OMP_NUM_THREADS",
                     spec.origin().orElseThrow().get(Aspect.THREADS).get(0));
@@ -245,7 +256,7 @@ final class JobCommands {
         spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
         spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
         text.append(spec.joinsOutput() ? " jq_join=1" : "")
-                .append(spec.isRerunnable() ? " jq_rerun=1" : "")
+                .append(spec.isRerunnable() || (isAsWritten() && has(Aspect.RERUN_OPEN)) ? " jq_rerun=1" : "")
                 .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
                 .append(inherits() ? "" : " jq_env=/dev/null")
                 .append(has(Aspect.APPENDS_OUTPUT) ? " jq_keeps_out=1" : "")
@@ -255,6 +266,7 @@ final class JobCommands {
                 .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
         spec.warningBefore()
+                .filter(warning -> !ownHas(Aspect.WARNING))
                 .ifPresent(warning -> text.append(" jq_warn=")
                         .append(limit.orElseThrow().minus(warning).toSeconds())
                         .append(" jq_lead=")
@@ -263,7 +275,7 @@ final class JobCommands {
         return text.append("\njq_run() {\n")
                 .append(run)
                 .append("\n}\n")
-                .append(own.map(origin -> OwnScript.files(origin, name(spec), submitted))
+                .append(own.map(origin -> OwnScript.files(origin, name(spec), submitted, scriptFile))
                         .orElse(""))
                 .toString();
     }
@@ -351,7 +363,7 @@ final class JobCommands {
 
     /** Only bash can hand exported functions on to a script. */
     private boolean needsBash() {
-        return (!isCommand() && (scriptText().isEmpty() || (inherits() && isShell())))
+        return (!isCommand() && (programText().isEmpty() || (inherits() && isShell())))
                 || !setup().isEmpty()
                 || handsOverShell();
     }

@@ -80,9 +80,9 @@ public final class Planner {
     /** Raw options count in the choice of queue. They do not make a job one that jqsub starts through a launcher. */
     private Placement placement(JobSpec spec, RawOptions raw) {
         if (raw.replaced().isEmpty()) {
-            return OwnScript.place(site, spec);
+            return OwnScript.place(site, spec, spec.resources());
         }
-        Placement placement = site.place(spec.withResources(raw.resources()));
+        Placement placement = OwnScript.place(site, spec, raw.resources());
         if (raw.replaced().contains(Setting.CPUS)) {
             placement = placement.withResources(raw.resources()
                     .wallTime()

@@ -44,7 +44,7 @@ final class Wrapper {
     private Wrapper() {}
 
     static String header(SchedulerAdapter adapter, Submission submission) {
-        StringBuilder text = new StringBuilder("#!/bin/sh\n");
+        StringBuilder text = new StringBuilder("#!" + OwnScript.shell(submission) + "\n");
         adapter.header(submission).forEach(line -> text.append(line).append('\n'));
         return text.toString();
     }
@@ -135,6 +135,7 @@ final class Wrapper {
                 + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
                 + "export " + JobVariables.PASSED_IN + "=" + traits.variables() + "\n" + "jq_epilogue() {\n:\n"
                 + steps.epilogue() + "\n}\n"
+                + "jq_own_steps() {\n:\n" + steps.ownScript() + "\n}\n"
                 + "jq_leave_array() {\n:\n"
                 + (submission.isArray() ? traits.leaveArray() : "") + "\n}\n"
                 + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"

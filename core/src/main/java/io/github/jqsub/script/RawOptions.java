@@ -3,14 +3,18 @@ package io.github.jqsub.script;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.MalformedScriptException;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
 import io.github.jqsub.spi.script.Line;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
 import io.github.jqsub.spi.script.ScriptDialect;
 import java.time.Duration;
@@ -22,6 +26,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * What a job's raw options ask for, read as the directives of a script.
@@ -30,6 +35,9 @@ import java.util.function.Supplier;
  * @param replaced the kinds of directive that they so state
  */
 public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
+    /** The number of a line that is a raw option, which tells it from a script's. */
+    private static final int RAW = 2;
+
     private static final Supplier<Map<String, ScriptDialect>> DIALECTS =
             Suppliers.memoize(() -> ServiceLoader.load(ScriptDialect.class, RawOptions.class.getClassLoader()).stream()
                     .map(ServiceLoader.Provider::get)
@@ -43,53 +51,79 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
      */
     public static RawOptions of(JobSpec spec, String dialect) {
         Set<Setting> replaced = EnumSet.noneOf(Setting.class);
-        return new RawOptions(
-                read(spec, dialect).map(draft -> merge(spec, draft, replaced)).orElse(spec.resources()), replaced);
-    }
-
-    /** On its own scheduler, the raw options of a script restate its request, or have been read with it. */
-    private static Optional<Settings> read(JobSpec spec, String dialect) {
-        List<Line> lines = spec.options().stream()
+        Optional<Origin> own = spec.origin().filter(origin -> origin.isOf(dialect));
+        List<String> kept = own.map(origin -> origin.get(Aspect.KEPT)).orElse(List.of());
+        List<String> texts = spec.options().stream()
                 .filter(option -> option.isRaw() && option.dialect().equals(dialect))
-                .map(option -> new Line(dialect, 1, option.value()))
+                .map(NativeOption::value)
+                .filter(text -> !kept.contains(text))
                 .toList();
-        ScriptDialect reader = lines.isEmpty()
-                        || spec.origin()
-                                .filter(origin -> origin.dialect().equals(dialect))
-                                .isPresent()
-                ? null
-                : DIALECTS.get().get(dialect);
+        ScriptDialect reader = texts.isEmpty() ? null : DIALECTS.get().get(dialect);
         if (reader == null) {
-            return Optional.empty();
+            return new RawOptions(spec.resources(), replaced);
         }
-        Settings draft = new Settings(new Source(dialect, ""));
+        List<Line> lines = texts.stream()
+                .map(text -> new Line(dialect, RAW, text))
+                .filter(line -> read(reader, List.of(line)).isPresent())
+                .toList();
+        ResourceRequest resources = read(reader, lines)
+                .filter(draft -> draft.aspects.containsKey(Aspect.DIRECTIVES))
+                .map(draft -> rest(
+                        own.filter(Origin::statesAllocation)
+                                .map(origin -> withScript(spec, origin, reader, lines, replaced))
+                                .orElseGet(() -> allocation(spec, draft, replaced)),
+                        draft,
+                        replaced))
+                .orElse(spec.resources());
+        return new RawOptions(resources, replaced);
+    }
+
+    private static Optional<Settings> read(ScriptDialect reader, List<Line> lines) {
+        Settings draft = new Settings(new Source("", ""));
         try {
-            reader.read(lines.stream().filter(line -> isReadable(reader, line)).toList(), draft);
+            reader.read(lines, draft);
+            return Optional.of(draft);
         } catch (MalformedScriptException e) {
             return Optional.empty();
         }
-        return Optional.of(draft).filter(read -> read.aspects.containsKey(Aspect.DIRECTIVES));
     }
 
-    private static boolean isReadable(ScriptDialect reader, Line line) {
-        try {
-            reader.read(List.of(line), new Settings(new Source(line.source(), "")));
-            return true;
-        } catch (MalformedScriptException e) {
-            return false;
+    /** Reads the options as further directives of a script on its own scheduler. They may complete its own, but replace none. */
+    private static JobSpec withScript(
+            JobSpec spec, Origin origin, ScriptDialect reader, List<Line> raw, Set<Setting> replaced) {
+        List<Line> own = Stream.of(Aspect.LAYOUT, Aspect.CHUNKS, Aspect.MEMORY, Aspect.KEPT)
+                .flatMap(aspect -> origin.get(aspect).stream())
+                .distinct()
+                .map(text -> new Line("", 1, text))
+                .toList();
+        Settings both = read(reader, Stream.concat(own.stream(), raw.stream()).toList())
+                .orElseThrow(() -> contradiction(
+                        String.join(" ", Lists.transform(raw, Line::text)),
+                        String.join(" ", Lists.transform(own, Line::text))));
+        both.replacing.forEach((earlier, later) -> {
+            if (earlier.line().number() != RAW
+                    && later.line().number() == RAW
+                    && !earlier.value().equals(later.value())) {
+                throw contradiction(later.text(), earlier.text());
+            }
+        });
+        ResourceRequest all = withTimesOf(spec.resources(), both.resources());
+        if (read(reader, own).map(alone -> withTimesOf(all, alone.resources())).equals(Optional.of(all))) {
+            return spec;
         }
+        replaced.add(Setting.MEMORY);
+        return spec.withResources(all);
     }
 
-    private static ResourceRequest merge(JobSpec spec, Settings draft, Set<Setting> replaced) {
+    private static ResourceRequest withTimesOf(ResourceRequest stated, ResourceRequest request) {
+        ResourceRequest timed = stated.wallTime().map(request::withWallTime).orElse(request);
+        return stated.cpuTime().map(timed::withCpuTime).orElse(timed);
+    }
+
+    private static JobSpec allocation(JobSpec spec, Settings draft, Set<Setting> replaced) {
         JobSpec merged = spec.withResources(cpus(spec.resources(), draft, replaced));
         merged = take(merged, draft, Part.MEMORY, job -> job.resources().totalMemory(), Setting.MEMORY, replaced);
-        merged = take(
-                merged,
-                draft,
-                Part.WALL_TIME,
-                job -> job.resources().wallTime().map(RawOptions::inWholeMinutes),
-                Setting.WALL_TIME,
-                replaced);
+
         // On several nodes, a count for each is not known to differ from that of the job.
         if (!spec.resources().isMpi()) {
             merged = take(
@@ -100,6 +134,17 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
                     Setting.GPUS,
                     replaced);
         }
+        return merged;
+    }
+
+    private static ResourceRequest rest(JobSpec spec, Settings draft, Set<Setting> replaced) {
+        JobSpec merged = take(
+                spec,
+                draft,
+                Part.WALL_TIME,
+                job -> job.resources().wallTime().map(RawOptions::inWholeMinutes),
+                Setting.WALL_TIME,
+                replaced);
         // These two are only checked. Sites' rules know a raw queue, and an account has no default to replace.
         take(
                 spec,
@@ -112,7 +157,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         return merged.resources();
     }
 
-    /** Slurm counts no seconds. */
+    /** Some schedulers count no seconds. */
     private static String inWholeMinutes(Duration time) {
         return Times.clock(Duration.ofMinutes(time.plusSeconds(59).toMinutes()));
     }
@@ -134,13 +179,12 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         }
         if (stated.isMpi() || stated.threadsPerTask() > 1 || stated.isExclusive()) {
             if (draft.statesAllCpus && !stated.isExclusive() && !raw.totalCpus().equals(stated.totalCpus())) {
-                throw contradiction(step, stated);
+                throw contradiction(step.option().text(), stated);
             }
             return stated;
         }
         replaced.add(Setting.CPUS);
-        raw = stated.wallTime().map(raw::withWallTime).orElse(raw);
-        raw = stated.cpuTime().map(raw::withCpuTime).orElse(raw);
+        raw = withTimesOf(stated, raw);
         if (stated.memory().isPresent() && raw.chunkList().isEmpty()) {
             raw = raw.withMemory(stated.memory().get(), stated.memoryScope());
         }
@@ -161,9 +205,8 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
             Set<Setting> replaced) {
         Settings.Step step = draft.steps.get(part);
         if (step == null
-                || step.option().name().equals("s_rt")
-                || (draft.kept.contains(new Settings.Kept(step.option(), true))
-                        && !step.option().name().equals("select"))) {
+                || draft.approximate.contains(step.option())
+                || (draft.kept.contains(new Settings.Kept(step.option(), true)) && !setsCpus(draft, step.option()))) {
             return spec;
         }
         JobSpec changed = step.apply(spec);
@@ -172,13 +215,17 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
             replaced.add(setting);
             return changed;
         } else if (value.apply(changed).filter(raw -> !raw.equals(stated.get())).isPresent()) {
-            throw contradiction(step, stated.get());
+            throw contradiction(step.option().text(), stated.get());
         }
         return spec;
     }
 
-    private static JobRejectedException contradiction(Settings.Step step, Object stated) {
-        return new JobRejectedException(
-                "The raw option " + step.option().text() + " contradicts what the job states: " + stated);
+    private static boolean setsCpus(Settings draft, Option option) {
+        Settings.Step cpus = draft.steps.get(Part.CPUS);
+        return cpus != null && cpus.option().equals(option);
+    }
+
+    private static JobRejectedException contradiction(String raw, Object stated) {
+        return new JobRejectedException("The raw option " + raw + " contradicts what the job states: " + stated);
     }
 }

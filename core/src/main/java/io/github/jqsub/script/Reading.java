@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A script as one dialect reads it: the draft of its directives, its interpreter and its other lines. */
 final class Reading {
@@ -40,6 +41,9 @@ final class Reading {
 
     /** The interpreter and its options; empty if the script names none. */
     final List<String> interpreter;
+
+    /** The lines that the body lacks, as {@link Aspect#LINES} has them. */
+    private final List<String> header = new ArrayList<>();
 
     Reading(Source source, ScriptDialect dialect, Source.Scan scan) {
         this.dialect = dialect;
@@ -52,10 +56,14 @@ final class Reading {
                         line, "a directive starts with " + dialect.syntax().prefix() + " in the first column"));
         interpreter = interpreter(source);
         int shebang = source.interpreter().map(Line::number).orElse(0);
-        List<Line> lines = source.lines.stream()
-                .filter(line ->
-                        line.number() > shebang && (!scan.lines().get(line.number()) || source.inHereDocument(line)))
-                .toList();
+        List<Line> lines = new ArrayList<>();
+        for (Line line : source.lines) {
+            if (line.number() > shebang && (!scan.lines().get(line.number()) || source.inHereDocument(line))) {
+                lines.add(line);
+            } else {
+                header.add(line.number() + ":" + line.text());
+            }
+        }
         body = new Body(draft.commands.map(List::of).orElse(lines), dialect);
     }
 
@@ -105,11 +113,11 @@ final class Reading {
         return draft.passesEnvironment.orElse(true) ? spec : spec.withoutInheritedEnvironment();
     }
 
-    JobSpec withKept(JobSpec spec, List<Settings.Kept> kept) {
+    static JobSpec withKept(JobSpec spec, List<Settings.Kept> kept, String dialect) {
         List<NativeOption> options = new ArrayList<>();
         Draft.each(
                 Lists.transform(kept, Settings.Kept::option),
-                option -> options.add(NativeOption.raw(name(), option.text())));
+                option -> options.add(NativeOption.raw(dialect, option.text())));
         return spec.withOptions(options.toArray(NativeOption[]::new));
     }
 
@@ -163,6 +171,13 @@ final class Reading {
     private Origin origin(JobSpec spec) {
         Map<Aspect, List<String>> aspects = new EnumMap<>(draft.aspects);
         aspects.put(Aspect.NAME, List.of(defaultName()));
+        aspects.put(Aspect.KEPT, Lists.transform(spec.options(), NativeOption::value));
+        if (draft.commands.isEmpty()) {
+            aspects.put(Aspect.LINES, header);
+        }
+        if (!draft.steps.containsKey(Part.RERUN)) {
+            aspects.put(Aspect.RERUN_OPEN, List.of());
+        }
         if (spec.joinsOutput()) {
             aspects.remove(Aspect.ERROR);
         }
@@ -182,15 +197,26 @@ final class Reading {
         return new Origin(name(), aspects);
     }
 
-    /** Returns what still holds of the script in a translation. */
-    Origin translatedOrigin() {
-        return new Origin(
-                "", Maps.filterKeys(draft.aspects, Set.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR)::contains));
+    /** Returns what still holds of the script in a translation, whose dependencies apply in the target's dialect alone. */
+    Origin translatedOrigin(String target) {
+        Map<Aspect, List<String>> aspects = new EnumMap<>(draft.aspects);
+        aspects.keySet().retainAll(Set.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR, Aspect.DEPENDENCIES));
+        if (aspects.containsKey(Aspect.DEPENDENCIES)) {
+            aspects.put(
+                    Aspect.SHARED,
+                    Stream.concat(Stream.of(target), texts(Aspect.DEPENDENCIES).stream())
+                            .toList());
+        }
+        return new Origin("", aspects);
+    }
+
+    List<String> texts(Aspect aspect) {
+        return draft.aspects.getOrDefault(aspect, List.of());
     }
 
     JobScript script() {
         List<JobScript.Note> notes = new ArrayList<>(draft.notes);
-        JobSpec spec = withKept(runnable(applied(draft.steps.values()), notes), draft.kept);
+        JobSpec spec = withKept(runnable(applied(draft.steps.values()), notes), draft.kept, name());
         spec = spec.withOrigin(origin(spec));
         for (Settings.Kept kept : draft.kept) {
             notes.add(Settings.noteOn(

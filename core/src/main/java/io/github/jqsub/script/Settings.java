@@ -50,6 +50,11 @@ final class Settings implements Draft {
     final Map<Part, FileName> files = new EnumMap<>(Part.class);
     final Map<String, String> environment = new LinkedHashMap<>();
     final List<Kept> kept = new ArrayList<>();
+    final List<Option> approximate = new ArrayList<>();
+
+    /** The options that have replaced others, by those. */
+    final Map<Option, Option> replacing = new LinkedHashMap<>();
+
     final List<JobScript.Note> notes = new ArrayList<>();
     final Map<Aspect, List<String>> aspects = new EnumMap<>(Aspect.class);
     Optional<Boolean> passesEnvironment = Optional.empty();
@@ -75,6 +80,7 @@ final class Settings implements Draft {
     @Override
     public void supersede(@Nullable Option earlier, Option later) {
         if (earlier != null && !earlier.text().equals(later.text())) {
+            replacing.put(earlier, later);
             ignored(earlier, "line " + later.line().number() + " replaces it");
         }
     }
@@ -260,6 +266,11 @@ final class Settings implements Draft {
     @Override
     public void keepSpelling(Option option) {
         kept.add(new Kept(option, true));
+    }
+
+    @Override
+    public void approximates(Option option) {
+        approximate.add(option);
     }
 
     @Override

@@ -83,7 +83,7 @@ final class Translation {
                 draft.source.name,
                 site.dialect(),
                 text,
-                reading.runnable(spec, new ArrayList<>()).withOrigin(reading.translatedOrigin()),
+                reading.runnable(spec, new ArrayList<>()).withOrigin(reading.translatedOrigin(site.dialect())),
                 Reading.sorted(notes));
     }
 
@@ -192,12 +192,10 @@ final class Translation {
         return directives;
     }
 
-    /** Other schedulers do not set the variable for a script that gives its threads. */
+    /** Other schedulers do not set the variable. */
     private JobSpec withThreads(JobSpec spec) {
-        List<String> threads = draft.aspects.getOrDefault(Aspect.THREADS, List.of());
-        boolean isStated = draft.aspects.getOrDefault(Aspect.CHUNKS, List.of()).stream()
-                .anyMatch(text -> text.contains("ompthreads="));
-        return sameDialect || threads.isEmpty() || !isStated
+        List<String> threads = reading.texts(Aspect.THREADS);
+        return sameDialect || threads.isEmpty() || spec.environment().containsKey("OMP_NUM_THREADS")
                 ? spec
                 : spec.withEnvironment("OMP_NUM_THREADS", threads.get(0));
     }
@@ -206,9 +204,18 @@ final class Translation {
         Optional<String> mail =
                 sameDialect || draft.ownMail.isEmpty() ? Optional.empty() : target.mailToSubmitter(draft.ownMailEvents);
         List<Settings.Kept> kept = new ArrayList<>();
+        List<String> shared = reading.texts(Aspect.SHARED);
         for (Settings.Kept each : draft.kept) {
-            if (sameDialect && (!each.restates() || site.name().equals(site.dialect()))) {
+            String text = each.option().text();
+            if (sameDialect
+                    ? !each.restates() || site.name().equals(site.dialect())
+                    : !each.restates() && shared.indexOf(site.dialect()) == 0 && shared.contains(text)) {
                 kept.add(each);
+            } else if (reading.texts(Aspect.DEPENDENCIES).contains(text)) {
+                throw new JobRejectedException(draft.source.name + ", line "
+                        + each.option().line().number() + ": the script waits for other jobs (" + text
+                        + "), which cannot be written for " + site.dialect()
+                        + ". Remove that directive, and give the translation a dependency of its own.");
             } else if (each.restates()) {
                 notes.add(Settings.noteOn(
                         each.option(),
@@ -218,7 +225,7 @@ final class Translation {
                 leftOut(each.option(), "");
             }
         }
-        return reading.withKept(spec, kept).withNativeOption(site.dialect(), mail.orElse(""));
+        return Reading.withKept(spec, kept, site.dialect()).withNativeOption(site.dialect(), mail.orElse(""));
     }
 
     /** Returns the same indices if the target takes them, or else as many from 1. One task needs no array. */

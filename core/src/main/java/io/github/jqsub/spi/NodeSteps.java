@@ -14,8 +14,22 @@ package io.github.jqsub.spi;
  *     runs when a time warning seems due, which then follows a limit that was extended.
  * @param forwardedSignal the name or number of a signal that a directive has the scheduler send to the job's shell, and that the
  *     wrapper must pass on to the program; or empty
+ * @param ownScript lines for a script on its own scheduler, which run once its files are named and before they are opened. They may
+ *     name a file anew with {@code jq_log out WORD}, {@code jq_log err WORD} or {@code jq_path in WORD}, and define {@code
+ *     jq_no_folder}, which is called with the missing folder of a log and by default makes it; {@code jq_needs_folder} fails the
+ *     job instead. {@code $jq_script} is the script's file, and an exported {@code JQSUB_SHELL} replaces its interpreter.
  */
-public record NodeSteps(String epilogue, String secondsLeft, String forwardedSignal) {
+public record NodeSteps(String epilogue, String secondsLeft, String forwardedSignal, String ownScript) {
     /** No steps. */
     public static final NodeSteps NONE = new NodeSteps("", "", "");
+
+    /** Makes steps that are the same for a script as for any job. */
+    public NodeSteps(String epilogue, String secondsLeft, String forwardedSignal) {
+        this(epilogue, secondsLeft, forwardedSignal, "");
+    }
+
+    /** Returns a copy for a script on its own scheduler, with more lines for before and after its run. */
+    public NodeSteps forScript(String before, String after) {
+        return new NodeSteps(epilogue + "\n" + after, secondsLeft, forwardedSignal, ownScript + "\n" + before);
+    }
 }

@@ -34,6 +34,21 @@ public record Request(JobSpec spec, Site site, Placement placement, String direc
         return spec.origin().filter(origin -> origin.isOf(site.dialect()));
     }
 
+    /** Returns the origin of a script that gets its directives {@linkplain Origin#isAsWritten as they are written}. */
+    public Optional<Origin> asWritten() {
+        return ownScript().filter(Origin::isAsWritten);
+    }
+
+    /** Returns whether the scheduler may run the job again; empty for a script that leaves this to its own scheduler. */
+    public Optional<Boolean> rerun() {
+        return !spec.isRerunnable()
+                        && asWritten()
+                                .filter(origin -> origin.has(Origin.Aspect.RERUN_OPEN))
+                                .isPresent()
+                ? Optional.empty()
+                : Optional.of(spec.isRerunnable());
+    }
+
     /** Returns the earliest start as the first whole second of local time that cannot be read as earlier, even when clocks go back. */
     public Optional<LocalDateTime> startTime() {
         return spec.startTime().map(time -> {

@@ -159,6 +159,7 @@ if [ "$jq_first" = 1 ]; then
     [ -n "$jq_keeps_out" ] || true >"$jq_out"
     [ -n "$jq_keeps_err$jq_join" ] || true >"$jq_err"
 fi
+jq_hold_logs
 
 @java-oom.sh@
 jq_err_before=0

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.JobScripts;
 import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Plan;
@@ -24,6 +25,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What is written for directives that are the user's own text, in raw options or in a script. */
 class RawOptionsTest {
     private static final JobSpec JOB = JobSpec.command("true");
+    private static final Site TWO_QUEUES = Site.of("two", "slurm")
+            .withQueue(QueueInfo.named("short")
+                    .withMaxWallTime(Duration.ofHours(1))
+                    .withDefault(true))
+            .withQueue(QueueInfo.named("long").withMaxWallTime(Duration.ofDays(7)));
 
     private static Plan plan(Site site, JobSpec spec) {
         SchedulerAdapter adapter = ServiceLoader.load(SchedulerAdapter.class).stream()
@@ -106,12 +112,7 @@ class RawOptionsTest {
 
     @Test
     void aRawOptionCountsInTheChoiceOfQueue() {
-        Site site = Site.of("two", "slurm")
-                .withQueue(QueueInfo.named("short")
-                        .withMaxWallTime(Duration.ofHours(1))
-                        .withDefault(true))
-                .withQueue(QueueInfo.named("long").withMaxWallTime(Duration.ofDays(7)));
-        assertThat(plan(site, JOB.withNativeOption("slurm", "--time=2-0")).queue())
+        assertThat(plan(TWO_QUEUES, JOB.withNativeOption("slurm", "--time=2-0")).queue())
                 .contains("long");
     }
 
@@ -150,6 +151,97 @@ class RawOptionsTest {
         assertThat(script("slurm", nodes.withResources(nodes.resources().withMemoryPerNode(Memory.gib(2)))))
                 .contains("--nodes=2-8:2", "--mem=2")
                 .doesNotContain("--ntasks", "--mem=1G");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        '#PBS -l select=1:ncpus=2 -W depend=afterok:7' | torque | slurm | -W depend=afterok:7
+        '#SBATCH --dependency=afterok:7'               | slurm  | sge   | --dependency=afterok:7
+        '#$ -hold_jid fetch'                           | hydra  | slurm | -hold_jid fetch
+        """)
+    void aTranslationKeepsADependencyOrIsRefused(String header, String takes, String refuses, String directive) {
+        JobScript script = JobScripts.parse(header + "\ntrue");
+        JobScript kept = JobScripts.translate(script, takes);
+        assertThat(kept.text()).contains(directive);
+        assertThat(script(kept.dialect(), kept.spec().withoutInheritedEnvironment()))
+                .contains(directive);
+        assertThatThrownBy(() -> script(refuses, kept.spec())).hasMessageContaining(directive);
+        assertThatThrownBy(() -> JobScripts.translate(script, refuses))
+                .isInstanceOf(JobRejectedException.class)
+                .hasMessageContainingAll("line 1", directive);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        slurm  | '#SBATCH --nodes=2'         | --nodes=3
+        slurm  | '#SBATCH --mem=1G'          | --mem-per-cpu=1G
+        slurm  | '#SBATCH --time=5'          | --time=9
+        slurm  | '#SBATCH -A mine'           | --account=theirs
+        sge    | '#$ -pe smp 2'              | -pe smp 4
+        sge    | '#$ -l h_vmem=1G'           | -l h_vmem=2G
+        pbspro | '#PBS -l select=1:ncpus=2'  | -l ncpus=4
+        torque | '#PBS -l nodes=1:ppn=2'     | -l nodes=2:ppn=2
+        """)
+    void aRawOptionThatContradictsAScriptIsRefusedByName(String dialect, String header, String raw) {
+        JobSpec spec = JobScripts.parse(header + "\ntrue").spec().withNativeOption(dialect, raw);
+        assertThatThrownBy(() -> script(dialect, spec))
+                .isInstanceOf(JobRejectedException.class)
+                .hasMessageContaining(raw + " contradicts");
+    }
+
+    @Test
+    void aRawOptionCompletesAScript() {
+        JobSpec spec = JobScripts.parse("#SBATCH --nodes=2 --qos=high\ntrue")
+                .spec()
+                .withNativeOption("slurm", "-N2 --ntasks-per-node=4 --time=2-0");
+        Plan plan = plan(TWO_QUEUES, spec);
+        assertThat(plan.queue()).contains("long");
+        assertThat(plan.resources().totalCpus()).hasValue(8);
+        assertThat(plan.script()).contains("--nodes=2", "--ntasks-per-node=4").doesNotContain("--ntasks=");
+    }
+
+    @Test
+    void memoryIsSharedAmongTheSlotsOfARawParallelEnvironment() {
+        JobSpec spec = JOB.withResources(ResourceRequest.serial().withMemory(Memory.gib(8)));
+        assertThat(script("sge", spec.withNativeOption("sge", "-P climate -pe smp 4")))
+                .contains("h_vmem=2G");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "slurm, --arr=1-3",
+        "sge, -unknown -t 1-3",
+        "pbspro, -P a -J1-3",
+        "torque, -ht 1-3",
+        "pbspro, -W block=true"
+    })
+    void aRawOptionThatWouldLoseTheJobIsRefusedInAnySpelling(String dialect, String raw) {
+        assertThatThrownBy(() -> script(dialect, JOB.withNativeOption(dialect, raw)))
+                .hasMessageContaining("from following the job");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "slurm, #SBATCH -J a, --no-requeue, --no-requeue",
+        "sge, #$ -N a, -r n, -r ",
+        "pbspro, #PBS -N a, -r n, -r ",
+        "torque, #PBS -N a, -r n, -r "
+    })
+    void aScriptLeavesRerunningToItsSchedulerUnlessItSaysOtherwise(
+            String dialect, String header, String never, String any) {
+        assertThat(script(dialect, JobScripts.parse(header + "\ntrue").spec())).doesNotContain(" " + any);
+        assertThat(script(
+                        dialect,
+                        JobScripts.parse(header + " " + never + "\ntrue").spec()))
+                .contains(never);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"slurm, #SBATCH --test-only", "sge, #$ -verify", "sge, #$ -w v"})
+    void aScriptThatItsSchedulerWouldOnlyCheckDoesNotRun(String dialect, String header) {
+        assertThatThrownBy(() ->
+                        script(dialect, JobScripts.parse(header + "\ntrue").spec()))
+                .hasMessageContaining("runs nothing");
     }
 
     @Test

@@ -3,12 +3,17 @@ package io.github.jqsub.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
 import io.github.jqsub.JobScripts;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.testkit.OnRealScheduler;
 import io.github.jqsub.transport.Command;
@@ -16,6 +21,7 @@ import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +34,9 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -54,7 +62,7 @@ class TwinScriptsTest {
             this.allocation = allocation;
         }
 
-        private Transport submitter() {
+        Transport submitter(Map<String, String> more) {
             Map<String, String> variables = new HashMap<>(System.getenv());
             variables.putAll(Map.of(
                     "TMPDIR",
@@ -65,12 +73,13 @@ class TwinScriptsTest {
                     "a b",
                     "BASH_FUNC_greet%%",
                     "() {  echo hello\n}"));
+            variables.putAll(more);
             // Grid Engine loses a function on the way, and jqsub does not.
             variables.keySet().removeIf(name -> address.equals("sge") && name.startsWith("BASH_FUNC"));
             return Transport.local(variables);
         }
 
-        private Path twin(String header) throws IOException {
+        private Path twin(String header, String commands) throws IOException {
             Path twin = Files.createTempDirectory(directory, "twin");
             Files.createDirectory(twin.resolve("logs"));
             Files.writeString(twin.resolve("history.log"), "earlier\n");
@@ -81,10 +90,11 @@ class TwinScriptsTest {
                             + header.replace("HERE", twin.toString()).replace("; ", "\n" + prefix + " ") + "\n"
                             + """
                     report=%s/report${SLURM_ARRAY_TASK_ID-}${SGE_TASK_ID-}${PBS_ARRAYID-}${PBS_ARRAY_INDEX-}
-                    { pwd; echo "$#: $*"; greet; cat; ulimit -v -t; %s; env | sort; } 2>/dev/null >"$report"
+                    { pwd; echo "$#: $*"; greet; cat; ulimit -a; umask; %s; env | sort; cat "$0"; } 2>/dev/null >"$report"
                     echo output
                     echo error >&2
-                    """.formatted(twin, allocation));
+                    %s
+                    """.formatted(twin, allocation, commands.replace("HERE", twin.toString())));
         }
 
         private static Map<String, String> files(Path twin, String id) throws IOException {
@@ -103,11 +113,18 @@ class TwinScriptsTest {
                             text.replace(twin.toString(), "HERE")
                                     .replace("logs//", "logs/")
                                     .replaceAll("(pbs\\.\\d+)\\[\\d+]", "$1")
-                                    .replaceAll("(ID=|pbs\\.|PATH=.*[oe-])" + number, "$1")
+                                    .replaceAll("(ID=|pbs\\.|JOB |PATH=.*[oe-])" + number, "$1")
+                                    .replaceAll("(?m)^.*(error: \\*+ JOB ).*( CANCELLED AT ).*", "$1$2")
                                     .replaceAll("/" + number + "\\.\\d+", "/ID"));
                 }
             }
             return files;
+        }
+
+        private static Multiset<String> linesOnlyIn(String text, String other) {
+            return Multisets.difference(
+                    HashMultiset.create(text.lines().toList()),
+                    HashMultiset.create(other.lines().toList()));
         }
 
         List<String> arguments() {
@@ -115,24 +132,30 @@ class TwinScriptsTest {
         }
 
         void compare(String header) throws IOException {
-            Path plain = twin(header);
-            Path through = twin(header);
-            CompletableFuture<String> id = CompletableFuture.supplyAsync(() -> submitter()
+            compare(header, "", Map.of(), Outcome.SUCCEEDED);
+        }
+
+        /** The commands end the script, and the submitter also has the variables. */
+        void compare(String header, String commands, Map<String, String> variables, Outcome outcome)
+                throws IOException {
+            Path plain = twin(header, commands);
+            Path through = twin(header, commands);
+            CompletableFuture<String> id = CompletableFuture.supplyAsync(() -> submitter(variables)
                     .run(Command.of(submit)
                             .withArguments("job.sh")
                             .withArguments(arguments())
                             .in(plain.getParent().toString()))
-                    .checkedStdout());
+                    .stdout());
             try (Scheduler cluster = Schedulers.builder(address)
-                    .withTransport(submitter())
+                    .withTransport(submitter(variables))
                     .withDirectory(through.getParent())
                     .connect()) {
                 Job job = cluster.submit(JobScripts.read(through, address)
                         .withArguments(arguments().toArray(String[]::new))
                         .spec());
-                assertThat(job.await().succeeded())
+                assertThat(job.await().outcome())
                         .as("%s of %s", job.result(), header)
-                        .isTrue();
+                        .isEqualTo(outcome);
                 assertThat(job.stdout()).matches(text -> text.contains("output\n") || header.contains("-o /dev/null"));
                 Map<String, String> expected = files(plain.getParent(), id.join());
                 Map<String, String> actual =
@@ -141,9 +164,14 @@ class TwinScriptsTest {
                         .as(header)
                         .isEqualTo(expected.keySet())
                         .anyMatch(name -> name.startsWith("report"));
-                expected.forEach((name, text) -> assertThat(actual.get(name).lines())
-                        .as("%s of %s", name, header)
-                        .containsExactlyInAnyOrderElementsOf(text.lines().toList()));
+                expected.forEach((name, text) -> {
+                    assertThat(linesOnlyIn(actual.get(name), text))
+                            .as("gained in %s of %s, for %s", name, header, linesOnlyIn(text, actual.get(name)))
+                            .isEmpty();
+                    assertThat(linesOnlyIn(text, actual.get(name)))
+                            .as("lost in %s of %s", name, header)
+                            .isEmpty();
+                });
             }
         }
 
@@ -161,12 +189,18 @@ class TwinScriptsTest {
         }
 
         @Test
-        void aScriptWithoutItsDirectorySaysSoAndLeavesNothing() {
-            JobSpec spec = JobScripts.parse(prefix + (address.equals("slurm") ? " -J" : " -N") + " lost\ntrue")
-                    .spec()
-                    .withDirectory(Path.of("missing"));
-            assertThat(scheduler.submit(spec).await().explanation()).contains("cannot enter the directory");
-            assertThat(directory.resolve("missing")).doesNotExist();
+        void aScriptWaitsForItsParent() {
+            Job parent = scheduler.submit(
+                    JobScripts.parse(prefix + " -o /dev/null\ncd " + directory + " && echo made >input")
+                            .spec()
+                            .withHold());
+            JobSpec spec = JobScripts.parse("#!/bin/sh\n" + prefix + " -o " + directory + "/log\n" + prefix
+                            + " -e /dev/null\ncat " + directory + "/input")
+                    .spec();
+            Job child = scheduler.submit(spec.afterSuccessOf(parent));
+            parent.release();
+            assertThat(child.await().succeeded()).isTrue();
+            assertThat(directory.resolve("log")).hasContent("made\n");
         }
 
         @Test
@@ -187,7 +221,7 @@ class TwinScriptsTest {
                     "slurm",
                     "#SBATCH",
                     "sbatch --parsable --wait \"$@\"",
-                    "squeue -h -j $SLURM_JOB_ID -O NumTasks,NumCPUs,NumNodes,MinMemory,TimeLimit,Partition | head -1");
+                    "squeue -h -j $SLURM_JOB_ID -O NumTasks,NumCPUs,NumNodes,MinMemory,TimeLimit,Partition,Requeue,WorkDir: | head -1");
         }
 
         @ParameterizedTest
@@ -200,10 +234,116 @@ class TwinScriptsTest {
                     "--array=3",
                     "--array=0,4,5%1; --output=shared.txt; --open-mode=append",
                     "--chdir=logs; --nodes=1,2; --export=TOKEN,OWN=1",
-                    "--gpus=2; --ntasks-per-gpu=1; --partition=gpu"
+                    "--gpus=2; --ntasks-per-gpu=1; --partition=gpu",
+                    "--output=new/out; --error=newer/err",
+                    "--chdir=new"
                 })
         void aScriptDoesWhatSbatchMakesItDo(String header) throws IOException {
             compare(header);
+        }
+
+        @Test
+        void variablesOutrankDirectives() throws IOException {
+            compare(
+                    "--time=5; --job-name=mine; --output=unused; --partition=short; --mem=100M",
+                    "",
+                    Map.of(
+                            "SBATCH_TIMELIMIT",
+                            "7",
+                            "SBATCH_JOB_NAME",
+                            "theirs",
+                            "SBATCH_PARTITION",
+                            "long",
+                            "SBATCH_OUTPUT",
+                            "history.log",
+                            "SBATCH_ERROR",
+                            "%x.err",
+                            "SBATCH_INPUT",
+                            "input.txt",
+                            "SBATCH_OPEN_MODE",
+                            "append"),
+                    Outcome.SUCCEEDED);
+        }
+
+        @Test
+        void theCallerOutranksVariables() {
+            try (Scheduler cluster = Schedulers.builder(address)
+                    .withTransport(submitter(Map.of("SBATCH_PARTITION", "whole", "SBATCH_OUTPUT", "unused")))
+                    .withDirectory(directory)
+                    .connect()) {
+                Job job = cluster.submit(JobScripts.parse("#SBATCH -p short\necho $SLURM_JOB_PARTITION")
+                        .spec()
+                        .withQueue("long")
+                        .withStdout(Path.of("mine")));
+                job.await();
+                assertThat(directory.resolve("mine")).hasContent("long");
+                assertThat(directory.resolve("unused")).doesNotExist();
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"--error=history.log", "--time=5"})
+        void slurmsMessagesAreInTheLog(String header) throws IOException {
+            compare(header, "scancel $SLURM_JOB_ID; exec sleep 60", Map.of(), Outcome.CANCELLED);
+        }
+
+        @Test
+        void aScriptThatSlurmKillsForMemorySaysSoInItsLogAndIsRetriedWithMore() {
+            Job job = scheduler.submit(
+                    JobScripts.parse("""
+#SBATCH --mem=20M --acctg-freq=task=1
+echo has $SLURM_MEM_PER_NODE
+[ $JQSUB_ATTEMPT = 2 ] || { x=$(head -c 40000000 /dev/zero | tr '\\0' x); sleep 100; }
+""").spec().withRetry(Retry.upTo(2).withMemoryFactor(10)));
+            job.await();
+            assertThat(job.attempts())
+                    .extracting(JobResult::outcome)
+                    .containsExactly(Outcome.OUT_OF_MEMORY, Outcome.SUCCEEDED);
+            assertThat(job.stdout()).isEqualTo("has 200\n");
+            assertThat(Transport.local()
+                            .run(Command.of("sh", "-c", "cat slurm-*.out").in(directory.toString()))
+                            .stdout())
+                    .contains("has 20\n", "memory limit");
+        }
+
+        @Test
+        void aScriptThatPrintsAnotherJobsMessagesIsNotJudgedByThem() {
+            JobSpec spec = JobScripts.parse("#SBATCH -t 5\necho 'slurmstepd: error: Exceeded job memory limit'; exit 1")
+                    .spec();
+            assertThat(scheduler.submit(spec).await().outcome()).isEqualTo(Outcome.FAILED);
+        }
+
+        /** Slurm holds a requeued job back for two minutes, so this runs only with the longer series. */
+        @Test
+        @EnabledIfSystemProperty(named = "jqsub.twins", matches = "\\d\\d+")
+        void aScriptThatIsRequeuedRunsAgain() {
+            Job job = scheduler.submit(JobScripts.parse(
+                            "#SBATCH -o log\necho run ${SLURM_RESTART_COUNT-0}; [ -n \"$SLURM_RESTART_COUNT\" ] || sleep 100")
+                    .spec());
+            until(() -> !job.stdout().isEmpty());
+            String id = job.nativeId().orElseThrow();
+            Transport.local().run(Command.of("scontrol", "requeue", id)).checkedStdout();
+            until(() -> job.result().isPresent()
+                    || Transport.local()
+                            .run(Command.of("scontrol", "update", "JobId=" + id, "StartTime=now"))
+                            .succeeded());
+            assertThat(job.await().succeeded()).isTrue();
+            assertThat(directory.resolve("log")).hasContent("run 1");
+        }
+
+        @Test
+        void aLogIsAddedToWhereTheSiteSaysSo() throws IOException {
+            Path scontrol = Files.writeString(
+                    Files.createDirectory(directory.resolve("bin")).resolve("scontrol"),
+                    "#!/bin/sh\necho 'JobFileAppend           = 1'\n");
+            Files.setPosixFilePermissions(scontrol, PosixFilePermissions.fromString("rwxr-xr-x"));
+            Path log = Files.writeString(directory.resolve("log"), "earlier\n");
+            scheduler
+                    .submit(JobScripts.parse("#SBATCH -o log --export=PATH=" + scontrol.getParent()
+                                    + ":/usr/bin:/bin\necho later")
+                            .spec())
+                    .await();
+            assertThat(log).hasContent("earlier\nlater\n");
         }
 
         @TestFactory
@@ -221,6 +361,20 @@ class TwinScriptsTest {
                     --nice=5 | --comment=hello | --constraint=avx | -m cyclic | --mail-type=END | --requeue | --no-kill | --begin=now
                     --signal=USR1@10 | --signal=B:HUP@10 | --propagate=NONE | --hint=nomultithread | --overcommit | --threads-per-core=1
                     """);
+        }
+
+        @Test
+        void aWarningReachesTheShellAlone() {
+            Job job = scheduler.submit(JobScripts.parse("""
+        #!/bin/bash
+        #SBATCH --time=1 --signal=B:USR1@58
+        trap 'warned=1' USR1
+        (until [ -e stop ]; do sleep 0.1; done) &
+        until [ -n "$warned" ]; do wait; done
+        touch stop; wait $!; echo "the child ended with $?"
+        """).spec());
+            job.await();
+            assertThat(job.stdout()).isEqualTo("the child ended with 0\n");
         }
 
         @Test
@@ -251,6 +405,35 @@ class TwinScriptsTest {
         }
     }
 
+    /** Over SSH the submitter is the remote login. */
+    @Nested
+    @OnRealScheduler({"slurm", "sge", "ssh"})
+    class OverSsh {
+        @ParameterizedTest
+        @CsvSource(delimiter = '|', textBlock = """
+        slurm | #SBATCH -J far --array=1-2 -o %x.%A.%a | far.ID.2
+        sge   | #$ -N far -t 1-2 -cwd -S /bin/bash     | far.oID.2
+        """)
+        void aScriptLeavesItsOwnLogs(String dialect, String header, String log) throws IOException {
+            OnEachBackEnd remote = new OnEachBackEnd(dialect + "+ssh://testbed") {};
+            remote.open();
+            try {
+                Job job = remote.scheduler.submit(
+                        JobScripts.parse(header + "\necho $(whoami) $PWD $1 $SLURM_ARRAY_TASK_ID$SGE_TASK_ID")
+                                .withArguments("a b")
+                                .spec());
+                assertThat(job.await().succeeded()).isTrue();
+                String printed = "tester " + remote.directory + " a b 2\n";
+                assertThat(job.tasks().jobs().get(1).stdout()).isEqualTo(printed);
+                assertThat(remote.directory.resolve(
+                                log.replace("ID", job.nativeId().orElseThrow())))
+                        .hasContent(printed);
+            } finally {
+                remote.close();
+            }
+        }
+    }
+
     @Nested
     @OnRealScheduler("sge")
     class OnGridEngine extends Twins {
@@ -259,7 +442,7 @@ class TwinScriptsTest {
                     "sge",
                     "#$",
                     "qsub -terse -sync y \"$@\" | sed -n 1p",
-                    "qstat -j $JOB_ID | grep -E '^(hard resource|parallel env|job_name)'");
+                    "qstat -j $JOB_ID | grep -E '^(hard resource|parallel env|job_name|restart|shell_list)'");
         }
 
         @ParameterizedTest
@@ -268,6 +451,7 @@ class TwinScriptsTest {
                     "-cwd; -S /bin/bash",
                     "-S /bin/bash; -o HERE/logs; -e HERE/logs/; -N fetch; -v TOKEN,OWN=1; -l s_rt=600",
                     "-cwd; -V; -S /bin/bash; -j y; -o history.log; -i input.txt; -l h_vmem=1G",
+                    "-cwd; -l h_rt=600,s_rt=300",
                     "-wd HERE/logs; -S /bin/bash; -t 3-5:2; -o rows.txt; -e $JOB_NAME-$JOB_ID-$TASK_ID"
                 })
         void aScriptDoesWhatQsubMakesItDo(String header) throws IOException {
@@ -288,6 +472,42 @@ class TwinScriptsTest {
                     -t 4 | -t 1-2 -tc 1
                     -A mine | -p -5 | -r y | -m n | -notify | -R y | -soft -l h_stack=8M -hard | -ac a=b | -js 1 | -q sThC.q
                     """);
+        }
+
+        @Test
+        void theExitCode99RunsAScriptAgain() throws IOException {
+            compare("-cwd; -S /bin/bash", "[ -e again ] || { touch again; exit 99; }", Map.of(), Outcome.SUCCEEDED);
+        }
+
+        @Test
+        void aScriptHasWhatItsLoginShellHasDefined() throws IOException {
+            // No option moves the home directory, so a stand-in for bash logs in there, once.
+            Files.writeString(
+                    directory.resolve(".bash_profile"),
+                    "echo welcome; private=1; enter() { echo in $private; }; PATH=$PATH:/more\n");
+            Path bash = Files.writeString(
+                    directory.resolve("bash"),
+                    "#!/bin/sh\n[ -z \"$INSIDE\" ] || exec /bin/bash \"$@\"\nINSIDE=1 HOME=" + directory
+                            + " exec /bin/bash -l \"$@\"\n");
+            Files.setPosixFilePermissions(bash, PosixFilePermissions.fromString("rwxr-xr-x"));
+            compare("-cwd; -S " + bash, "enter", Map.of(), Outcome.SUCCEEDED);
+        }
+
+        @Test
+        @OnRealScheduler("tcsh")
+        void aScriptForTcshRunsInIt() {
+            Job job = scheduler.submit(JobScripts.parse("#$ -cwd -S /bin/tcsh\nset a = (x y)\necho $a[2] $SHELL\n")
+                    .spec());
+            job.await();
+            assertThat(job.stdout()).endsWith("y /bin/tcsh\n");
+        }
+
+        @Test
+        void aScriptWithoutTheFolderForItsLogDoesNotRun() {
+            Job job = scheduler.submit(
+                    JobScripts.parse("#$ -cwd -o missing/log\ntrue").spec());
+            assertThat(job.await().explanation()).contains("missing/log");
+            assertThat(directory.resolve("missing")).doesNotExist();
         }
 
         @Test
@@ -324,10 +544,58 @@ class TwinScriptsTest {
                     "-N a.b; -l mem=100mb,ncpus=2; -o logs/",
                     "-j eo; -e logs/all; -W umask=022",
                     "-N fetch; -l nodes=1:ppn=2; -o logs; -e history.log; -v TOKEN",
-                    "-j oe; -V"
+                    "-j oe; -V",
+                    "-N 7up; -S /bin/sh; -j oe; -o missing/log"
                 })
         void aScriptDoesWhatQsubMakesItDo(String header) throws IOException {
             compare(header);
+        }
+
+        @Test
+        void aLogArrivesInAFolderThatTheScriptMakes() throws IOException {
+            compare(
+                    "-o logs/out; -e new/err",
+                    "cd HERE; rm -r logs; mkdir logs new; echo more",
+                    Map.of(),
+                    Outcome.SUCCEEDED);
+        }
+
+        @Test
+        void theMessageOfALimitIsInTheLogAndTheScriptIsRetried() {
+            Job job = scheduler.submit(
+                    JobScripts.parse("#PBS -l walltime=3 -e errors\n[ $JQSUB_ATTEMPT = 2 ] || sleep 200")
+                            .spec()
+                            .withRetry(Retry.upTo(2).withTimeFactor(20)));
+            job.await();
+            assertThat(job.attempts())
+                    .extracting(JobResult::outcome)
+                    .containsExactly(Outcome.TIMED_OUT, Outcome.SUCCEEDED);
+            assertThat(directory.resolve("errors")).content().contains("=>> PBS: job killed: walltime");
+        }
+
+        @Test
+        void aScriptWithoutItsDirectorySaysSo() {
+            JobSpec spec = JobScripts.parse("#PBS -N lost\ntrue").spec().withDirectory(Path.of("missing"));
+            assertThat(scheduler.submit(spec).await().explanation()).contains("cannot enter the directory");
+            assertThat(directory.resolve("missing")).doesNotExist();
+        }
+
+        @TestFactory
+        Stream<DynamicTest> generatedHeaders() {
+            return generated("-m n", """
+        -N fit.1 | -N a+b | -N _x
+        -l walltime=600 | -l cput=100,walltime=0:10:0
+        -o logs | -o history.log | -o HERE/logs/
+        -e logs | -e /dev/null | -j oe | -j eo
+        -V | -v TOKEN | -v A=1,B=2 | -V -v TOKEN
+        -A mine | -p 5 | -r y | -r n | -W umask=027 | -S /bin/bash | -c n | -l nice=5
+        """ + (address.equals("torque") ? """
+        -l nodes=1:ppn=2 | -l ncpus=2 | -l nodes=1:ppn=3,mem=200mb | -l pvmem=1gb | -n | -l file=1gb
+        -t 4 | -t 1-2%1 | -d HERE/logs | -w HERE/logs | -F "a b"
+        """ : """
+        -l nodes=1:ppn=2 | -l ncpus=2 | -l select=2:ncpus=2:mpiprocs=2 | -l select=1:mem=200mb -l place=excl | -l select=1:ncpus=2+1:ncpus=1
+        -P climate | -R e | -R oe | -k oed | -W sandbox=HOME
+        """));
         }
     }
 

@@ -3,6 +3,7 @@ package io.github.jqsub.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.jqsub.JobScripts;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobRejectedException;
@@ -13,7 +14,10 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.pbs.PbsPro;
+import io.github.jqsub.pbs.Torque;
 import io.github.jqsub.sge.GridEngine;
+import io.github.jqsub.slurm.Slurm;
+import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.testkit.FakeRun;
 import io.github.jqsub.testkit.FakeScheduler;
 import java.nio.file.Path;
@@ -21,6 +25,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a program can find out about a dialect or a site that is not there. */
 class WithoutAClusterTest {
@@ -56,6 +62,40 @@ class WithoutAClusterTest {
                 FakeScheduler.builder().withDialect(PbsPro.adapter()).build()) {
             fake.submitAll(List.of(JOB.withHold(), JOB.withName("other").withHold()));
             assertThat(fake.submitCommands()).isEqualTo(2);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        slurm  | '#SBATCH -J fit --array=3-4 --mem=2G -o %A_%a.log'
+        sge    | '#$ -N fit -t 3-4 -l h_vmem=2G'
+        pbspro | '#PBS -N fit -J 3-4 -l select=1:mem=2gb'
+        torque | '#PBS -N fit -t 3-4 -l mem=2gb'
+        """)
+    void theFakeRetriesAScriptWithMoreMemoryAndThenRunsItsChild(String dialect, String header) {
+        SchedulerAdapter adapter = Map.of(
+                        "slurm",
+                        Slurm.adapter(),
+                        "sge",
+                        GridEngine.adapter(),
+                        "pbspro",
+                        PbsPro.adapter(),
+                        "torque",
+                        Torque.adapter())
+                .get(dialect);
+        try (FakeScheduler fake = FakeScheduler.builder().withDialect(adapter).build()) {
+            fake.whenNamed("fit", FakeRun.success().using(Memory.gib(3)).withStdout("done\n"));
+            JobSpec script = JobScripts.parse(header + "\ntrue").spec();
+            Job parent = fake.submit(script.withRetry(Retry.upTo(2)));
+            assertThat(fake.submit(script.withName("child").afterSuccessOf(parent))
+                            .await()
+                            .succeeded())
+                    .isTrue();
+            Job task = parent.tasks().jobs().get(1);
+            assertThat(task.attempts())
+                    .extracting(JobResult::outcome)
+                    .containsExactly(Outcome.OUT_OF_MEMORY, Outcome.SUCCEEDED);
+            assertThat(task.stdout()).endsWith("done\n");
         }
     }
 

@@ -109,6 +109,9 @@ public interface Draft {
     /** Keeps a directive that says in the site's own words, and with more detail, what the request also says. */
     void keepSpelling(Option option);
 
+    /** Tells that an option which sets a part means something only close to it, so that as a raw option it contradicts nothing. */
+    void approximates(Option option);
+
     /** Leaves out an option that steers the submit command rather than the job. */
     void leaveOut(Option option);
 

@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 
 /**
  * A line of a script, or a directive on it.
@@ -93,6 +95,32 @@ public record Line(String source, int number, String text) {
             options.add(new Option(this, name, "", "-" + name));
         }
         return options;
+    }
+
+    /**
+     * Reads directives that are no script's, such as raw options. What cannot be read is passed over, and so left to the submit command.
+     *
+     * @param reader reads the options that start with the next of a line's words
+     */
+    public static List<Option> readable(
+            List<String> directives, BiFunction<Line, Iterator<String>, List<Option>> reader) {
+        List<Option> options = new ArrayList<>();
+        for (String directive : directives) {
+            Line line = new Line("", 1, directive);
+            Iterator<String> words = orNone(line::words).iterator();
+            while (words.hasNext()) {
+                options.addAll(orNone(() -> reader.apply(line, words)));
+            }
+        }
+        return options;
+    }
+
+    private static <T> List<T> orNone(Supplier<List<T>> reading) {
+        try {
+            return reading.get();
+        } catch (MalformedScriptException e) {
+            return List.of();
+        }
     }
 
     /** Returns the next word as the value of an option, and refuses the line if there is none. */
