@@ -24,6 +24,8 @@ module io.github.jqsub {
             io.github.jqsub.qcdoc,
             io.github.jqsub.sge,
             io.github.jqsub.slurm;
+    exports io.github.jqsub.spi.inprocess to
+            io.github.jqsub.testkit;
     exports io.github.jqsub.nfs to
             io.github.jqsub.qcdoc;
     exports io.github.jqsub.process to

@@ -13,9 +13,10 @@ import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.Engine;
-import io.github.jqsub.engine.Planner;
-import io.github.jqsub.engine.Settings;
-import io.github.jqsub.engine.SystemTimeline;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.base.SystemTimeline;
+import io.github.jqsub.engine.plan.Planner;
+import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.local.LocalAdapter;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.site.Suitability;
@@ -273,14 +274,14 @@ public final class Schedulers {
             Transport way = transport != null ? transport : address.open(ssh, patience);
             try {
                 SchedulerAdapter connected = adapter == null ? Adapters.identify(way) : adapter.connect(way);
-                String home = Settings.resolve(way.directory(), directory);
+                String home = Spool.resolve(way.directory(), directory);
                 return new Engine(new Settings(
                         connected,
                         way,
                         timeline != null ? timeline : new SystemTimeline(),
                         Optional.ofNullable(site),
                         home,
-                        Settings.resolve(home, spool),
+                        Spool.resolve(home, spool),
                         packing,
                         maxQueued,
                         submitInterval,

@@ -52,7 +52,7 @@ class SubmitTest {
 
     private Accepted submit(SchedulerAdapter adapter, Transport transport, String spool) {
         Request request = new Request(TRUE, ANYWHERE, ANYWHERE.place(TRUE), "/work", ZoneOffset.UTC);
-        Submission.Tracking tracking = new Submission.Tracking("jtoken00000001", spool, name -> false, List.of());
+        Submission.Tracking tracking = new Submission.Tracking("jtoken00000001", spool, name -> false);
         return adapter.submit(
                 transport,
                 new Submission(

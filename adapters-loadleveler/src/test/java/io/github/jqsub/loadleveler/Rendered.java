@@ -30,8 +30,7 @@ record Rendered(Request request, List<String> keywords, List<String> notes) {
     Submission submission(String name, int size, OptionalInt throttle, boolean held) {
         List<String> directives = new ArrayList<>(keywords);
         request.spec().options().stream().filter(NativeOption::isRaw).forEach(raw -> directives.add(raw.value()));
-        Submission.Tracking tracking =
-                new Submission.Tracking("jqabcdefghijkl", "/spool/a $(b)", any -> false, List.of());
+        Submission.Tracking tracking = new Submission.Tracking("jqabcdefghijkl", "/spool/a $(b)", any -> false);
         return new Submission(
                 request,
                 directives,

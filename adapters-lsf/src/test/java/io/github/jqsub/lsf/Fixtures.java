@@ -102,7 +102,7 @@ final class Fixtures {
                 spec.isHeld(),
                 parents,
                 List.of(),
-                Optional.of(new Submission.Tracking(TOKEN, directory, "LSB_JOBID"::equals, List.of())));
+                Optional.of(new Submission.Tracking(TOKEN, directory, "LSB_JOBID"::equals)));
     }
 
     static String header(SchedulerAdapter adapter, JobSpec spec) {

@@ -81,6 +81,6 @@ final class Fixtures {
                 spec.isHeld(),
                 afterSuccess,
                 afterEnd,
-                Optional.of(new Submission.Tracking(TOKEN, spool, "PBS_JOBID"::equals, List.of())));
+                Optional.of(new Submission.Tracking(TOKEN, spool, "PBS_JOBID"::equals)));
     }
 }

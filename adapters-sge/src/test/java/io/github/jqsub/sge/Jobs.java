@@ -54,7 +54,7 @@ final class Jobs {
 
     static Submission submission(String name, int size, String directory, List<NativeId> parents) {
         Request request = request(Site.of("test", "sge"), job(ResourceRequest.serial()));
-        Submission.Tracking tracking = new Submission.Tracking(TOKEN, directory, "JOB_ID"::equals, List.of());
+        Submission.Tracking tracking = new Submission.Tracking(TOKEN, directory, "JOB_ID"::equals);
         return new Submission(
                 request,
                 directives(request),

@@ -46,7 +46,7 @@ final class Submissions {
                 spec.isHeld(),
                 afterSuccess,
                 afterEnd,
-                Optional.of(new Submission.Tracking(TOKEN, spool, "DISPLAY"::equals, List.of())));
+                Optional.of(new Submission.Tracking(TOKEN, spool, "DISPLAY"::equals)));
     }
 
     static Submission of(JobSpec spec) {

@@ -3,6 +3,8 @@ package io.github.jqsub.engine;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobExecutor;
@@ -19,6 +21,15 @@ import io.github.jqsub.api.SubmissionInDoubtException;
 import io.github.jqsub.call.Answer;
 import io.github.jqsub.call.CallMain;
 import io.github.jqsub.call.Calls;
+import io.github.jqsub.engine.base.Lifetime;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.pool.FarmPlan;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.state.TaskHost;
+import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.Controls;
+import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -42,23 +53,35 @@ final class CallExecutor implements JobExecutor {
     /** A JVM for one short call would spend a fifth of its time compiling start-up code. A long call is compiled milliseconds later. */
     private static final String[] QUICK_START = {"-XX:CompileThresholdScaling=10", "-XX:-UsePerfData"};
 
-    private final Engine engine;
+    private final Context context;
+    private final Settings settings;
+    private final Timeline timeline;
+    private final Spool spool;
+    private final Controls controls;
     private final ResourceRequest resources;
     private final UnaryOperator<JobSpec> change;
     private final @Nullable ResourceRequest worker;
     private final int workers;
 
-    CallExecutor(Engine engine, ResourceRequest resources) {
-        this(engine, requireNonNull(resources, "resources"), UnaryOperator.identity(), null, 0);
+    /** The parts of a connection that an executor uses. */
+    record Context(
+            Settings settings, Lifetime lifetime, Spool spool, Submitter submitter, JobHandle.Services services) {}
+
+    CallExecutor(Context context, ResourceRequest resources) {
+        this(context, requireNonNull(resources, "resources"), UnaryOperator.identity(), null, 0);
     }
 
     private CallExecutor(
-            Engine engine,
+            Context context,
             ResourceRequest resources,
             UnaryOperator<JobSpec> change,
             @Nullable ResourceRequest worker,
             int workers) {
-        this.engine = engine;
+        this.context = context;
+        settings = context.settings;
+        timeline = settings.timeline();
+        spool = context.spool;
+        controls = context.services.controls();
         this.resources = resources;
         this.change = change;
         this.worker = worker;
@@ -67,12 +90,12 @@ final class CallExecutor implements JobExecutor {
 
     @Override
     public JobExecutor inFarm(ResourceRequest worker, int workers) {
-        return new CallExecutor(engine, resources, change, requireNonNull(worker, "worker"), workers);
+        return new CallExecutor(context, resources, change, requireNonNull(worker, "worker"), workers);
     }
 
     @Override
     public JobExecutor with(UnaryOperator<JobSpec> more) {
-        return new CallExecutor(engine, resources, spec -> more.apply(change.apply(spec)), worker, workers);
+        return new CallExecutor(context, resources, spec -> more.apply(change.apply(spec)), worker, workers);
     }
 
     @Override
@@ -84,14 +107,14 @@ final class CallExecutor implements JobExecutor {
         CompletableFuture<T> future = work.futures.get(0);
         CompletableFuture<Job> submitted;
         try {
-            submitted = engine.submitAsync(work.spec);
+            submitted = context.submitter.submitAsync(work.spec);
         } catch (RuntimeException e) {
             work.abandon(e);
             throw e;
         }
         var unusedJob = submitted.whenComplete((job, failure) -> {
             if (failure == null) {
-                work.follow((Handle) job);
+                work.follow(JobHandle.stateOf(job));
             } else {
                 work.abandon(failure);
                 future.completeExceptionally(failure);
@@ -99,7 +122,7 @@ final class CallExecutor implements JobExecutor {
         });
         var unusedCancel = future.whenComplete((value, failure) -> {
             if (future.isCancelled() && !submitted.cancel(false) && !submitted.isCompletedExceptionally()) {
-                engine.controls.cancelLater(((Handle) submitted.join()).runs());
+                controls.cancelLater(JobHandle.stateOf(submitted.join()).tasks());
             }
         });
         return future;
@@ -118,7 +141,9 @@ final class CallExecutor implements JobExecutor {
     private <T> List<CompletableFuture<T>> run(Work<T> work) {
         JobSpec array = work.spec.asArray(0, work.futures.size() - 1);
         try {
-            work.follow(engine.submit(List.of(array), false, worker == null ? null : farm(work.spec, worker))
+            work.follow((worker == null
+                            ? context.submitter.submitAll(List.of(array))
+                            : context.submitter.farm(List.of(array), farm(work.spec, worker)))
                     .get(0));
         } catch (RuntimeException e) {
             work.abandon(e);
@@ -136,7 +161,10 @@ final class CallExecutor implements JobExecutor {
         String width = Integer.toString(new FarmPlan(call.withResources(request), workers).width(call));
         return FarmPlan.of(
                 call.withProgram(new Program.Java(
-                        program.main(), Ledger.plus(program.arguments(), width), program.options(), program.path())),
+                        program.main(),
+                        ImmutableList.copyOf(Iterables.concat(program.arguments(), List.of(width))),
+                        program.options(),
+                        program.path())),
                 List.of(call),
                 request,
                 workers);
@@ -153,14 +181,14 @@ final class CallExecutor implements JobExecutor {
         private final AtomicInteger unanswered;
 
         Work(Class<?> code, @Nullable Object function, List<?> items) {
-            engine.checkOpen();
+            context.lifetime.checkOpen();
             String text = Calls.write(function, items);
             String token = Spool.newToken();
-            boolean isSimulated = engine.adapter.isSimulated();
-            directory = engine.spool.calls(token);
+            boolean isSimulated = settings.isSimulated();
+            directory = spool.calls(token);
             loader = code.getClassLoader();
             simulated = isSimulated ? new Calls(text::substring, loader) : null;
-            futures = Stream.generate(engine.timeline::<T>newFuture)
+            futures = Stream.generate(() -> timeline.<T>newFuture(context.submitter::hurry))
                     .limit(items.size())
                     .toList();
             unanswered = new AtomicInteger(items.size());
@@ -181,8 +209,8 @@ final class CallExecutor implements JobExecutor {
                     "An executor's job cannot have a key, an array, another program or MPI, got %s",
                     spec);
             if (!isSimulated) {
-                engine.spool.preparePrivate(directory, engine.transport);
-                engine.spool.files.write(directory + "/calls", text);
+                spool.preparePrivate(directory, settings.transport());
+                spool.files.write(directory + "/calls", text);
             }
         }
 
@@ -198,42 +226,44 @@ final class CallExecutor implements JobExecutor {
         /** No future may fail or stay open for this. Clearing removes what is left. */
         private void remove() {
             try {
-                engine.spool.files.delete(List.of(directory));
+                spool.files.delete(List.of(directory));
             } catch (SchedulerException e) {
                 LoggerFactory.getLogger(CallExecutor.class).debug("Cannot remove {}", directory, e);
             }
         }
 
-        void follow(Handle job) {
-            List<Run> runs = job.runs();
-            for (int i = 0; i < runs.size(); i++) {
+        void follow(Tracked submitted) {
+            List<TrackedJob> jobs = submitted.tasks();
+            for (int i = 0; i < jobs.size(); i++) {
                 int index = i;
-                Run run = runs.get(i);
+                TrackedJob job = jobs.get(i);
                 CompletableFuture<T> future = futures.get(i);
-                var unusedEnd = run.end()
-                        .whenComplete((result, closed) -> engine.timeline.callBack(() -> {
+                var unusedEnd = context.services
+                        .table()
+                        .endOf(job)
+                        .whenComplete((result, closed) -> timeline.callBack(() -> {
                             if (closed != null) {
                                 future.completeExceptionally(closed);
                             } else {
-                                answer(index, run, engine.timeline.now().plus(engine.settings.grace()));
+                                answer(index, job, timeline.now().plus(settings.grace()));
                             }
                         }));
                 var unusedCancel = future.whenComplete((value, failure) -> {
                     if (future.isCancelled()) {
-                        engine.controls.cancelLater(List.of(run));
+                        controls.cancelLater(List.of(job));
                     }
                 });
             }
         }
 
         /** The answer of a job that succeeded may take until the deadline to show. */
-        private void answer(int index, Run run, Instant deadline) {
-            JobResult result = run.result().orElseThrow();
+        private void answer(int index, TrackedJob job, Instant deadline) {
+            JobResult result = job.result().orElseThrow();
             CompletableFuture<T> future = futures.get(index);
             Optional<Answer> answer = Optional.empty();
             SchedulerException failure = null;
             try {
-                answer = result.succeeded() || result.outcome() == Outcome.FAILED ? read(index, run) : answer;
+                answer = result.succeeded() || result.outcome() == Outcome.FAILED ? read(index, job) : answer;
             } catch (SchedulerException e) {
                 failure = e;
             } catch (OutOfMemoryError e) {
@@ -242,12 +272,12 @@ final class CallExecutor implements JobExecutor {
             if (answer.isEmpty()
                     && !future.isDone()
                     && (result.succeeded() || failure != null)
-                    && engine.timeline.now().isBefore(deadline)
-                    && !engine.isClosing()) {
-                engine.waits.postpone(ANSWER_PAUSE, () -> answer(index, run, deadline));
+                    && timeline.now().isBefore(deadline)
+                    && !context.lifetime.isClosing()) {
+                context.services.waits().postpone(ANSWER_PAUSE, () -> answer(index, job, deadline));
                 return;
             }
-            if (unanswered.decrementAndGet() == 0 && run.batch().farm == null) {
+            if (unanswered.decrementAndGet() == 0 && job.batch().host() == null) {
                 remove();
             }
             if (answer.isPresent() && !answer.get().isNone()) {
@@ -257,20 +287,19 @@ final class CallExecutor implements JobExecutor {
                         failure != null
                                 ? failure
                                 : result.succeeded()
-                                        ? new SchedulerException(run.id() + " exited before its call had returned")
+                                        ? new SchedulerException(job.id() + " exited before its call had returned")
                                         : new JobFailedException(result));
             }
         }
 
-        private Optional<Answer> read(int index, Run run) {
-            Farm farm = run.batch().farm;
+        private Optional<Answer> read(int index, TrackedJob job) {
+            TaskHost host = job.batch().host();
             if (simulated != null) {
-                return run.result().filter(JobResult::succeeded).map(success -> simulated.run(index));
-            } else if (farm != null) {
-                return farm.records().takeAnswer(run).map(Answer::new);
+                return job.result().filter(JobResult::succeeded).map(success -> simulated.run(index));
+            } else if (host != null) {
+                return host.takeAnswer(job).map(Answer::new);
             }
-            return engine.spool
-                    .files
+            return spool.files
                     .read(directory + "/" + index)
                     .filter(text -> text.endsWith("\n"))
                     .map(text -> new Answer(text.strip()));

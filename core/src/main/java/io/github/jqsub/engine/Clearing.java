@@ -10,6 +10,16 @@ import com.google.common.collect.Sets;
 import com.google.common.graph.Traverser;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.engine.launch.Environments;
+import io.github.jqsub.engine.launch.JavaFiles;
+import io.github.jqsub.engine.spool.BatchFile;
+import io.github.jqsub.engine.spool.KeyIndex;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.spool.WorkerKeys;
+import io.github.jqsub.engine.spool.Writes;
+import io.github.jqsub.engine.state.Batch;
+import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.track.BatchStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -28,7 +38,11 @@ final class Clearing {
     private static final Logger LOG = LoggerFactory.getLogger(Clearing.class);
     private static final long LEFTOVER_SECONDS = Duration.ofDays(1).toSeconds();
 
-    private final Engine engine;
+    private final KeyIndex keys;
+    private final BatchStore store;
+    private final StoredJobs stored;
+    private final Environments environments;
+    private final JavaFiles javaFiles;
     private final Spool spool;
     private final Duration age;
     private final Instant now;
@@ -48,22 +62,34 @@ final class Clearing {
     /** The batches that use each directory of calls, by its token. */
     private final SetMultimap<String, String> callers = HashMultimap.create(16, 1);
 
-    Clearing(Engine engine, Duration age) {
+    Clearing(
+            Spool spool,
+            KeyIndex keys,
+            BatchStore store,
+            StoredJobs stored,
+            Environments environments,
+            JavaFiles javaFiles,
+            Instant now,
+            Duration age) {
         checkArgument(!age.isNegative(), "age must not be negative, got %s", age);
-        this.engine = engine;
-        this.spool = engine.spool;
+        this.keys = keys;
+        this.store = store;
+        this.stored = stored;
+        this.environments = environments;
+        this.javaFiles = javaFiles;
+        this.spool = spool;
         this.age = age;
-        now = engine.timeline.calendar();
+        this.now = now;
     }
 
     /** Under the lock of the keys: returns how many jobs were removed. */
     int run() {
-        engine.keys.refresh();
-        Set<String> indexed = engine.keys.batches();
+
+        Set<String> indexed = keys.batches();
         List<String> tokens = spool.tokensIn(spool.batches());
-        Set<String> damaged = engine.store.forEach(tokens, this::survey);
+        Set<String> damaged = stored.forEach(tokens, this::survey);
         kept.addAll(damaged);
-        Traverser.<String>forGraph(token -> Sets.union(needs.get(token), engine.keys.successorsOf(token)))
+        Traverser.<String>forGraph(token -> Sets.union(needs.get(token), keys.successorsOf(token)))
                 .breadthFirst(List.copyOf(kept))
                 .forEach(kept::add);
 
@@ -79,7 +105,7 @@ final class Clearing {
         Iterator<String> ends =
                 spool.files.tails(Lists.transform(unread, spool::specs), 64).iterator();
         unread.forEach(token -> {
-            if (ends.next().equals(Batch.CLEARED)) {
+            if (ends.next().equals(BatchFile.CLEARED)) {
                 cleared.add(token);
             } else {
                 removeIfAbandoned(spool.batch(token));
@@ -91,7 +117,7 @@ final class Clearing {
                 .forEach(this::removeIfAbandoned);
 
         remove(cleared, Sets.difference(indexed, Set.copyOf(tokens)));
-        engine.environments.sweep(Sets.union(cleared, Sets.difference(sizes.keySet(), unended)));
+        environments.sweep(Sets.union(cleared, Sets.difference(sizes.keySet(), unended)));
         if (!cleared.isEmpty()) {
             removeShared();
         }
@@ -99,41 +125,45 @@ final class Clearing {
     }
 
     private void survey(Batch batch) {
-        sizes.put(batch.token, batch.jobs.size());
-        for (Handle job : batch.jobs) {
-            JobSpec spec = job.spec().orElseThrow();
+        sizes.put(batch.token(), batch.jobs().size());
+        for (Tracked job : batch.jobs()) {
+            JobSpec spec = job.spec();
             if (!job.hasEnded()) {
-                unended.add(batch.token);
+                unended.add(batch.token());
             }
             if (job.result()
                     .filter(result -> age.isZero()
-                            || Duration.between(result.endTime().orElse(batch.time), now)
+                            || Duration.between(
+                                                    result.endTime()
+                                                            .orElse(batch.header()
+                                                                    .time()),
+                                                    now)
                                             .compareTo(age)
                                     >= 0)
                     .isEmpty()) {
-                kept.add(batch.token);
+                kept.add(batch.token());
             }
             // A program that submits a child's key again must get the same parents for theirs.
             if (!job.hasEnded() || spec.key().isPresent()) {
-                spec.dependencies()
-                        .forEach(parent -> batch.idOf(parent)
-                                .filter(id -> !id.isNative())
-                                .ifPresent(id -> needs.put(batch.token, id.token())));
+                spec.dependencies().stream()
+                        .map(batch::idOf)
+                        .filter(id -> !id.isNative())
+                        .forEach(id -> needs.put(batch.token(), id.token()));
             }
-            Farm.employer(spec).ifPresent(farm -> needs.put(farm, batch.token));
+            WorkerKeys.employer(spec).ifPresent(farm -> needs.put(farm, batch.token()));
             Optional.ofNullable(spec.tags().get(CallExecutor.TAG))
                     .filter(Spool::isToken)
-                    .ifPresent(calls -> callers.put(calls, batch.token));
+                    .ifPresent(calls -> callers.put(calls, batch.token()));
         }
     }
 
     /** Marks the batches first, so that a clearing which is cut short shows as one, and the next can finish it. */
     private void remove(Set<String> cleared, Set<String> deletedByHand) {
         overwriteSpecs(cleared);
-        cleared.forEach(engine.store::forget);
+        cleared.forEach(store::forget);
         spool.files.delete(cleared.stream().map(spool::keysOf).toList());
         try {
-            engine.keys.free(Sets.union(cleared, deletedByHand));
+            keys.free(Sets.union(cleared, deletedByHand));
         } catch (SchedulerException e) {
             LOG.debug("The disk may be full, so the jobs' own files go first", e);
             for (String token : cleared) {
@@ -142,7 +172,7 @@ final class Clearing {
                         .map(name -> spool.batch(token) + "/" + name)
                         .toList());
             }
-            engine.keys.free(Sets.union(cleared, deletedByHand));
+            keys.free(Sets.union(cleared, deletedByHand));
         }
         List<String> marks = cleared.stream().map(spool::removalMark).toList();
         try {
@@ -161,7 +191,7 @@ final class Clearing {
     /** Another clearing may be removing some of the same batches. */
     private void overwriteSpecs(Set<String> tokens) {
         try {
-            write(tokens.stream().map(spool::specs), Batch.CLEARED);
+            write(tokens.stream().map(spool::specs), BatchFile.CLEARED);
         } catch (SchedulerException e) {
             Set<String> left = Set.copyOf(Sets.intersection(tokens, Set.copyOf(spool.tokensIn(spool.batches()))));
             if (left.size() == tokens.size()) {
@@ -181,7 +211,7 @@ final class Clearing {
     private void removeShared() {
         List<String> left = spool.tokensIn(spool.batches());
         if (left.isEmpty()) {
-            engine.javaFiles.removeUnlessNeeded();
+            javaFiles.removeUnlessNeeded();
         }
         Set<String> drivers = new HashSet<>(spool.tokensIn(spool.inboxes()));
         drivers.remove(spool.driver);

@@ -5,15 +5,18 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobStuckException;
+import io.github.jqsub.engine.state.JobTable;
+import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.spi.Action;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -26,24 +29,24 @@ import java.util.stream.Stream;
 
 /** Jobs that are waited for and controlled together. */
 final class Group implements JobGroup {
-    private final Engine engine;
-    private final List<? extends Handle> jobs;
+    private final JobHandle.Services services;
+    private final Waits waits;
+    private final Controls controls;
+    private final JobTable table;
+    private final List<? extends Tracked> jobs;
 
-    Group(Engine engine, List<? extends Handle> jobs) {
-        this.engine = engine;
+    Group(JobHandle.Services services, List<? extends Tracked> jobs) {
+        this.services = services;
+        waits = services.waits();
+        controls = services.controls();
+        table = services.table();
         this.jobs = jobs;
-    }
-
-    static List<Run> runs(Collection<? extends Handle> jobs) {
-        List<Run> runs = new ArrayList<>(jobs.size());
-        jobs.forEach(job -> runs.addAll(job.runs()));
-        return runs;
     }
 
     private CompletableFuture<List<JobResult>> end() {
         return CompletableFuture.allOf(jobs.stream()
                         .filter(job -> !job.hasEnded())
-                        .map(Handle::end)
+                        .map(table::endOf)
                         .toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> results());
     }
@@ -54,27 +57,27 @@ final class Group implements JobGroup {
 
     @Override
     public List<Job> jobs() {
-        return Collections.unmodifiableList(jobs);
+        return Collections.unmodifiableList(Lists.transform(jobs, services::handle));
     }
 
     @Override
     public List<JobResult> await() {
-        return engine.waits.until(all.get(), runs(jobs));
+        return waits.until(all.get(), Tracked.tasksOf(jobs));
     }
 
     @Override
     public Optional<List<JobResult>> await(Duration timeout) {
-        return engine.waits.allEnd(jobs, timeout) ? Optional.of(results()) : Optional.empty();
+        return waits.allEnd(jobs, timeout) ? Optional.of(results()) : Optional.empty();
     }
 
     @Override
     public CompletableFuture<List<JobResult>> onEnd() {
-        return engine.waits.forUser(all.get());
+        return waits.forUser(all.get());
     }
 
     @Override
     public CompletableFuture<JobStuckException> onStuck() {
-        return engine.waits.whenStuck(all.get(), runs(jobs));
+        return waits.whenStuck(all.get(), Tracked.tasksOf(jobs));
     }
 
     private final Supplier<CompletableFuture<List<JobResult>>> all = Suppliers.memoize(this::end);
@@ -85,32 +88,33 @@ final class Group implements JobGroup {
                 .limit(jobs.size())
                 .toList();
         Iterator<CompletableFuture<JobResult>> next = places.iterator();
-        synchronized (engine.ledger) {
-            Comparator<Handle> byEnd =
+        synchronized (table) {
+            Comparator<Tracked> byEnd =
                     comparing(job -> job.result().flatMap(JobResult::endTime).orElse(Instant.MAX));
-            jobs.stream().sorted(byEnd).forEach(job -> Waits.forward(job.end(), Runnable::run, next::next));
+            jobs.stream().sorted(byEnd).forEach(job -> Waits.forward(table.endOf(job), Runnable::run, next::next));
         }
-        List<Run> runs = runs(jobs);
-        return places.stream().map(place -> engine.waits.until(place, runs));
+        List<TrackedJob> tasks = Tracked.tasksOf(jobs);
+        return places.stream().map(place -> waits.until(place, tasks));
     }
 
     @Override
     public void cancel() {
-        engine.controls.apply(Action.CANCEL, runs(jobs));
+        controls.apply(Action.CANCEL, Tracked.tasksOf(jobs));
     }
 
     @Override
     public void hold() {
-        engine.controls.apply(Action.HOLD, runs(jobs));
+        controls.apply(Action.HOLD, Tracked.tasksOf(jobs));
     }
 
     @Override
     public void release() {
-        engine.controls.apply(Action.RELEASE, runs(jobs));
+        controls.apply(Action.RELEASE, Tracked.tasksOf(jobs));
     }
 
     @Override
     public String toString() {
-        return jobs.size() + " jobs " + jobs.stream().collect(groupingBy(Job::state, TreeMap::new, counting()));
+        return jobs.size() + " jobs "
+                + jobs.stream().collect(groupingBy(job -> job.status().state(), TreeMap::new, counting()));
     }
 }

@@ -7,6 +7,11 @@ import com.google.common.collect.Comparators;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.engine.base.Alarm;
+import io.github.jqsub.engine.state.JobTable;
+import io.github.jqsub.engine.state.Parents;
+import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,8 +36,9 @@ final class Waits {
     private static final Logger LOG = LoggerFactory.getLogger(Waits.class);
     private static final Duration HELD_WARNING = Duration.ofSeconds(30);
 
-    private final Engine engine;
-    private final Set<Run> stuck = new HashSet<>();
+    private final Timeline timeline;
+    private final JobTable table;
+    private final Set<TrackedJob> stuck = new HashSet<>();
     private final Set<Watch> watches = new LinkedHashSet<>();
     private final Set<Runnable> postponed = ConcurrentHashMap.newKeySet();
     private final Alarm alarm;
@@ -40,26 +46,27 @@ final class Waits {
 
     /** Someone who wants to know if one of these jobs, or one that they wait for, can never start. */
     private static final class Watch {
-        final List<Run> runs;
+        final List<TrackedJob> jobs;
         final CompletableFuture<JobStuckException> told = new CompletableFuture<>();
 
-        Watch(List<Run> runs) {
-            this.runs = runs;
+        Watch(List<TrackedJob> jobs) {
+            this.jobs = jobs;
         }
     }
 
-    Waits(Engine engine) {
-        this.engine = engine;
-        alarm = new Alarm(engine.timeline, Timeline.Lane.RECORDS, this::tellWatches);
+    public Waits(Timeline timeline, JobTable table) {
+        this.timeline = timeline;
+        this.table = table;
+        alarm = new Alarm(timeline, Timeline.Lane.RECORDS, this::tellWatches);
     }
 
-    /** Notes, under the ledger's lock, whether a job can never start. */
-    void setStuck(Run run, boolean isStuck) {
+    /** Notes, under the table's lock, whether a job can never start. */
+    void setStuck(TrackedJob job, boolean isStuck) {
         if (!isStuck) {
-            stuck.remove(run);
-        } else if (stuck.add(run)) {
+            stuck.remove(job);
+        } else if (stuck.add(job)) {
             if (stuck.size() == 1) {
-                LOG.warn("{} cannot start unless someone changes it or the cluster", run);
+                LOG.warn("{} cannot start unless someone changes it or the cluster", job);
             }
             alarm.ringWithin(Duration.ZERO);
         }
@@ -67,23 +74,23 @@ final class Waits {
 
     /** One answer of the scheduler may show thousands of jobs as stuck, so the watches are gone through once for all of them. */
     private void tellWatches() {
-        synchronized (engine.ledger) {
+        synchronized (table) {
             List.copyOf(watches).forEach(this::tell);
         }
     }
 
     private void tell(Watch watch) {
-        Optional<Run> blocked = stuck.isEmpty() ? Optional.empty() : find(watch.runs, stuck::contains);
-        blocked.ifPresent(run -> {
+        Optional<TrackedJob> blocked = stuck.isEmpty() ? Optional.empty() : find(watch.jobs, stuck::contains);
+        blocked.ifPresent(job -> {
             watches.remove(watch);
             watch.told.complete(
-                    new JobStuckException(run.id(), run.status.reason().orElse("no reason given")));
+                    new JobStuckException(job.id(), job.status().reason().orElse("no reason given")));
         });
     }
 
-    private Watch watch(List<Run> runs) {
-        Watch watch = new Watch(runs);
-        synchronized (engine.ledger) {
+    private Watch watch(List<TrackedJob> jobs) {
+        Watch watch = new Watch(jobs);
+        synchronized (table) {
             watches.add(watch);
             tell(watch);
         }
@@ -91,28 +98,28 @@ final class Waits {
     }
 
     private void forget(Watch watch) {
-        synchronized (engine.ledger) {
+        synchronized (table) {
             watches.remove(watch);
         }
     }
 
     /** Returns a user's future that completes when one of the jobs is stuck, and is cancelled if they end first. */
-    CompletableFuture<JobStuckException> whenStuck(CompletableFuture<?> end, List<Run> runs) {
-        Watch watch = watch(runs);
+    CompletableFuture<JobStuckException> whenStuck(CompletableFuture<?> end, List<TrackedJob> jobs) {
+        Watch watch = watch(jobs);
         var unusedEnd = end.whenComplete((result, failure) -> watch.told.cancel(false));
         CompletableFuture<JobStuckException> future = forUser(watch.told);
         var unusedStop = future.whenComplete((exception, failure) -> forget(watch));
         return future;
     }
 
-    <T> T until(CompletableFuture<T> future, List<Run> runs) {
+    <T> T until(CompletableFuture<T> future, List<TrackedJob> jobs) {
         if (!future.isDone()) {
-            Watch watch = watch(runs);
+            Watch watch = watch(jobs);
             try {
                 CompletableFuture<?> either = CompletableFuture.anyOf(future, watch.told);
                 Optional<Duration> look = Optional.of(HELD_WARNING);
-                while (!engine.timeline.await(either, look)) {
-                    look = warnsOfHold(runs) ? Optional.empty() : look.map(time -> time.multipliedBy(2));
+                while (!timeline.await(either, look)) {
+                    look = warnsOfHold(jobs) ? Optional.empty() : look.map(time -> time.multipliedBy(2));
                 }
             } finally {
                 forget(watch);
@@ -126,26 +133,27 @@ final class Waits {
         return value(future);
     }
 
-    private boolean warnsOfHold(List<Run> runs) {
-        synchronized (engine.ledger) {
-            Optional<Run> held = find(runs, run -> run.status.state() == JobState.HELD);
-            held.ifPresent(run -> LOG.warn("Waiting for {}, which will not start until someone releases it", run));
+    private boolean warnsOfHold(List<TrackedJob> jobs) {
+        synchronized (table) {
+            Optional<TrackedJob> held = find(jobs, job -> job.status().state() == JobState.HELD);
+            held.ifPresent(job -> LOG.warn("Waiting for {}, which will not start until someone releases it", job));
             return held.isPresent();
         }
     }
 
     /** Returns one of these jobs, or of those that they wait for, that passes the test. */
-    private static Optional<Run> find(List<Run> runs, Predicate<Run> test) {
-        Set<Gate> seen = new HashSet<>();
-        Deque<Run> open = new ArrayDeque<>(runs);
+    private static Optional<TrackedJob> find(List<TrackedJob> jobs, Predicate<TrackedJob> test) {
+        Set<Parents> seen = new HashSet<>();
+        Deque<TrackedJob> open = new ArrayDeque<>(jobs);
         while (!open.isEmpty()) {
-            Run run = open.remove();
-            if (!run.hasEnded() && !run.cancelled) {
-                if (test.test(run)) {
-                    return Optional.of(run);
+            TrackedJob job = open.remove();
+            if (!job.hasEnded() && !job.isCancelled()) {
+                if (test.test(job)) {
+                    return Optional.of(job);
                 }
-                if (run.parents != null && seen.add(run.parents)) {
-                    open.addAll(run.parents.all());
+                Parents parents = job.parents();
+                if (parents != null && seen.add(parents)) {
+                    open.addAll(parents.all());
                 }
             }
         }
@@ -153,21 +161,20 @@ final class Waits {
     }
 
     <T> Optional<T> atMost(CompletableFuture<T> future, Duration timeout) {
-        return future.isDone() || engine.timeline.await(future, Optional.of(timeout))
+        return future.isDone() || timeline.await(future, Optional.of(timeout))
                 ? Optional.of(value(future))
                 : Optional.empty();
     }
 
     /** Waits for jobs one after another, so that a wait that runs out leaves nothing behind on any of them. */
-    boolean allEnd(List<? extends Handle> jobs, Duration timeout) {
-        Instant start = engine.timeline.now();
-        for (Handle job : jobs) {
+    boolean allEnd(List<? extends Tracked> jobs, Duration timeout) {
+        Instant start = timeline.now();
+        for (Tracked job : jobs) {
             if (!job.hasEnded()
                     && atMost(
-                                    job.end(),
+                                    table.endOf(job),
                                     Comparators.max(
-                                            Duration.ZERO,
-                                            timeout.minus(Duration.between(start, engine.timeline.now()))))
+                                            Duration.ZERO, timeout.minus(Duration.between(start, timeline.now()))))
                             .isEmpty()) {
                 return false;
             }
@@ -178,7 +185,7 @@ final class Waits {
     /** Runs a callback on which a user's future depends after a pause, or as soon as the engine closes. */
     void postpone(Duration pause, Runnable callback) {
         postponed.add(callback);
-        engine.timeline.schedule(Timeline.Lane.RECORDS, pause, () -> resume(callback));
+        timeline.schedule(Timeline.Lane.RECORDS, pause, () -> resume(callback));
         if (closed) {
             resume(callback);
         }
@@ -186,7 +193,7 @@ final class Waits {
 
     private void resume(Runnable callback) {
         if (postponed.remove(callback)) {
-            engine.timeline.callBack(callback);
+            timeline.callBack(callback);
         }
     }
 
@@ -206,8 +213,8 @@ final class Waits {
 
     /** Returns a copy of a future whose dependents run as callbacks. */
     <T> CompletableFuture<T> forUser(CompletableFuture<T> future) {
-        CompletableFuture<T> copy = engine.timeline.newFuture();
-        forward(future, future.isDone() ? Runnable::run : engine.timeline::callBack, () -> copy);
+        CompletableFuture<T> copy = timeline.newFuture();
+        forward(future, future.isDone() ? Runnable::run : timeline::callBack, () -> copy);
         return copy;
     }
 

@@ -26,6 +26,7 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.inprocess.InProcessBackEnd;
 import io.github.jqsub.spi.variables.JobVariables;
 import io.github.jqsub.transport.MissingCommandException;
 import io.github.jqsub.transport.Transport;
@@ -39,7 +40,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Runs jobs as processes of this machine. The engine makes children wait for their parents. */
-public final class LocalAdapter implements SchedulerAdapter {
+public final class LocalAdapter implements InProcessBackEnd {
     /** The address word. */
     public static final String DIALECT = "local";
 
@@ -191,13 +192,7 @@ public final class LocalAdapter implements SchedulerAdapter {
     }
 
     @Override
-    public boolean push(Consumer<Observation> listener) {
+    public void push(Consumer<Observation> listener) {
         queue.listen(listener);
-        return true;
-    }
-
-    @Override
-    public boolean isEmbedded() {
-        return true;
     }
 }

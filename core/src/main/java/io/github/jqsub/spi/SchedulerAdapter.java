@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /**
  * One dialect: it writes directives, and runs the scheduler's commands through the transport that it is handed. It owns no
@@ -190,23 +189,5 @@ public interface SchedulerAdapter {
     /** Returns the command line of an interactive job with these directives that runs {@code command}, or a shell if that is empty. */
     default List<String> interactive(Request request, List<String> directives, List<String> command) {
         throw JobRejectedException.unsupported(dialect(), "an interactive job", request.resources());
-    }
-
-    /**
-     * For a back end inside this process: arranges for every later change of a job to be told to the listener, outside
-     * any lock, and returns true. The engine then need not poll.
-     */
-    default boolean push(Consumer<Observation> listener) {
-        return false;
-    }
-
-    /** Returns whether no program runs. An executor then makes its calls in this JVM, and a farm's tasks are plain jobs. */
-    default boolean isSimulated() {
-        return false;
-    }
-
-    /** Returns whether waiting jobs die with this process, so that closing must wait for them and a resume must submit them again. */
-    default boolean isEmbedded() {
-        return false;
     }
 }

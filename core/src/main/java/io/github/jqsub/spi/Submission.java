@@ -61,9 +61,9 @@ public record Submission(
      * @param directory an existing directory in the spool, by an absolute path of any characters, in which the
      *     scheduler's own output and error go to the file that {@link Traits#logFile} names
      * @param hiddenVariables the variables that the submit command must not see, since a job must not inherit them
-     * @param tasks the tasks in order, for back ends that stand in for the wrapper
+     *
      */
-    public record Tracking(String token, String directory, Predicate<String> hiddenVariables, List<Task> tasks) {}
+    public record Tracking(String token, String directory, Predicate<String> hiddenVariables) {}
 
     /** Returns whether this is a native array. */
     public boolean isArray() {

@@ -49,6 +49,11 @@ public interface Timeline extends AutoCloseable {
         return new CompletableFuture<>();
     }
 
+    /** As {@link #newFuture()}, for a future that runs {@code onWait} whenever a thread begins to wait for it or a dependent of it. */
+    default <T> CompletableFuture<T> newFuture(Runnable onWait) {
+        return newFuture();
+    }
+
     /** Drops the tasks that have not started. Callbacks still run. */
     @Override
     void close();

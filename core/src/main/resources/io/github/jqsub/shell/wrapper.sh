@@ -129,7 +129,7 @@ set +f
 # A scheduler that polices memory by itself says so in its log.
 jq_count_logged() {
     jq_logged=0
-    for jq_p in "$jq_dir/$jq_token.log" "$jq_dir/$jq_token.$jq_task.log"; do
+    for jq_p in "$jq_dir/$jq_token.log" "$jq_dir/$jq_token.$jq_native.log"; do
         [ -z "$jq_oom" ] || [ ! -s "$jq_p" ] || jq_logged=$(grep -c -F -e "$jq_oom" "$jq_p")
     done
 }

@@ -8,6 +8,7 @@ import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.engine.base.SystemTimeline;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
@@ -44,7 +45,7 @@ class BoundsTest {
 
     private static int dependents(JobGroup tasks) {
         return tasks.jobs().stream()
-                .mapToInt(job -> ((Handle) job).end().getNumberOfDependents())
+                .mapToInt(job -> ((JobHandle) job).end().getNumberOfDependents())
                 .sum();
     }
 

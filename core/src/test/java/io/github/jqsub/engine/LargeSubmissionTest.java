@@ -11,6 +11,7 @@ import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.engine.spool.Writes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;

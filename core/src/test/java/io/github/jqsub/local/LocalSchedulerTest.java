@@ -14,7 +14,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
-import io.github.jqsub.engine.SystemTimeline;
+import io.github.jqsub.engine.base.SystemTimeline;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

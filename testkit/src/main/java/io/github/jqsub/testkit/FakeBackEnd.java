@@ -20,8 +20,9 @@ import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
-import io.github.jqsub.spi.Task;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.inprocess.Simulation;
+import io.github.jqsub.spi.inprocess.Task;
 import io.github.jqsub.transport.Transport;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One engine's way to a fake cluster. It writes directives as a real dialect does, if it is given one. */
-final class FakeBackEnd implements SchedulerAdapter {
+final class FakeBackEnd implements Simulation {
     private static final Duration LATE = Duration.ofMinutes(10);
 
     /** What is fixed when the cluster is made. */
@@ -104,7 +105,7 @@ final class FakeBackEnd implements SchedulerAdapter {
     public List<String> launch(Request request, List<String> launcher, List<String> command) {
         return settings.dialect()
                 .map(real -> real.launch(request, launcher, command))
-                .orElseGet(() -> SchedulerAdapter.super.launch(request, launcher, command));
+                .orElseGet(() -> Simulation.super.launch(request, launcher, command));
     }
 
     private void reach() {
@@ -125,12 +126,11 @@ final class FakeBackEnd implements SchedulerAdapter {
     }
 
     @Override
-    public Accepted submit(Transport transport, Submission submission, String script) {
+    public Accepted submit(Submission submission, List<Task> tasks) {
         reach();
-        refusal(submission, submission.tracking().orElseThrow().tasks().stream().map(Task::spec))
-                .ifPresent(words -> {
-                    throw new JobRejectedException(words);
-                });
+        refusal(submission, tasks.stream().map(Task::spec)).ifPresent(words -> {
+            throw new JobRejectedException(words);
+        });
         for (NativeId parent : Iterables.concat(submission.afterSuccess(), submission.afterEnd())) {
             if (!remembers(parent.job())) {
                 throw new ParentGoneException("There is no job " + parent.job());
@@ -141,11 +141,12 @@ final class FakeBackEnd implements SchedulerAdapter {
         }
         FakeScheduler.Mishap mishap = scenario.mishaps.poll();
         if (mishap == null) {
-            return new Accepted(cluster.accept(submission), "");
+            return new Accepted(cluster.accept(submission, tasks), "");
         }
         switch (mishap) {
-            case ANSWER_LOST -> cluster.accept(submission);
-            case REQUEST_DELAYED -> cluster.time.at(cluster.time.now().plus(LATE), () -> cluster.accept(submission));
+            case ANSWER_LOST -> cluster.accept(submission, tasks);
+            case REQUEST_DELAYED ->
+                cluster.time.at(cluster.time.now().plus(LATE), () -> cluster.accept(submission, tasks));
             case REQUEST_LOST -> {}
         }
         throw new SchedulerException("The fake scheduler did not answer the submission");
@@ -216,7 +217,7 @@ final class FakeBackEnd implements SchedulerAdapter {
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
         return settings.dialect()
                 .map(real -> real.interactive(request, directives, command))
-                .orElseGet(() -> SchedulerAdapter.super.interactive(request, directives, command));
+                .orElseGet(() -> Simulation.super.interactive(request, directives, command));
     }
 
     static String text(NativeId id) {
@@ -224,17 +225,14 @@ final class FakeBackEnd implements SchedulerAdapter {
     }
 
     @Override
-    public boolean push(Consumer<Observation> listener) {
-        if (!settings.polled()) {
-            this.listener = listener;
-            cluster.listeners.add(listener);
-        }
+    public boolean pushes() {
         return !settings.polled();
     }
 
     @Override
-    public boolean isSimulated() {
-        return true;
+    public void push(Consumer<Observation> listener) {
+        this.listener = listener;
+        cluster.listeners.add(listener);
     }
 
     void disconnect() {

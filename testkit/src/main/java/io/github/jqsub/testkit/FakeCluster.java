@@ -11,6 +11,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.inprocess.Task;
 import io.github.jqsub.transport.ClusterFiles;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -63,9 +64,9 @@ final class FakeCluster {
         return new CachedFiles(files, time::now);
     }
 
-    synchronized String accept(Submission submission) {
+    synchronized String accept(Submission submission, List<Task> tasks) {
 
-        QueuedJob job = new QueuedJob(Integer.toString(jobs.size() + 1), submission, time.now());
+        QueuedJob job = new QueuedJob(Integer.toString(jobs.size() + 1), submission, tasks, time.now());
         jobs.put(job.id, job);
         idOfToken.putIfAbsent(job.token, job.id);
         live += job.live;

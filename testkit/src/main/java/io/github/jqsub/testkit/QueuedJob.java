@@ -2,7 +2,7 @@ package io.github.jqsub.testkit;
 
 import io.github.jqsub.site.Placement;
 import io.github.jqsub.spi.Submission;
-import io.github.jqsub.spi.Task;
+import io.github.jqsub.spi.inprocess.Task;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class QueuedJob {
     /** A job that waits for this one, or for one of its tasks. */
     record Child(QueuedJob job, boolean needsSuccess) {}
 
-    QueuedJob(String id, Submission submission, Instant now) {
+    QueuedJob(String id, Submission submission, List<Task> work, Instant now) {
         Submission.Tracking tracking = submission.tracking().orElseThrow();
         this.id = id;
         token = tracking.token();
@@ -42,7 +42,7 @@ final class QueuedJob {
         submitTime = now;
         earliestStart = submission.request().spec().startTime().orElse(now);
         tasks = new ArrayList<>(submission.size());
-        for (Task task : tracking.tasks()) {
+        for (Task task : work) {
             tasks.add(new QueuedTask(this, tasks.size() + 1, task, submission.held()));
         }
         live = tasks.size();

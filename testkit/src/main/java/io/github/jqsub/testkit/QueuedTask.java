@@ -7,7 +7,7 @@ import io.github.jqsub.api.Signal;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
-import io.github.jqsub.spi.Task;
+import io.github.jqsub.spi.inprocess.Task;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -11,29 +11,35 @@ import java.util.concurrent.TimeoutException;
 final class SimulatedFuture<T> extends CompletableFuture<T> {
     private final SimulatedTime time;
 
-    SimulatedFuture(SimulatedTime time) {
+    private final Runnable onWait;
+
+    SimulatedFuture(SimulatedTime time, Runnable onWait) {
+        this.onWait = onWait;
         this.time = time;
     }
 
     @Override
     public <U> CompletableFuture<U> newIncompleteFuture() {
-        return new SimulatedFuture<>(time);
+        return new SimulatedFuture<>(time, onWait);
     }
 
     @Override
     public T join() {
+        onWait.run();
         time.await(this);
         return super.join();
     }
 
     @Override
     public T get() throws InterruptedException, ExecutionException {
+        onWait.run();
         interruptibly(() -> time.await(this));
         return super.get();
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        onWait.run();
         interruptibly(() -> time.runFor(Duration.ofNanos(unit.toNanos(timeout)), this::isDone));
         return super.get(0, unit);
     }

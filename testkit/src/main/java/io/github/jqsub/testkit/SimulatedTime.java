@@ -176,7 +176,12 @@ final class SimulatedTime {
 
         @Override
         public <T> CompletableFuture<T> newFuture() {
-            return new SimulatedFuture<>(SimulatedTime.this);
+            return newFuture(() -> {});
+        }
+
+        @Override
+        public <T> CompletableFuture<T> newFuture(Runnable onWait) {
+            return new SimulatedFuture<>(SimulatedTime.this, onWait);
         }
 
         @Override

@@ -11,7 +11,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.engine.Planner;
+import io.github.jqsub.engine.plan.Planner;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import java.time.Duration;

@@ -1,0 +1,76 @@
+package io.github.jqsub.engine;
+
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.engine.base.Lifetime;
+import io.github.jqsub.engine.plan.Sites;
+import io.github.jqsub.engine.pool.FarmPlan;
+import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.submit.Attacher;
+import io.github.jqsub.engine.submit.Intake;
+import io.github.jqsub.engine.submit.Order;
+import io.github.jqsub.engine.submit.SubmitQueue;
+import io.github.jqsub.engine.submit.WaitingCalls;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The calls by which jobs come to be followed, each of which returns once the scheduler has them. */
+final class Submitter {
+    private final Lifetime lifetime;
+    private final Sites sites;
+    private final Intake intake;
+    private final Attacher attacher;
+    private final SubmitQueue queue;
+    private final WaitingCalls waiting;
+
+    public Submitter(
+            Lifetime lifetime, Sites sites, Intake intake, Attacher attacher, SubmitQueue queue, WaitingCalls waiting) {
+        this.lifetime = lifetime;
+        this.sites = sites;
+        this.intake = intake;
+        this.attacher = attacher;
+        this.queue = queue;
+        this.waiting = waiting;
+    }
+
+    List<Tracked> submitAll(List<JobSpec> specs) {
+        return specs.size() == 1 && waiting.isCrowdedFor(specs.get(0))
+                ? List.of(waiting.submitAndWait(specs.get(0)))
+                : submit(new Order(specs));
+    }
+
+    CompletableFuture<Job> submitAsync(JobSpec spec) {
+        return waiting.submit(spec);
+    }
+
+    /** Submits the workers for these tasks. A simulation runs the tasks as jobs. */
+    List<Tracked> farm(List<JobSpec> tasks, FarmPlan plan) {
+        lifetime.checkOpen();
+        sites.plannerFor(plan.worker(), false).place(plan.worker());
+        return submit(new Order(tasks).runBy(new BatchHeader.Workers(plan.worker(), plan.workers())));
+    }
+
+    List<Tracked> submit(Order order) {
+        lifetime.checkOpen();
+        waiting.flush();
+        List<TrackedJob> queued = intake.admit(order);
+        List<Tracked> jobs = order.jobs();
+        queue.submit(queued, jobs);
+        return jobs;
+    }
+
+    List<Tracked> attach(List<JobId> ids) {
+        lifetime.checkOpen();
+        List<Tracked> jobs = attacher.find(ids);
+        queue.submit(attacher.follow(jobs), jobs);
+        return jobs;
+    }
+
+    /** Notes that a thread has begun to wait for a job that it gave to {@link #submitAsync}. */
+    void hurry() {
+        waiting.hurry();
+    }
+}

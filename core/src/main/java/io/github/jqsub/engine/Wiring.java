@@ -1,0 +1,252 @@
+package io.github.jqsub.engine;
+
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.engine.base.Lifetime;
+import io.github.jqsub.engine.base.Locks;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.launch.Environments;
+import io.github.jqsub.engine.launch.InheritedEnvironment;
+import io.github.jqsub.engine.launch.JavaFiles;
+import io.github.jqsub.engine.launch.Wrapper;
+import io.github.jqsub.engine.plan.Sites;
+import io.github.jqsub.engine.pool.Farm;
+import io.github.jqsub.engine.spool.Journal;
+import io.github.jqsub.engine.spool.KeyIndex;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.state.Batch;
+import io.github.jqsub.engine.state.Effects;
+import io.github.jqsub.engine.state.JobTable;
+import io.github.jqsub.engine.state.NativeJob;
+import io.github.jqsub.engine.state.TaskHost;
+import io.github.jqsub.engine.state.TrackedArray;
+import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.submit.Attacher;
+import io.github.jqsub.engine.submit.Backlog;
+import io.github.jqsub.engine.submit.BatchJoiner;
+import io.github.jqsub.engine.submit.BatchWriter;
+import io.github.jqsub.engine.submit.Failures;
+import io.github.jqsub.engine.submit.ForeignJobs;
+import io.github.jqsub.engine.submit.Intake;
+import io.github.jqsub.engine.submit.KeyedJobs;
+import io.github.jqsub.engine.submit.Sender;
+import io.github.jqsub.engine.submit.SubmitCommand;
+import io.github.jqsub.engine.submit.SubmitQueue;
+import io.github.jqsub.engine.submit.WaitingCalls;
+import io.github.jqsub.engine.track.BatchStore;
+import io.github.jqsub.engine.track.ControlCommand;
+import io.github.jqsub.engine.track.Controls;
+import io.github.jqsub.engine.track.DuplicateSweeper;
+import io.github.jqsub.engine.track.Endings;
+import io.github.jqsub.engine.track.IdCheck;
+import io.github.jqsub.engine.track.InboxWatcher;
+import io.github.jqsub.engine.track.Marks;
+import io.github.jqsub.engine.track.Peers;
+import io.github.jqsub.engine.track.RecordReader;
+import io.github.jqsub.engine.track.StatusPoller;
+import io.github.jqsub.nfs.FreshFiles;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Makes the parts of one connection, from the bottom up, and carries the {@link Effects} of a job's changes back up to them. */
+final class Wiring implements Effects {
+    final Settings settings;
+    final Locks locks;
+    final Spool spool;
+    final Sites sites;
+    final Listeners listeners;
+    final JobHandle.Services services;
+    final Submitter submitter;
+    final StoredJobs stored;
+    final Terminal terminal;
+    final CallExecutor.Context calls;
+    final Closing closing;
+
+    private final Journal journal;
+    private final KeyIndex keys;
+    private final JavaFiles javaFiles;
+    private final Environments environments;
+    private final BatchStore store;
+    private final Marks marks;
+    private final StatusPoller poller;
+    private final InboxWatcher watcher;
+    private final Controls controls;
+    private final DuplicateSweeper sweeper;
+    private final SubmitQueue queue;
+    private final Waits waits;
+    private final Farm.Context farms;
+
+    Wiring(Settings given) {
+        Timeline timeline = given.timeline();
+        Lifetime lifetime = new Lifetime(timeline);
+        JobTable table = new JobTable(timeline, lifetime, this::note, this);
+        locks = new Locks(table);
+        settings = given.withAdapter(locks.checked(given.adapter()));
+
+        spool = new Spool(locks.checked(FreshFiles.of(settings.transport().files())), settings.spool());
+        journal = new Journal(spool, locks);
+        keys = new KeyIndex(spool, locks);
+        InheritedEnvironment environment = new InheritedEnvironment(
+                settings.transport(), settings.adapter().traits().variables());
+        environments = new Environments(spool, environment, timeline, locks);
+        javaFiles = new JavaFiles(settings, spool, locks);
+        sites = new Sites(settings);
+
+        store = new BatchStore(settings, spool, table, this::farm);
+        marks = new Marks(timeline, spool, journal);
+        Peers peers = new Peers(settings, spool, table);
+        Endings endings = new Endings(settings, lifetime, spool, journal, table, this, marks, peers);
+        RecordReader reader = new RecordReader(settings, lifetime, spool, table, this, marks, peers, endings);
+        poller = new StatusPoller(settings, table, reader);
+        watcher = new InboxWatcher(settings, spool, table, store, reader, poller);
+        controls = new Controls(
+                settings,
+                lifetime,
+                table,
+                reader,
+                marks,
+                new ControlCommand(settings, table, new IdCheck(settings, table), poller, marks));
+        sweeper = new DuplicateSweeper(settings, table, controls);
+
+        waits = new Waits(timeline, table);
+        services = new JobHandle.Services(
+                settings.adapter(), table, waits, controls, new Outputs(spool.files, table, waits, reader));
+        listeners = new Listeners(timeline, services::handle);
+
+        Backlog backlog = new Backlog(settings, lifetime, table);
+        Failures failures = new Failures(settings, lifetime, table, backlog);
+        SubmitCommand command = new SubmitCommand(
+                settings, spool, journal, table, new Wrapper(settings, spool, javaFiles, environments), environment);
+        Sender sender =
+                new Sender(settings, lifetime, spool, journal, table, backlog, failures, command, reader, poller);
+        queue = new SubmitQueue(settings, lifetime, journal, table, sites, backlog, failures, sender, services::handle);
+        Attacher attacher = new Attacher(
+                settings,
+                spool,
+                table,
+                this,
+                store,
+                new ForeignJobs(settings, table, this, reader),
+                new BatchJoiner(settings, spool, journal, table, sites, peers, reader),
+                reader,
+                poller,
+                queue);
+        KeyedJobs keyed = new KeyedJobs(settings, spool, keys, store, attacher);
+        Intake intake = new Intake(
+                table,
+                store,
+                sites,
+                keyed,
+                new BatchWriter(settings, spool, keys, store, environments, javaFiles),
+                attacher);
+        WaitingCalls waiting = new WaitingCalls(
+                settings, lifetime, table, sites, keyed, intake, backlog, queue, controls, services::handle);
+        farms = new Farm.Context(
+                settings, lifetime, locks, spool, keys, javaFiles, sites, table, store, marks, endings, controls,
+                intake, attacher, queue);
+
+        submitter = new Submitter(lifetime, sites, intake, attacher, queue, waiting);
+        stored = new StoredJobs(spool, journal, store, reader);
+        terminal = new Terminal(settings, spool, sites);
+        calls = new CallExecutor.Context(settings, lifetime, spool, submitter, services);
+        closing = new Closing(
+                settings,
+                lifetime,
+                spool,
+                table,
+                waits,
+                environments,
+                marks,
+                poller,
+                controls,
+                sweeper,
+                queue,
+                waiting);
+    }
+
+    Clearing clearing(Duration age) {
+        return new Clearing(
+                spool,
+                keys,
+                store,
+                stored,
+                environments,
+                javaFiles,
+                settings.timeline().calendar(),
+                age);
+    }
+
+    private void note(Batch batch, Journal.Line line) {
+        journal.add(batch, line);
+    }
+
+    private TaskHost farm(Batch batch) {
+        return new Farm(farms, batch);
+    }
+
+    @Override
+    public void statusChanged(TrackedJob job, JobStatus before) {
+        if (job.status().stuck() != before.stuck()) {
+            waits.setStuck(job, job.status().stuck());
+        }
+        listeners.changed(job, before);
+    }
+
+    @Override
+    public void arrayEnded(TrackedArray array) {
+        listeners.tell(array, JobStatus.of(JobState.ENDED));
+    }
+
+    @Override
+    public void submitAgain(TrackedJob job) {
+        queue.submitAgain(job);
+    }
+
+    @Override
+    public void moved(TrackedJob job) {
+        queue.moved(job);
+    }
+
+    @Override
+    public void tell(Action action, TrackedJob job, NativeJob holder, int task) {
+        controls.later(action, job, holder, task);
+    }
+
+    @Override
+    public void watch() {
+        watcher.watch();
+    }
+
+    @Override
+    public void readAgain(TrackedJob job, Instant since) {
+        watcher.readAgain(job, since);
+    }
+
+    @Override
+    public void askOnce(TrackedJob job) {
+        poller.askOnce(job);
+    }
+
+    @Override
+    public void askUntilEnded(TrackedJob job) {
+        poller.askUntilEnded(job);
+    }
+
+    @Override
+    public void removeCopies(TrackedJob job) {
+        sweeper.ended(job);
+    }
+
+    @Override
+    public void mark(TrackedJob job, JobResult result) {
+        marks.ended(job, result);
+    }
+
+    @Override
+    public void batchEnded(Batch batch) {
+        environments.release(batch.header());
+    }
+}

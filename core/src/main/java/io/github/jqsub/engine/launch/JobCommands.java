@@ -1,0 +1,416 @@
+package io.github.jqsub.engine.launch;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.spool.WorkerKeys;
+import io.github.jqsub.format.Times;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.transport.Shell;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The shell text that runs one job: its directory, variables, streams, set-up lines, launcher and program. */
+public final class JobCommands {
+    private static final String INDEX = "{index}";
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
+
+    private final SchedulerAdapter adapter;
+    private final Request request;
+    private final JobSpec spec;
+
+    private final Function<JavaPath, Jvm.Start> jvms;
+
+    /** The origin of a script that runs as written, and the directory from which it was submitted. */
+    private final Optional<Origin> own;
+
+    private final String submitted;
+
+    public JobCommands(SchedulerAdapter adapter, Request request, Function<JavaPath, Jvm.Start> jvms) {
+        this(adapter, request, jvms, Optional.empty(), request.directory());
+    }
+
+    public JobCommands(
+            SchedulerAdapter adapter,
+            Request request,
+            Function<JavaPath, Jvm.Start> jvms,
+            Optional<Origin> own,
+            String submitted) {
+        this.own = own;
+        this.submitted = submitted;
+        this.jvms = jvms;
+        this.adapter = adapter;
+        this.request = request;
+        this.spec = request.spec();
+    }
+
+    /** Returns the job's name, or else its program's. */
+    public static String name(JobSpec spec) {
+        return spec.name()
+                .or(() -> spec.origin()
+                        .flatMap(origin -> origin.get(Aspect.NAME).stream().findFirst()))
+                .orElseGet(() -> spec.program() instanceof Program.Exec exec
+                        ? exec.words().get(0).substring(exec.words().get(0).lastIndexOf('/') + 1)
+                        : spec.program() instanceof Program.Java java
+                                ? java.main().substring(java.main().lastIndexOf('.') + 1)
+                                : "jqsub");
+    }
+
+    /** Returns the absolute path of a caller's file for a task; in an array, an output file always holds the index or the id. */
+    static String path(
+            JobSpec spec,
+            String directory,
+            Path file,
+            boolean isOutput,
+            UnaryOperator<String> text,
+            String index,
+            String id) {
+        String name = Spool.resolve("", file);
+        boolean isArray = spec.array().isPresent();
+        if (isArray && isOutput && !name.contains(INDEX) && !name.contains("{id}") && !name.startsWith("/dev/")) {
+            name += "." + INDEX;
+        }
+        StringBuilder path = new StringBuilder();
+        String literal = file.toString().startsWith("/") ? "" : directory;
+        int end = 0;
+        for (Matcher found = PLACEHOLDER.matcher(name); found.find(); end = found.end()) {
+            literal += name.substring(end, found.start());
+            if (found.group().equals(INDEX) ? !isArray : !isOutput) {
+                literal += found.group();
+            } else if (found.group().equals("{name}")) {
+                literal += name(spec).replaceAll("/|^\\.(?=\\.?$)", "_");
+            } else {
+                path.append(text.apply(literal)).append(found.group().equals(INDEX) ? index : id);
+                literal = "";
+            }
+        }
+        return path.append(text.apply(literal + name.substring(end))).toString();
+    }
+
+    private String word(Path file, boolean isOutput) {
+        return path(
+                spec,
+                request.directory(),
+                file,
+                isOutput,
+                Shell::quote,
+                "\"$JQSUB_INDEX\"",
+                "\"${jq_self:-${JQSUB_JOB_ID:-$$}}\"");
+    }
+
+    /** Returns the text that the program reads from a file of its own, if any. */
+    public Optional<String> scriptText() {
+        return programText().map(text -> isAsWritten() ? OwnScript.wholeText(own.orElseThrow(), text) : text);
+    }
+
+    private boolean isAsWritten() {
+        return own.filter(Origin::isAsWritten).isPresent();
+    }
+
+    private Optional<String> programText() {
+        if (spec.program() instanceof Program.Script script) {
+            return Optional.of(script.text());
+        }
+        return spec.program() instanceof Program.Bash bash
+                        && (isSupervised()
+                                || !prefix().isEmpty()
+                                || !arguments().isEmpty()
+                                || isAsWritten())
+                ? Optional.of((spec.warningBefore().isPresent() && !isAsWritten() ? "trap : USR1; " : "") + bash.text())
+                : Optional.empty();
+    }
+
+    private boolean has(Aspect aspect) {
+        return spec.origin().filter(origin -> origin.has(aspect)).isPresent();
+    }
+
+    private boolean ownHas(Aspect aspect) {
+        return own.isPresent() && has(aspect);
+    }
+
+    private List<String> arguments() {
+        return spec.origin().map(origin -> origin.get(Aspect.ARGUMENTS)).orElse(List.of());
+    }
+
+    private List<String> setup() {
+        return own.map(origin -> spec.setup().stream()
+                        .filter(line -> !origin.get(Aspect.STAND_INS).contains(line))
+                        .toList())
+                .orElse(spec.setup());
+    }
+
+    private boolean inherits() {
+        return spec.inheritsEnvironment() && !ownHas(Aspect.INHERITS_NOTHING);
+    }
+
+    private boolean isSupervised() {
+        return !spec.supervisor().isEmpty();
+    }
+
+    private String supervised(List<String> words) {
+        return isSupervised() ? Shell.join(spec.supervisor()) + " " + Shell.join(words) : Shell.join(words);
+    }
+
+    /** Supervised text runs in a bash of its own, which must get what the set-up lines define. */
+    private boolean handsOverShell() {
+        return isSupervised() && spec.program() instanceof Program.Bash;
+    }
+
+    private List<String> prefix() {
+        return spec.prefix().isEmpty() ? request.site().prefix() : spec.prefix();
+    }
+
+    private List<String> launcher() {
+        ResourceRequest resources = request.resources();
+        return spec
+                .launcher()
+                .or(request.site()::launcher)
+                .orElse(adapter.traits().launcher())
+                .stream()
+                .map(word -> word.replace("{tasks}", Integer.toString(resources.tasks()))
+                        .replace("{threads}", Integer.toString(resources.threadsPerTask())))
+                .toList();
+    }
+
+    /** Returns whether the program is words to run, rather than text to read. */
+    private boolean isCommand() {
+        return spec.program() instanceof Program.Exec || spec.program() instanceof Program.Java;
+    }
+
+    private boolean isLaunched() {
+        return request.resources().isMpi();
+    }
+
+    /** Returns the command line, given the shell word for the file with {@link #scriptText}; empty for text that bash evaluates. */
+    private Optional<String> commandLine(String scriptFile) {
+        List<String> words = new ArrayList<>(prefix());
+        if (isCommand()) {
+            words.addAll(
+                    spec.program() instanceof Program.Java java
+                            ? Jvm.command(java, request, jvms.apply(java.path()))
+                            : ((Program.Exec) spec.program()).words());
+            return Optional.of(supervised(isLaunched() ? adapter.launch(request, launcher(), words) : words));
+        }
+        String interpreter =
+                Shell.join(spec.program() instanceof Program.Script script ? script.interpreter() : List.of("bash"));
+        return programText()
+                .map(text -> (supervised(words) + " "
+                                        + (isAsWritten() ? "${JQSUB_SHELL:-" + interpreter + "}" : interpreter))
+                                .strip()
+                        + " " + scriptFile + (arguments().isEmpty() ? "" : " " + Shell.join(arguments())));
+    }
+
+    /** The variables that the job is given, after those that it inherits. */
+    private Map<String, String> variables() {
+        Map<String, String> variables = new LinkedHashMap<>();
+        if (!adapter.traits().submitDirectoryVariable().isEmpty() && !isAsWritten()) {
+            variables.put(adapter.traits().submitDirectoryVariable(), request.directory());
+        }
+        if (has(Aspect.THREADS) && !isAsWritten()) {
+            variables.put(
+                    "OMP_NUM_THREADS",
+                    spec.origin().orElseThrow().get(Aspect.THREADS).get(0));
+        } else if (spec.resources().threadsPerTask() > 1 && spec.origin().isEmpty()) {
+            variables.put("OMP_NUM_THREADS", Integer.toString(spec.resources().threadsPerTask()));
+        }
+        if (isLaunched() && !isCommand()) {
+            variables.put("JQSUB_LAUNCHER", String.join(" ", adapter.launch(request, launcher(), List.of())));
+        }
+        variables.putAll(spec.environment());
+        return variables;
+    }
+
+    private static String exports(Map<String, String> variables) {
+        StringBuilder text = new StringBuilder();
+        variables.forEach((name, value) -> text.append("export ")
+                .append(name)
+                .append('=')
+                .append(Shell.quote(value))
+                .append('\n'));
+        return text.toString();
+    }
+
+    /** Returns the assignments and the function {@code jq_run} through which the wrapper runs the job. */
+    String forWrapper(String scriptFile) {
+        StringBuilder text = new StringBuilder("jq_cwd=")
+                .append(
+                        ownHas(Aspect.STARTS_AT_HOME) && spec.directory().isEmpty()
+                                ? "$HOME"
+                                : Shell.quote(request.directory()));
+        spec.stdin().ifPresent(file -> text.append(" jq_in=").append(word(file, false)));
+        spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
+        spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
+        text.append(spec.joinsOutput() ? " jq_join=1" : "")
+                .append(spec.isRerunnable() || (isAsWritten() && has(Aspect.RERUN_OPEN)) ? " jq_rerun=1" : "")
+                .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
+                .append(inherits() ? "" : " jq_env=/dev/null")
+                .append(has(Aspect.APPENDS_OUTPUT) ? " jq_keeps_out=1" : "")
+                .append(has(Aspect.APPENDS_ERROR) ? " jq_keeps_err=1" : "")
+                .append(spec.array().isEmpty() || WorkerKeys.employer(spec).isPresent() ? "" : " jq_array=1")
+                .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
+                .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
+        Optional<Duration> limit = request.placement().wallTime();
+        spec.warningBefore()
+                .filter(warning -> !ownHas(Aspect.WARNING))
+                .ifPresent(warning -> text.append(" jq_warn=")
+                        .append(limit.orElseThrow().minus(warning).toSeconds())
+                        .append(" jq_lead=")
+                        .append(warning.toSeconds()));
+        String run = run(scriptFile, limit, text);
+        return text.append("\njq_run() {\n")
+                .append(run)
+                .append("\n}\n")
+                .append(own.map(origin -> OwnScript.files(origin, name(spec), submitted, scriptFile))
+                        .orElse(""))
+                .toString();
+    }
+
+    /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
+    public String forFarm(String scriptFile) {
+        StringBuilder text = new StringBuilder(
+                        "export OMP_NUM_THREADS=" + spec.resources().threadsPerTask() + "\n")
+                .append(surroundings());
+        String run = run(scriptFile, spec.resources().wallTime(), text);
+        return text.append('\n').append(run).toString();
+    }
+
+    /** Returns the job as a command that leaves a shell's variables and streams as they were, if it is just a program's path and words. */
+    public Optional<String> asSimpleCommand() {
+        if (!(spec.program() instanceof Program.Exec exec && exec.words().get(0).contains("/"))
+                || needsBash()
+                || isSupervised()
+                || !prefix().isEmpty()
+                || spec.array().isPresent()
+                || spec.resources().wallTime().isPresent()
+                || spec.stdin().isPresent()
+                || spec.stdout().isPresent()
+                || spec.stderr().isPresent()
+                || spec.joinsOutput()) {
+            return Optional.empty();
+        }
+        StringBuilder text = new StringBuilder("cd ")
+                .append(Shell.quote(request.directory()))
+                .append(" && OMP_NUM_THREADS=1 ");
+        allVariables(Optional.empty())
+                .forEach((name, value) ->
+                        text.append(name).append('=').append(Shell.quote(value)).append(' '));
+        return Optional.of(text.append(Shell.join(exec.words())).toString());
+    }
+
+    /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
+    private String run(String scriptFile, Optional<Duration> limit, StringBuilder text) {
+        Optional<String> command = commandLine(Shell.quote(scriptFile));
+        boolean needsBash = needsBash();
+        if (needsBash) {
+            StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
+            setup().forEach(line ->
+                    bash.append("jq_line=").append(Shell.quote(line)).append("; eval \"$jq_line\" || jq_failed; "));
+            text.append(" jq_text=")
+                    .append(Shell.quote(bash
+                            + command.map(line -> "exec " + line)
+                                    .orElseGet(() -> ((Program.Bash) spec.program()).text())));
+        }
+        return exports(allVariables(limit)) + (needsBash ? "jq_bash" : "jq_exec " + command.orElseThrow());
+    }
+
+    /** Returns the variables that tell the job of its allocation, and then its own. */
+    private Map<String, String> allVariables(Optional<Duration> limit) {
+        Map<String, String> allocation = new LinkedHashMap<>();
+        ResourceRequest resources = spec.resources();
+        resources.totalCpus().ifPresent(cpus -> allocation.put("JQSUB_CPUS", Integer.toString(cpus)));
+        resources.totalMemory().ifPresent(memory -> allocation.put("JQSUB_MEMORY_MIB", Long.toString(memory.toMib())));
+        limit.ifPresent(time -> allocation.put("JQSUB_WALL_SECONDS", Long.toString(Times.seconds(time))));
+        if (resources.isExclusive()) {
+            allocation.put("JQSUB_EXCLUSIVE", "1");
+        }
+        allocation.putAll(variables());
+        return allocation;
+    }
+
+    /** Returns the commands that enter the job's directory and open the files that it names. */
+    private String surroundings() {
+        StringBuilder text = new StringBuilder("cd ")
+                .append(Shell.quote(request.directory()))
+                .append(" || exit\n");
+        spec.stdin()
+                .ifPresent(
+                        file -> text.append("exec <").append(word(file, false)).append(" || exit\n"));
+        spec.stdout()
+                .ifPresent(file -> text.append(has(Aspect.APPENDS_OUTPUT) ? "exec >>" : "exec >")
+                        .append(word(file, true))
+                        .append(" || exit\n"));
+        spec.stderr()
+                .ifPresent(file -> text.append(has(Aspect.APPENDS_ERROR) ? "exec 2>>" : "exec 2>")
+                        .append(word(file, true))
+                        .append(" || exit\n"));
+        return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
+    }
+
+    /** Only bash can hand exported functions on to a script. */
+    private boolean needsBash() {
+        return (!isCommand() && (programText().isEmpty() || (inherits() && isShell())))
+                || !setup().isEmpty()
+                || handsOverShell();
+    }
+
+    private boolean isShell() {
+        return !(spec.program() instanceof Program.Script script)
+                || script.interpreter().stream().anyMatch(word -> word.matches("(.*/)?(ba|da|k|z|c|tc)?sh"));
+    }
+
+    /** Returns commands that run the job without the wrapper. */
+    public String standalone() {
+        StringBuilder text = new StringBuilder();
+        spec.array()
+                .ifPresent(indices -> text.append("export JQSUB_INDEX=")
+                        .append(index(indices))
+                        .append('\n'));
+        text.append(surroundings()).append(exports(variables()));
+        scriptText()
+                .ifPresent(script -> text.append(
+                                "export jq_script=\"$(mktemp)\"\ntrap 'rm -f \"$jq_script\"' EXIT\nprintf %s ")
+                        .append(Shell.quote(script))
+                        .append(" >\"$jq_script\"\n"));
+        Optional<String> command = commandLine("\"$jq_script\"");
+        if (command.isPresent() && spec.setup().isEmpty()) {
+            return text.append(command.get()).append('\n').toString();
+        }
+        StringBuilder bash = new StringBuilder(handsOverShell() ? "set -a\n" : "");
+        spec.setup().forEach(line -> bash.append("{ ").append(line).append("\n} || exit\n"));
+        bash.append(command.orElseGet(() -> ((Program.Bash) spec.program()).text()));
+        return text.append("bash -c ")
+                .append(Shell.quote(bash.toString()))
+                .append('\n')
+                .toString();
+    }
+
+    /** Returns shell text for the caller's index of the native task, which counts from 1. */
+    private String index(Indices indices) {
+        if (indices.size() == 1) {
+            return Integer.toString(indices.get(0));
+        }
+        String task = adapter.traits().taskExpression();
+        int step = indices.get(1) - indices.get(0);
+        return indices.equals(Indices.range(indices.get(0), indices.get(indices.size() - 1), step))
+                ? "$((" + indices.get(0) + " + (" + task + " - 1) * " + step + "))"
+                : "$(set -- " + indices.stream().mapToObj(Integer::toString).collect(joining(" ")) + "; shift $(("
+                        + task + " - 1)); echo $1)";
+    }
+}

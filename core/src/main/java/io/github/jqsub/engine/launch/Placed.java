@@ -1,0 +1,22 @@
+package io.github.jqsub.engine.launch;
+
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.spi.Request;
+import java.util.List;
+
+/**
+ * What a site and a dialect made of a spec. Specs that ask for the same share one.
+ *
+ * @param request the first such spec, with its placement
+ * @param directives the adapter's, then the site's, then the caller's raw ones
+ * @param notes what a plan says besides the placement's notes
+ * @param allocated what the job is told that it has: its request, with what its raw options add
+ */
+public record Placed(Request request, List<String> directives, List<String> notes, ResourceRequest allocated) {
+    /** Returns the request of one of the specs. */
+    public Request requestFor(JobSpec spec, String directory) {
+        return new Request(
+                spec, request.site(), request.placement(), JobFiles.directory(spec, directory), request.zone());
+    }
+}

@@ -1,0 +1,197 @@
+package io.github.jqsub.engine.launch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Lists;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.spool.Writes;
+import io.github.jqsub.shell.ShellText;
+import io.github.jqsub.spi.NodeSteps;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.variables.JobVariables;
+import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Shell;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** Writes the script that is submitted, and the private files from which it takes each task's commands. */
+public final class Wrapper {
+    /** The wrapper's exit code when the parents' records did not show in time. */
+    public static final int PARENTS_UNKNOWN = 95;
+    /** Its exit code when the scheduler restarts a job that is not rerunnable. */
+    public static final int RERUN_REFUSED = 96;
+
+    /** Its exit code when it cannot use the spool. */
+    public static final int SPOOL_UNSEEN = 97;
+
+    /** Each task parses a whole file, so files are kept near this size. */
+    private static final int FILE_BYTES = 8 << 10;
+
+    private static final String TEXT = ShellText.read("wrapper.sh");
+
+    private final Settings settings;
+    private final Spool spool;
+    private final JavaFiles javaFiles;
+    private final Environments environments;
+
+    public Wrapper(Settings settings, Spool spool, JavaFiles javaFiles, Environments environments) {
+        this.settings = settings;
+        this.spool = spool;
+        this.javaFiles = javaFiles;
+        this.environments = environments;
+    }
+
+    public static String header(SchedulerAdapter adapter, Submission submission) {
+        StringBuilder text = new StringBuilder("#!" + OwnScript.shell(submission) + "\n");
+        adapter.header(submission).forEach(line -> text.append(line).append('\n'));
+        return text.toString();
+    }
+
+    /**
+     * Writes the files of a submission, and returns its script.
+     *
+     * @param needs the jobs whose records must show success
+     */
+    public String write(Submission submission, List<Launch> launches, Needs needs) {
+        List<JobFiles> jobs = Lists.transform(launches, Launch::job);
+        SchedulerAdapter adapter = settings.adapter();
+        ClusterFiles files = spool.files;
+        Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
+        BatchHeader batch = jobs.get(0).batch();
+        UnaryOperator<JobSpec> staged = spec -> javaFiles.staged(spec, batch.copies());
+        String token = submission.tracking().orElseThrow().token();
+        Map<Integer, Launch> bySpec = new HashMap<>();
+        launches.forEach(launch -> bySpec.putIfAbsent(launch.job().specIndex(), launch));
+        Function<JobFiles, JobCommands> commands = job -> new JobCommands(
+                adapter,
+                requireNonNull(bySpec.get(job.specIndex())).request(staged),
+                jvms,
+                job.ownScript(),
+                batch.jobDirectory());
+        Function<JobFiles, String> scriptFile = job -> batch.directory() + "/" + token + ".s" + job.specIndex();
+        // The bodies are measured first. Those that memory cannot keep are made again.
+        Map<Integer, String> kept = new HashMap<>();
+        Function<JobFiles, String> bodies = job -> Objects.requireNonNullElseGet(
+                kept.get(job.specIndex()), () -> commands.apply(job).forWrapper(scriptFile.apply(job)));
+        Set<Integer> measured = new HashSet<>();
+        Set<String> folders = new LinkedHashSet<>();
+        Writes texts = new Writes(files);
+        long bytes = 0;
+        for (JobFiles job : jobs) {
+            if (measured.add(job.specIndex())) {
+                JobCommands own = commands.apply(job);
+                own.scriptText().ifPresent(text -> texts.put(scriptFile.apply(job), text));
+                String body = own.forWrapper(scriptFile.apply(job));
+                if (bytes < Writes.PIECE) {
+                    kept.put(job.specIndex(), body);
+                }
+                bytes += body.length();
+            }
+            folders.addAll(job.outputFolders());
+        }
+        files.makeDirectories(List.copyOf(folders), false);
+        int perFile = (int) Math.max(1, FILE_BYTES / (bytes / jobs.size() + 64));
+        for (int first = 0; first < jobs.size(); first += perFile) {
+            texts.put(
+                    batch.directory() + "/" + token + ".t" + first / perFile,
+                    tasks(jobs, first, Math.min(jobs.size(), first + perFile), bodies));
+        }
+        if (!needs.parents.isEmpty() && !needs.written) {
+            texts.put(
+                    batch.directory() + "/" + needs.name + ".needs",
+                    needs.parents.stream()
+                            .map(job -> job.batch().token() + "/" + job.index() + "\n")
+                            .collect(joining()));
+        }
+        texts.flush();
+        needs.written = true;
+        // The scheduler passes a script's variables on, and sets its own over them. Another driver's are in the spool.
+        boolean isAsWritten =
+                jobs.get(0).ownScript().filter(Origin::isAsWritten).isPresent();
+        boolean isPassed = isAsWritten && environments.ownName().equals(batch.environment());
+        Traits traits = adapter.traits();
+        NodeSteps steps = adapter.nodeSteps(submission);
+        return header(adapter, submission)
+                + (traits.prologue().isEmpty() || isAsWritten ? "" : traits.prologue() + "\n")
+                + "jq_dir=" + Shell.quote(batch.directory())
+                + " jq_env=" + Shell.quote(environments.script(batch)) + " jq_token=" + token
+                + " jq_passed=" + (isPassed ? "1" : "") + " jq_per=" + perFile
+                + " jq_needs=" + needs.parents.size()
+                + " jq_list=" + needs.name
+                + " jq_attempt=" + launches.get(0).attempt()
+                + " jq_reserved=,"
+                + traits.reservedExitCodes().stream()
+                        .sorted()
+                        .map(code -> code + ",")
+                        .collect(joining())
+                + "\njq_native=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\"\n"
+                + "jq_task=$((" + submission.indices().map(Wrapper::position).orElse("1") + "))"
+                + " jq_id=\"" + traits.idExpression() + "\""
+                + " jq_lag=" + traits.signalLag().toMillis() / 1000.0
+                + " jq_oom=" + Shell.quote(traits.memoryKillWords())
+                + " jq_forward=" + steps.forwardedSignal() + " jq_wall="
+                + (traits.has(Traits.Quirk.COUNTS_SUSPENSION) ? "1" : "")
+                + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
+                + "export " + JobVariables.PASSED_IN + "=" + traits.variables() + "\n" + "jq_epilogue() {\n:\n"
+                + steps.epilogue() + "\n}\n"
+                + "jq_own_steps() {\n:\n" + steps.ownScript() + "\n}\n"
+                + "jq_leave_array() {\n:\n"
+                + (submission.isArray() ? traits.leaveArray() : "") + "\n}\n"
+                + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
+                + TEXT;
+    }
+
+    /** Returns shell arithmetic for a task's position in its submission, from 1, given the scheduler's index in {@code jq_native}. */
+    static String position(Indices indices) {
+        int step = indices.step().orElse(1);
+        StringBuilder sum = new StringBuilder("(jq_native - " + indices.get(0) + ") / " + step + " + 1");
+        for (int i = 1; indices.step().isEmpty() && i < indices.size(); i++) {
+            int gap = indices.get(i) - indices.get(i - 1) - 1;
+            if (gap > 0) {
+                sum.append(" - (jq_native >= ")
+                        .append(indices.get(i))
+                        .append(") * ")
+                        .append(gap);
+            }
+        }
+        return sum.toString();
+    }
+
+    private static String tasks(List<JobFiles> jobs, int from, int to, Function<JobFiles, String> bodies) {
+        StringBuilder text = new StringBuilder("case $jq_task in\n");
+        Map<Integer, JobFiles> used = new LinkedHashMap<>();
+        for (int i = from; i < to; i++) {
+            JobFiles job = jobs.get(i);
+            text.append(i + 1)
+                    .append(") jq_index=")
+                    .append(job.index())
+                    .append(" jq_spec=")
+                    .append(job.specIndex());
+            job.arrayIndex()
+                    .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
+            text.append(";;\n");
+            used.putIfAbsent(job.specIndex(), job);
+        }
+        text.append("esac\njq_self=${jq_dir+${jq_dir##*/}}-$jq_index\ncase $jq_spec in\n");
+        used.forEach((spec, job) ->
+                text.append(spec).append(") ").append(bodies.apply(job)).append(";;\n"));
+        return text.append("esac\n").toString();
+    }
+}

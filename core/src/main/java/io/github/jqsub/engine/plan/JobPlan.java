@@ -1,0 +1,112 @@
+package io.github.jqsub.engine.plan;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Joiner;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.launch.JobCommands;
+import io.github.jqsub.engine.launch.Jvm;
+import io.github.jqsub.engine.launch.Placed;
+import io.github.jqsub.engine.launch.Wrapper;
+import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.SchedulerAdapter;
+import io.github.jqsub.spi.Submission;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/** A plan. Its script and reasons are written when they are read. */
+final class JobPlan implements Plan {
+    private final SchedulerAdapter adapter;
+    private final Placed placed;
+    private final Request request;
+
+    JobPlan(SchedulerAdapter adapter, Placed placed, Request request) {
+        this.adapter = adapter;
+        this.placed = placed;
+        this.request = request;
+    }
+
+    @Override
+    public Optional<String> queue() {
+        return request.placement().queueName();
+    }
+
+    @Override
+    public ResourceRequest resources() {
+        return request.resources();
+    }
+
+    @Override
+    public String reason() {
+        return request.placement().reason();
+    }
+
+    @Override
+    public Map<String, String> otherQueues() {
+        return request.placement().otherQueues();
+    }
+
+    @Override
+    public List<String> notes() {
+        ImmutableList.Builder<String> notes = ImmutableList.<String>builder()
+                .addAll(request.placement().notes())
+                .addAll(placed.notes());
+        if (!request.spec().dependencies().isEmpty() && !Settings.isEmbedded(adapter)) {
+            notes.add("The job waits for "
+                    + Ascii.truncate(Joiner.on(", ").join(request.spec().dependencies()), 200, "...") + ". "
+                    + switch (adapter.traits().waiting()) {
+                        case NOTHING -> "This scheduler cannot wait for another job, so";
+                        case WHOLE_JOBS ->
+                            "If a parent is one task of an array, has retries or was not submitted by jqsub,";
+                        case TASKS -> "If a parent has retries or was not submitted by jqsub,";
+                    }
+                    + " the job is submitted held and this program releases it. If the program is gone by then, the job stays"
+                    + " held until another one attaches it or submits its key.");
+        }
+        return notes.build();
+    }
+
+    Submission submission() {
+        JobSpec spec = request.spec();
+        return new Submission(
+                request,
+                placed.directives(),
+                JobCommands.name(spec),
+                Submission.indicesFor(spec.taskCount()),
+                spec.throttle(),
+                spec.isHeld(),
+                List.of(),
+                List.of(),
+                Optional.empty());
+    }
+
+    @Override
+    public String script() {
+        return Wrapper.header(adapter, submission()) + new JobCommands(adapter, request, Jvm.Start::here).standalone();
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner("\n");
+        text.add("Site:    " + request.site());
+        ResourceRequest asked = request.spec().resources();
+        text.add("Request: " + asked);
+        if (!resources().toString().equals(asked.toString())) {
+            text.add("Becomes: " + resources());
+        }
+        text.add("Queue:   " + queue().map(name -> name + ", because ").orElse("") + reason());
+        ImmutableMap.copyOf(otherQueues())
+                .asMultimap()
+                .inverse()
+                .asMap()
+                .forEach((why, names) -> text.add("  not " + String.join(", ", names) + ": " + why));
+        notes().forEach(note -> text.add("Note:    " + note));
+        return text.add("").add(script()).toString();
+    }
+}

@@ -1,0 +1,360 @@
+package io.github.jqsub.engine.spool;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import io.github.jqsub.api.Chunk;
+import io.github.jqsub.api.Dependency;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Origin.Aspect;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Retry;
+import io.github.jqsub.transport.Shell;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Turns a spec into {@code name=value} fields and back. A list repeats its name; what was not stated is left out. */
+public final class SpecCodec {
+    private static final String ORIGIN = "origin";
+
+    private SpecCodec() {}
+
+    private static String field(Aspect aspect) {
+        return ORIGIN + "." + Ascii.toLowerCase(aspect.name());
+    }
+
+    /** Returns the fields of a spec, with each parent under the name that {@code parents} gives it. */
+    public static List<String> encode(JobSpec spec, Function<Dependency, String> parents) {
+        Fields out = new Fields();
+        out.add("key", spec.key());
+        out.add("name", spec.name());
+        encode(spec.program(), out);
+        encode(spec.resources(), out);
+        out.add("queue", spec.queue());
+        out.add("account", spec.account());
+        out.add("directory", spec.directory());
+        spec.environment().forEach((name, value) -> out.add("env." + name, value));
+        out.flag("clean-environment", !spec.inheritsEnvironment());
+        out.addAll("setup", spec.setup());
+        out.add("stdin", spec.stdin());
+        out.add("stdout", spec.stdout());
+        out.add("stderr", spec.stderr());
+        out.flag("joined", spec.joinsOutput());
+        spec.mail().ifPresent(mail -> {
+            out.add("mail", mail.address());
+            out.addAll("mail-event", mail.events());
+        });
+        out.flag("hold", spec.isHeld());
+        out.add("start", spec.startTime());
+        out.flag("rerunnable", spec.isRerunnable());
+        spec.tags().forEach((name, value) -> out.addAll("tag", List.of(name, value)));
+        out.add("array", spec.array());
+        spec.throttle().ifPresent(tasks -> out.add("throttle", tasks));
+        spec.dependencies()
+                .forEach(on -> out.add(on.needsSuccess() ? "after-success" : "after-end", parents.apply(on)));
+        out.add("warning", spec.warningBefore());
+        spec.retry()
+                .ifPresent(retry ->
+                        out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor())));
+        spec.launcher().ifPresent(words -> {
+            out.flag("own-launcher", true);
+            out.addAll("launcher", words);
+        });
+        out.addAll("prefix", spec.prefix());
+        out.addAll("supervisor", spec.supervisor());
+        spec.options()
+                .forEach(option -> out.addAll("option", List.of(option.dialect(), option.name(), option.value())));
+        spec.origin().ifPresent(origin -> {
+            out.add(ORIGIN, origin.dialect());
+            origin.aspects().forEach((aspect, texts) -> {
+                out.add(field(aspect), texts.size());
+                out.addAll(field(aspect), texts);
+            });
+        });
+        return out.list;
+    }
+
+    private static void encode(Program program, Fields out) {
+        if (program instanceof Program.Exec exec) {
+            out.addAll("command", exec.words());
+        } else if (program instanceof Program.Bash bash) {
+            out.add("shell", bash.text());
+        } else if (program instanceof Program.Script script) {
+            out.addAll("interpreter", script.interpreter());
+            out.add("script", script.text());
+        } else if (program instanceof Program.Java java) {
+            out.add("java", java.main());
+            out.addAll("argument", java.arguments());
+            out.addAll("jvm-option", java.options());
+        }
+    }
+
+    private static void encode(ResourceRequest request, Fields out) {
+        switch (request.shape()) {
+            case SINGLE -> {}
+            case WHOLE_NODES -> out.add("whole-nodes", request.tasks());
+            case MPI -> {
+                out.add("tasks", request.tasks());
+                request.tasksPerNode().ifPresent(tasks -> out.add("tasks-per-node", tasks));
+                request.minNodes()
+                        .ifPresent(min -> out.addAll(
+                                "nodes", List.of(min, request.maxNodes().orElse(min))));
+            }
+            case CHUNKS ->
+                request.chunkList()
+                        .forEach(chunk -> out.addAll(
+                                "chunk",
+                                List.of(
+                                        chunk.count(),
+                                        chunk.cpus(),
+                                        chunk.tasks(),
+                                        chunk.memory().map(Memory::toMib).orElse(0L),
+                                        chunk.gpus())));
+        }
+        if (request.threadsPerTask() > 1) {
+            out.add("threads", request.threadsPerTask());
+        }
+        out.flag("exclusive", request.isExclusive());
+        request.memory().ifPresent(memory -> out.addAll("memory-mib", List.of(memory.toMib(), request.memoryScope())));
+        out.add("wall-time", request.wallTime());
+        out.add("cpu-time", request.cpuTime());
+        if (request.gpus() > 0 && request.chunkList().isEmpty()) {
+            out.add("gpus", request.gpus());
+            out.add("gpu-type", request.gpuType());
+        }
+    }
+
+    /** Reads what {@link #encode} wrote with the parents' ids. A Java program's path is no field, since it may change under a key. */
+    static JobSpec decode(List<String> fields, JavaPath path) {
+        Map<String, List<String>> in = byName(fields);
+        JobSpec spec = JobSpec.of(program(in, path)).withResources(resources(in));
+        Map<String, String> environment = new LinkedHashMap<>();
+        for (Map.Entry<String, List<String>> field : in.entrySet()) {
+            List<String> values = field.getValue();
+            String value = values.get(0);
+            if (field.getKey().startsWith("env.")) {
+                environment.put(field.getKey().substring("env.".length()), value);
+            }
+            spec = switch (field.getKey()) {
+                case "key" -> spec.withKey(value);
+                case "name" -> spec.withName(value);
+                case "queue" -> spec.withQueue(value);
+                case "account" -> spec.withAccount(value);
+                case "directory" -> spec.withDirectory(Path.of(value));
+                case "clean-environment" -> spec.withoutInheritedEnvironment();
+                case "setup" -> spec.withSetup(values.toArray(String[]::new));
+                case "stdin" -> spec.withStdin(Path.of(value));
+                case "stdout" -> spec.withStdout(Path.of(value));
+                case "stderr" -> spec.withStderr(Path.of(value));
+                case "joined" -> spec.withJoinedOutput();
+                case "mail" ->
+                    spec.withMail(
+                            value,
+                            all(in, "mail-event").stream()
+                                    .map(Mail.Event::valueOf)
+                                    .toArray(Mail.Event[]::new));
+                case "hold" -> spec.withHold();
+                case "start" -> spec.withStartTime(Instant.parse(value));
+                case "rerunnable" -> spec.asRerunnable();
+                case "tag" -> withTags(spec, values);
+                case "array" -> spec.asArray(Indices.parse(value));
+                case "throttle" -> spec.withThrottle(Integer.parseInt(value));
+                case "after-success" ->
+                    spec.afterSuccessOf(values.stream().map(JobId::parse).toArray(JobId[]::new));
+                case "after-end" ->
+                    spec.afterEndOf(values.stream().map(JobId::parse).toArray(JobId[]::new));
+                case "warning" -> spec.withWarningBefore(Duration.parse(value));
+                case "retry" ->
+                    spec.withRetry(new Retry(
+                            Integer.parseInt(value),
+                            Double.parseDouble(values.get(1)),
+                            Double.parseDouble(values.get(2))));
+                case "own-launcher" -> spec.withLauncher(all(in, "launcher").toArray(String[]::new));
+                case "prefix" -> spec.withPrefix(values.toArray(String[]::new));
+                case "supervisor" -> spec.withSupervisor(values);
+                case "option" ->
+                    spec.withOptions(Lists.partition(values, 3).stream()
+                            .map(option -> new NativeOption(option.get(0), option.get(1), option.get(2)))
+                            .toArray(NativeOption[]::new));
+                default -> spec;
+            };
+        }
+        spec = environment.isEmpty() ? spec : spec.withEnvironment(environment);
+        return in.containsKey(ORIGIN) ? spec.withOrigin(origin(in)) : spec;
+    }
+
+    private static Origin origin(Map<String, List<String>> in) {
+        Map<Aspect, List<String>> aspects = new EnumMap<>(Aspect.class);
+        for (Aspect aspect : Aspect.values()) {
+            List<String> counted = all(in, field(aspect));
+            if (!counted.isEmpty()) {
+                aspects.put(aspect, counted.subList(1, counted.size()));
+            }
+        }
+        return new Origin(all(in, ORIGIN).get(0), aspects);
+    }
+
+    private static JobSpec withTags(JobSpec spec, List<String> pairs) {
+        JobSpec tagged = spec;
+        for (List<String> tag : Lists.partition(pairs, 2)) {
+            tagged = tagged.withTag(tag.get(0), tag.get(1));
+        }
+        return tagged;
+    }
+
+    private static Program program(Map<String, List<String>> in, JavaPath path) {
+        if (in.containsKey("java")) {
+            return new Program.Java(all(in, "java").get(0), all(in, "argument"), all(in, "jvm-option"), path);
+        }
+        if (in.containsKey("command")) {
+            return new Program.Exec(all(in, "command"));
+        }
+        return in.containsKey("shell")
+                ? new Program.Bash(all(in, "shell").get(0))
+                : new Program.Script(all(in, "interpreter"), all(in, "script").get(0));
+    }
+
+    private static ResourceRequest resources(Map<String, List<String>> in) {
+        int threads = in.containsKey("threads") ? number(in, "threads", 0) : 1;
+        ResourceRequest request = threads == 1 ? ResourceRequest.serial() : ResourceRequest.threads(threads);
+        for (Map.Entry<String, List<String>> field : in.entrySet()) {
+            String name = field.getKey();
+            List<String> values = field.getValue();
+            request = switch (name) {
+                case "whole-nodes" -> ResourceRequest.wholeNodes(number(in, name, 0));
+                case "tasks" -> ResourceRequest.hybrid(number(in, name, 0), threads);
+                case "tasks-per-node" -> request.withTasksPerNode(number(in, name, 0));
+                case "nodes" -> request.withNodes(number(in, name, 0), number(in, name, 1));
+                case "chunk" ->
+                    ResourceRequest.chunks(Lists.partition(values, 5).stream()
+                            .map(SpecCodec::chunk)
+                            .toArray(Chunk[]::new));
+                case "exclusive" -> request.withExclusiveNodes();
+                case "memory-mib" ->
+                    request.withMemory(
+                            Memory.mib(Long.parseLong(values.get(0))),
+                            ResourceRequest.MemoryScope.valueOf(values.get(1)));
+                case "wall-time" -> request.withWallTime(Duration.parse(values.get(0)));
+                case "cpu-time" -> request.withCpuTime(Duration.parse(values.get(0)));
+                case "gpus" -> request.withGpus(number(in, name, 0));
+                case "gpu-type" -> request.withGpus(request.gpus(), values.get(0));
+                default -> request;
+            };
+        }
+        return request;
+    }
+
+    private static Chunk chunk(List<String> values) {
+        return new Chunk(
+                Integer.parseInt(values.get(0)),
+                Integer.parseInt(values.get(1)),
+                Integer.parseInt(values.get(2)),
+                Optional.of(Long.parseLong(values.get(3)))
+                        .filter(mib -> mib > 0)
+                        .map(Memory::mib),
+                Integer.parseInt(values.get(4)));
+    }
+
+    /** Returns a sentence for each setting in which two specs' fields differ. Variables' values may be secret, and are not shown. */
+    public static List<String> differences(List<String> stored, List<String> given) {
+        if (stored.equals(given)) {
+            return List.of();
+        }
+        Map<String, List<String>> before = byName(stored);
+        Map<String, List<String>> now = byName(given);
+        // Format 1 kept nothing of a script's origin, and the name of its file is no part of what a job is.
+        boolean knowsOrigin = before.containsKey(ORIGIN);
+        now.keySet().removeIf(name -> !knowsOrigin && name.startsWith(ORIGIN) && !name.equals(field(Aspect.ARGUMENTS)));
+        before.remove(field(Aspect.NAME));
+        now.remove(field(Aspect.NAME));
+        List<String> differences = new ArrayList<>();
+        for (String name : Sets.union(before.keySet(), now.keySet())) {
+            if (!comparable(name, all(before, name)).equals(comparable(name, all(now, name)))) {
+                differences.add(
+                        name.startsWith("env.")
+                                ? "the variable " + name.substring("env.".length()) + " differs"
+                                : name + " was " + show(all(before, name), all(now, name)) + ", and is now "
+                                        + show(all(now, name), all(before, name)));
+            }
+        }
+        return differences;
+    }
+
+    /** The order of tags and parents means nothing, and may come from a hash. */
+    private static Object comparable(String name, List<String> values) {
+        if (name.equals("supervisor")) {
+            return SupervisorJvm.in(values).map(jvm -> jvm.with("", List.of())).orElse(values);
+        }
+        return name.equals("tag")
+                ? Set.copyOf(Lists.partition(values, 2))
+                : name.startsWith("after-") ? Set.copyOf(values) : values;
+    }
+
+    /** Shows a value from shortly before the place where it differs from another, which in a long one may be far in. */
+    private static String show(List<String> values, List<String> others) {
+        String text = Shell.join(values);
+        int same = Strings.commonPrefix(text, Shell.join(others)).length();
+        return values.isEmpty()
+                ? "not set"
+                : Ascii.truncate(same < 200 ? text : "..." + text.substring(same - 50), 300, "...");
+    }
+
+    private static Map<String, List<String>> byName(List<String> fields) {
+        Map<String, List<String>> byName = new LinkedHashMap<>();
+        for (String field : fields) {
+            int equals = field.indexOf('=');
+            byName.computeIfAbsent(field.substring(0, equals), name -> new ArrayList<>(2))
+                    .add(field.substring(equals + 1));
+        }
+        return byName;
+    }
+
+    private static List<String> all(Map<String, List<String>> in, String name) {
+        return in.getOrDefault(name, List.of());
+    }
+
+    private static int number(Map<String, List<String>> in, String name, int position) {
+        return Integer.parseInt(all(in, name).get(position));
+    }
+
+    private static final class Fields {
+        final List<String> list = new ArrayList<>();
+
+        void add(String name, Object value) {
+            list.add(name + "=" + value);
+        }
+
+        void add(String name, Optional<?> value) {
+            value.ifPresent(present -> list.add(name + "=" + present));
+        }
+
+        void addAll(String name, Collection<?> values) {
+            values.forEach(value -> add(name, value));
+        }
+
+        void flag(String name, boolean isSet) {
+            if (isSet) {
+                add(name, "yes");
+            }
+        }
+    }
+}

@@ -1,0 +1,647 @@
+package io.github.jqsub.engine.state;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Multimaps;
+import com.google.common.collect.SetMultimap;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.engine.base.Lifetime;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.launch.Placed;
+import io.github.jqsub.engine.spool.ExitRecord;
+import io.github.jqsub.engine.spool.Journal;
+import io.github.jqsub.engine.spool.JournalEntry;
+import io.github.jqsub.engine.spool.JournalEntry.Sequel;
+import io.github.jqsub.engine.spool.JournalEntry.Wish;
+import io.github.jqsub.spi.Accepted;
+import io.github.jqsub.spi.Action;
+import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.Timeline;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The jobs that a driver follows, and the events that befall them. Each event makes a job's transition, notes it in the
+ * journal, and sets off its {@link Effects}. The table's monitor is the lock of all jobs: callers hold it, and touch no
+ * file and run no command meanwhile.
+ */
+public final class JobTable {
+    private static final JobStatus HELD = JobStatus.of(JobState.HELD);
+    private static final JobStatus RUNNING = JobStatus.of(JobState.RUNNING);
+    private static final JobStatus WAITING_FOR_PARENTS = new JobStatus(
+            JobState.PENDING, Optional.empty(), Optional.of("waiting for its parents"), Optional.empty(), false);
+
+    private final Timeline timeline;
+    private final Lifetime lifetime;
+    private final BiConsumer<Batch, Journal.Line> journal;
+    private final Effects effects;
+    private final Set<TrackedJob> followed = new LinkedHashSet<>();
+
+    /** The submissions that hold followed jobs, by the scheduler's id. */
+    private final SetMultimap<String, NativeJob> nativeJobs = LinkedHashMultimap.create(16, 1);
+
+    private long sequence;
+    private int inScheduler;
+    private int beingSubmitted;
+
+    public JobTable(Timeline timeline, Lifetime lifetime, BiConsumer<Batch, Journal.Line> journal, Effects effects) {
+        this.timeline = timeline;
+        this.lifetime = lifetime;
+        this.journal = journal;
+        this.effects = effects;
+    }
+
+    private void checkLocked() {
+        assert Thread.holdsLock(this) : "The job table is not locked";
+    }
+
+    // What is there.
+
+    /** Returns the jobs that this driver follows. None of them has ended. */
+    public Set<TrackedJob> followed() {
+        checkLocked();
+        return Collections.unmodifiableSet(followed);
+    }
+
+    public boolean isFollowed(TrackedJob job) {
+        checkLocked();
+        return followed.contains(job);
+    }
+
+    /** Returns the submissions that hold followed jobs, by the scheduler's id. */
+    public SetMultimap<String, NativeJob> nativeJobs() {
+        checkLocked();
+        return Multimaps.unmodifiableSetMultimap(nativeJobs);
+    }
+
+    /** Returns how many of the followed jobs the scheduler has. */
+    public int inScheduler() {
+        checkLocked();
+        return inScheduler;
+    }
+
+    /** Returns how many jobs are in submit commands that are running. */
+    public int beingSubmitted() {
+        checkLocked();
+        return beingSubmitted;
+    }
+
+    /** Returns the future of a job's result. Its dependents run under the lock, so users must never see it. */
+    public synchronized CompletableFuture<JobResult> endOf(Tracked job) {
+        CompletableFuture<JobResult> end = job.end();
+        if (lifetime.isClosed()) {
+            job.abandon();
+        }
+        return end;
+    }
+
+    // Beginning and ceasing to follow.
+
+    /** Notes in a batch's journal that this driver follows it. */
+    public void joined(Batch batch) {
+        note(batch, new JournalEntry.Joined());
+    }
+
+    /** Follows a job, and returns whether an earlier driver has done something with it whose effect must now be found out. */
+    public boolean follow(TrackedJob job, @Nullable Parents parents) {
+        if (job.hasEnded() || !followed.add(job)) {
+            return false;
+        }
+        if (parents != null) {
+            parents.add(job);
+        }
+        NativeJob holder = job.nativeJob();
+        if (holder != null) {
+            enter(job);
+            holder.accountFor(1);
+            if (job.isCancelled()) {
+                tell(Action.CANCEL, job);
+            }
+        }
+        boolean isResumed = holder != null || !job.copies().isEmpty() || job.isCancelled();
+        if (isResumed) {
+            job.learnt(Evidence.NONE);
+        }
+        showWaiting(job);
+        if (parents != null && parents.failure().isPresent()) {
+            passOn(endWithParent(job, parents));
+        } else if (job.isGated() && !job.mustBeHeld() && job.phase() == Phase.ACCEPTED) {
+            tell(Action.RELEASE, job);
+        }
+        return isResumed;
+    }
+
+    /** Follows a job that jqsub did not submit, and that is no older than {@code since}. */
+    public TrackedJob followForeign(JobId id, NativeId nativeId, Instant since) {
+        TrackedJob job = new TrackedJob(this, id);
+        followed.add(job);
+        assign(job, NativeJob.known(nativeId, "", since, ""), NativeJob.taskInUnknown(nativeId));
+        return job;
+    }
+
+    /** Follows a task in a pool, and returns false if it has ended or is followed already. */
+    public boolean pooled(TrackedJob task) {
+        if (task.hasEnded() || !followed.add(task)) {
+            return false;
+        }
+        task.pooled();
+        return true;
+    }
+
+    /** Stops following jobs, and fails those who wait for them. */
+    public synchronized void close() {
+        lifetime.close();
+        for (TrackedJob job : followed) {
+            job.abandon();
+            TrackedArray array = job.array();
+            if (array != null) {
+                array.abandon();
+            }
+        }
+    }
+
+    // The way to the scheduler.
+
+    public void queued(TrackedJob job) {
+        job.queued();
+    }
+
+    public void placed(TrackedJob job, Placed placed) {
+        job.placedAs(placed);
+    }
+
+    /** Leaves a queued job to a later call or driver. */
+    public void setAside(TrackedJob job) {
+        job.setAside();
+    }
+
+    /** Has this driver make a queued job wait for its parents, since the scheduler cannot. */
+    public void gate(TrackedJob job) {
+        job.gate();
+    }
+
+    /** Notes that a submit command is being prepared for queued jobs. */
+    public void submitting(NativeJob offered, boolean gated) {
+        for (TrackedJob job : offered.members()) {
+            job.copyOffered(offered, gated);
+            job.submitting();
+        }
+        beingSubmitted += offered.size();
+    }
+
+    /** Notes in the journal that the command is about to run. The caller writes the journal before it runs it. */
+    public void aboutToSubmit(NativeJob offered, int attempt, boolean gated) {
+        note(
+                offered.members().get(0).batch(),
+                new JournalEntry.Submitting(
+                        offered.token(),
+                        attempt,
+                        indices(offered.members()),
+                        gated,
+                        offered.name(),
+                        offered.ownIndices()));
+    }
+
+    /** Notes that the command has ended with the scheduler's yes, and that the jobs went in held or not. */
+    public void accepted(NativeJob holder, Accepted answer, boolean held) {
+        beingSubmitted -= holder.size();
+        arrived(holder, answer, Optional.of(held));
+    }
+
+    /** Notes that the scheduler has a submission whose command got no answer. */
+    public void found(NativeJob holder, String id) {
+        arrived(holder, new Accepted(id, ""), Optional.empty());
+    }
+
+    private void arrived(NativeJob holder, Accepted answer, Optional<Boolean> held) {
+        holder.answered(answer.job(), answer.warning());
+        holder.listed(timeline.now(), false, Optional.empty());
+        note(
+                holder.members().get(0).batch(),
+                new JournalEntry.Accepted(holder.token(), answer.job(), answer.warning()));
+        for (int position = 0; position < holder.size(); position++) {
+            TrackedJob job = holder.members().get(position);
+            if (followed.contains(job)
+                    && job.phase() != Phase.ACCEPTED
+                    && job.copies().contains(holder)) {
+                holder.accountFor(1);
+                assign(job, holder, holder.taskAt(position));
+                catchUp(job, held);
+            } else if (held.isPresent()) {
+                holder.accountFor(1);
+                arrivedLate(job, holder, holder.taskAt(position));
+            } else if (job.phase() == Phase.STORED && job.copies().contains(holder)) {
+                job.accepted(holder, holder.taskAt(position)); // Nobody follows it yet.
+            } else if (job.hasEnded() && !job.hasStarted()) {
+                effects.tell(Action.CANCEL, job, holder, holder.taskAt(position));
+            }
+        }
+        effects.watch();
+    }
+
+    /** Passes on to the scheduler what has happened to a job while its submit command ran. */
+    private void catchUp(TrackedJob job, Optional<Boolean> held) {
+        if (job.isCancelled()) {
+            tell(Action.CANCEL, job);
+        } else if (!held.equals(Optional.of(job.mustBeHeld())) && (held.isPresent() || job.isGated())) {
+            tell(job.mustBeHeld() ? Action.HOLD : Action.RELEASE, job);
+        }
+        if (job.evidence().record().exit() != null) {
+            effects.askUntilEnded(job);
+        } else if (held.isEmpty()) {
+            effects.askOnce(job); // What a back end pushed before the id was known is lost.
+        }
+    }
+
+    /** The job has ended or started over while its submit command ran, or another copy has claimed it. */
+    private void arrivedLate(TrackedJob job, NativeJob holder, int task) {
+        NativeJob known = job.nativeJob();
+        if (job.hasEnded() && !job.hasStarted()) {
+            effects.tell(Action.CANCEL, job, holder, task);
+        } else if (job.hasEnded() && (known == null || known.token().equals(holder.token()))) {
+            job.ranIn(holder, task);
+        }
+    }
+
+    /** Notes that the command has ended without the scheduler's yes. Unless it is {@code certain}, the jobs may have arrived. */
+    public void notAccepted(NativeJob offered, boolean certain) {
+        beingSubmitted -= offered.size();
+        if (certain) {
+            note(offered.members().get(0).batch(), new JournalEntry.Refused(offered.token()));
+        }
+        for (TrackedJob job : offered.members()) {
+            if (certain) {
+                job.copyRefused(offered);
+            }
+            if (job.phase() == Phase.SUBMITTING) {
+                job.notAccepted();
+                if (job.isCancelled()) {
+                    finishCancel(job);
+                }
+            } else if (job.hasEnded() && !certain) {
+                effects.removeCopies(job);
+            }
+        }
+    }
+
+    private void assign(TrackedJob job, NativeJob holder, int task) {
+        leave(job);
+        job.accepted(holder, task);
+        enter(job);
+    }
+
+    private void enter(TrackedJob job) {
+        NativeJob holder = requireNonNull(job.nativeJob());
+        if (nativeJobs.put(holder.id(), holder)) {
+            holder.setSequence(++sequence);
+        }
+        holder.add(job.task(), job);
+        inScheduler++;
+    }
+
+    private void leave(TrackedJob job) {
+        effects.moved(job);
+        NativeJob holder = job.nativeJob();
+        if (holder != null && holder.remove(job.task(), job)) {
+            inScheduler--;
+            if (holder.live().isEmpty()) {
+                nativeJobs.remove(holder.id(), holder);
+            }
+        }
+    }
+
+    // News of an attempt.
+
+    /** Notes more evidence that has no effect until the attempt is judged. */
+    public void learnt(TrackedJob job, Evidence evidence) {
+        job.learnt(evidence);
+    }
+
+    /** Notes news that is later than any answer of the scheduler which is still on its way. */
+    public void overtaken(TrackedJob job) {
+        job.overtaken();
+    }
+
+    /** Takes in a job's record, and from then on follows the copy that holds the claim, which has this id. */
+    public void recordRead(TrackedJob job, ExitRecord record, Function<String, Optional<NativeId>> ids) {
+        ExitRecord.Start known = job.evidence().record().start();
+        ExitRecord.Start start = record.start();
+        boolean isNew = start != null && !start.equals(known);
+        if (isNew || record.exit() != null || known == null) {
+            job.learnt(job.evidence().withRecord(record));
+        }
+        if (start == null || !isNew || !followed.contains(job)) {
+            return;
+        }
+        NativeJob holder = job.nativeJob();
+        if (job.phase() == Phase.SUBMITTING
+                && job.copies().get(job.copies().size() - 1).token().equals(start.token())) {
+            job.overtaken();
+        } else if (holder == null || !holder.token().equals(start.token())) {
+            ids.apply(start.nativeId()).ifPresent(id -> claimedBy(job, start, id));
+        }
+        if (!job.evidence().isGone()) {
+            job.overtaken();
+            show(job, RUNNING);
+        }
+    }
+
+    private void claimedBy(TrackedJob job, ExitRecord.Start start, NativeId id) {
+        if (job.nativeJob() != null) {
+            tell(Action.CANCEL, job);
+        }
+        assign(job, claimant(job, start, id), NativeJob.taskInUnknown(id));
+        job.learnt(job.evidence().inQueue(null));
+        effects.watch();
+        effects.askOnce(job);
+        if (job.isCancelled()) {
+            tell(Action.CANCEL, job);
+        }
+    }
+
+    private static NativeJob claimant(TrackedJob job, ExitRecord.Start start, NativeId id) {
+        Optional<NativeJob> copy = job.copies().stream()
+                .filter(it -> it.token().equals(start.token()))
+                .findAny();
+        return NativeJob.known(
+                id,
+                start.token(),
+                copy.map(NativeJob::time).orElse(start.time()),
+                copy.map(NativeJob::name).orElse(""));
+    }
+
+    /** Gives a job that ends before its submit command does the id in its record, which its result needs. */
+    public void ranAs(TrackedJob job, ExitRecord.Start start, NativeId id) {
+        job.ranIn(claimant(job, start, id), NativeJob.taskInUnknown(id));
+    }
+
+    /** Takes the scheduler's word on a job. */
+    public void observed(TrackedJob job, Observation row) {
+        if (row.hasEnded()) {
+            job.learnt(job.evidence().goneBy(timeline.now()));
+            if (row.outcome().isPresent() || job.evidence().outcome().isEmpty()) {
+                observedEnd(job, row);
+            }
+            return;
+        }
+        // Most jobs wait, and their rows are not worth the memory.
+        if (!job.evidence().equals(Evidence.NONE)
+                || job.isForeign()
+                || row.state().equals(Optional.of(JobState.RUNNING))) {
+            job.learnt(job.evidence().inQueue(row));
+        }
+        JobStatus status = row.status(job.status().state());
+        if (status.state() == JobState.HELD && job.isGated() && !status.stuck()) {
+            showWaiting(job);
+        } else {
+            show(job, status);
+        }
+    }
+
+    /** Takes the row of a job's end. A driver that lives for seconds, as under cron, must not wait for the record of a job that ended long ago. */
+    public void observedEnd(TrackedJob job, Observation row) {
+        Evidence evidence = job.evidence().endedAs(row);
+        Instant now = timeline.now();
+        job.learnt(row.usage()
+                .endTime()
+                .map(end -> evidence.goneBy(Comparators.min(
+                        now, now.minus(Duration.between(end.plus(Settings.CLOCK_SKEW), timeline.calendar())))))
+                .orElse(evidence));
+    }
+
+    public void show(TrackedJob job, JobStatus status) {
+        JobStatus before = job.status();
+        job.shows(status);
+        effects.statusChanged(job, before);
+    }
+
+    /** Shows a job that has not started as the driver's own holds leave it. */
+    public void showWaiting(TrackedJob job) {
+        show(job, job.isHeldByUser() ? HELD : job.mustWait() ? WAITING_FOR_PARENTS : TrackedJob.PENDING);
+    }
+
+    // The caller's wishes.
+
+    /** Notes what the caller wants of jobs. */
+    public void wished(Wish wish, List<TrackedJob> jobs) {
+        jobs.forEach(job -> job.wished(wish));
+        jobs.stream()
+                .filter(job -> !job.isForeign())
+                .collect(groupingBy(TrackedJob::batch))
+                .forEach((batch, some) -> note(batch, new JournalEntry.Wished(wish, indices(some))));
+    }
+
+    /** Takes over the cancels in lines of another driver's journal, so that all drivers report the same ends. */
+    public void heard(Batch batch, List<Journal.Line> lines) {
+        Replay.cancels(batch, lines).stream().filter(followed::contains).forEach(this::finishCancel);
+    }
+
+    /** Sees to it that a job ends whose cancel is in a journal. */
+    public void finishCancel(TrackedJob job) {
+        if (job.isUnsent()) {
+            effects.readAgain(job, timeline.now());
+        } else if (job.phase() == Phase.ACCEPTED) {
+            tell(Action.CANCEL, job);
+        }
+    }
+
+    /** Notes that the scheduler has held or released a job that waits. */
+    public void holdChanged(TrackedJob job) {
+        job.holdChanged();
+        showWaiting(job);
+    }
+
+    /** Notes that the scheduler has heard of the end of a job whose parent failed. */
+    public void withdrawn(TrackedJob job) {
+        job.withdrawn();
+        noteEnd(job, job.result().orElseThrow(), Sequel.FINAL);
+    }
+
+    /** Has the scheduler told to act on the copy of a job that this driver follows. */
+    public void tell(Action action, TrackedJob job) {
+        effects.tell(action, job, requireNonNull(job.nativeJob()), job.task());
+    }
+
+    // Ends.
+
+    /** Has a job that left the scheduler without running submitted again. */
+    public void bounce(TrackedJob job) {
+        leave(job);
+        job.bounced();
+        submitAgain(job);
+    }
+
+    /** Has a stored job submitted in the background. */
+    public void submitAgain(TrackedJob job) {
+        job.queued();
+        showWaiting(job);
+        effects.submitAgain(job);
+    }
+
+    /** Gives up an attempt that cannot be submitted. If it was a retry, the job ends as the attempt before it did. */
+    public void drop(TrackedJob job, String why) {
+        if (job.earlier().isEmpty()) {
+            drop(job, result(job, Verdict.End.of(Outcome.FAILED, "it was not submitted: " + why), ""));
+        } else {
+            JobResult last = job.retryTakenBack();
+            end(
+                    job,
+                    Results.of(
+                            job,
+                            Results.verdictOf(last)
+                                    .because(last.explanation() + "\nIt could not be tried again: " + why),
+                            last.usage()));
+        }
+    }
+
+    /** Ends a job that never reached the scheduler, and so frees its key. */
+    public void drop(TrackedJob job, JobResult result) {
+        passOn(settle(job, result, Sequel.DROPPED));
+    }
+
+    /** Ends the current attempt with this verdict, and so the job unless it is retried. */
+    public void endAttempt(TrackedJob job, Verdict.End end, String details) {
+        JobResult result = result(job, end, details);
+        boolean isDue = OutcomeRules.isRetried(end.outcome())
+                && job.specIfOwn()
+                        .flatMap(JobSpec::retry)
+                        .filter(retry -> job.attempt() < retry.attempts())
+                        .isPresent();
+        if (isDue && job.isCancelled()) {
+            // Another driver may have begun the retry, and will find that cancelled.
+            end(
+                    job,
+                    result(
+                            job,
+                            end.as(Outcome.CANCELLED)
+                                    .because("it was cancelled before it was tried again, since " + end.cause()),
+                            details));
+        } else if (isDue) {
+            noteEnd(job, result, Sequel.RETRY);
+            effects.removeCopies(job);
+            leave(job);
+            job.retried(result);
+            submitAgain(job);
+        } else {
+            end(job, result);
+        }
+    }
+
+    /** Ends a job for good, with the children that needed its success, and lets the others go. */
+    public void end(TrackedJob job, JobResult result) {
+        passOn(settle(job, result, Sequel.FINAL));
+    }
+
+    /** A chain of jobs may be far longer than the stack is deep. */
+    private void passOn(TrackedJob first) {
+        Deque<TrackedJob> ended = new ArrayDeque<>(1);
+        for (TrackedJob parent = first; parent != null; parent = ended.poll()) {
+            for (Parents parents : parent.letsChildrenGo()) {
+                if (!parents.parentEnded(parent)) {
+                    continue;
+                }
+                for (TrackedJob child : parents.children()) {
+                    if (child.hasEnded() || !parents.equals(child.parents())) {
+                        continue;
+                    }
+                    if (parents.haveLetGo()) {
+                        letGo(child);
+                    } else {
+                        ended.add(endWithParent(child, parents));
+                    }
+                }
+            }
+        }
+    }
+
+    private void letGo(TrackedJob child) {
+        if (child.phase() == Phase.ACCEPTED && child.isGated() && !child.isHeldByUser()) {
+            tell(Action.RELEASE, child);
+        }
+        if (child.status().equals(WAITING_FOR_PARENTS)) {
+            showWaiting(child);
+        }
+    }
+
+    private TrackedJob endWithParent(TrackedJob child, Parents parents) {
+        if (child.phase() == Phase.ACCEPTED && !child.isCancelled()) {
+            child.withdrawing();
+            tell(Action.CANCEL, child);
+        }
+        Verdict.End end = child.isCancelled()
+                ? Verdict.End.of(Outcome.CANCELLED)
+                : Verdict.End.of(Outcome.DEPENDENCY_FAILED, parents.failure().orElseThrow());
+        return settle(child, result(child, end, ""), Sequel.FINAL);
+    }
+
+    private TrackedJob settle(TrackedJob job, JobResult result, Sequel sequel) {
+        if (!job.isForeign()) {
+            // A worker's log is the lasting record of a task's success.
+            if (!job.isWithdrawing() && !(job.batch().host() != null && result.succeeded())) {
+                noteEnd(job, result, sequel);
+            }
+            effects.mark(job, result);
+            effects.removeCopies(job);
+        }
+        leave(job);
+        followed.remove(job);
+        JobStatus before = job.status();
+        boolean endsArray = job.ended(result, sequel == Sequel.DROPPED);
+        effects.statusChanged(job, before);
+        if (endsArray) {
+            effects.arrayEnded(requireNonNull(job.array()));
+        }
+        if (!job.isForeign() && job.batch().hasEnded()) {
+            effects.batchEnded(job.batch());
+        }
+        return job;
+    }
+
+    private JobResult result(TrackedJob job, Verdict.End end, String details) {
+        return Results.of(job, end, details, timeline.calendar());
+    }
+
+    private void noteEnd(TrackedJob job, JobResult result, Sequel sequel) {
+        note(
+                job.batch(),
+                new JournalEntry.Ended(
+                        job.index(),
+                        result.attempt(),
+                        sequel,
+                        result.outcome(),
+                        result.exitCode(),
+                        result.signal(),
+                        result.usage(),
+                        result.explanation()));
+    }
+
+    private void note(Batch batch, JournalEntry entry) {
+        checkLocked();
+        journal.accept(batch, new Journal.Line(batch.stamp(timeline.calendar().toEpochMilli()), entry));
+    }
+
+    private static Indices indices(List<TrackedJob> jobs) {
+        return Indices.of(jobs.stream().mapToInt(TrackedJob::index).toArray());
+    }
+}
