@@ -60,7 +60,7 @@ final class Description {
                 .filter(i -> rows.stream().anyMatch(row -> !row.get(i).equals(shared.get(i))))
                 .boxed()
                 .toList();
-        columns.forEach(i -> shared.set(i, sharedPart(shared.get(i)) + " = $(jqsub_" + i + ")"));
+        columns.forEach(i -> shared.set(i, sharedPart(shared.get(i)) + " = $(jqsub" + i + ")"));
 
         boolean isArray = submission.isArray();
         String log = tracking.token() + (isArray ? ".$INT(jqsub_task).log" : ".log");
@@ -83,7 +83,7 @@ final class Description {
         if (columns.isEmpty()) {
             lines.add("queue " + submission.size());
         } else {
-            lines.add(columns.stream().map(i -> "jqsub_" + i).collect(joining(",", "queue ", " from (")));
+            lines.add(columns.stream().map(i -> "jqsub" + i).collect(joining(",", "queue ", " from (")));
             rows.forEach(row ->
                     lines.add(columns.stream().map(i -> value(row.get(i))).collect(joining(" "))));
             lines.add(")");

@@ -37,6 +37,7 @@ import java.util.stream.IntStream;
 /** Submitting, cancelling, waking and waiting on a real HTCondor, and reading long listings. It must not run as root. */
 public final class OnHtCondor {
     private static final int JOBS = 500;
+    private static final int CALLS = 5;
     private static final String ROW =
             "\t0\t1\t5\tundefined\t15\t0\tundefined\tundefined\t1799082869\tundefined\t1799082869\t0\tundefined\tme"
                     + "\tundefined\tundefined\tjtoken00000001\tcase\tsubmitted on hold at user's request\tundefined\n";
@@ -81,8 +82,9 @@ public final class OnHtCondor {
                 .connect();
     }
 
-    private static List<JobSpec> specs(int count) {
-        return Jobs.list(count, i -> Jobs.held(i).withResources(Jobs.unique(i, 1)));
+    /** No call repeats the requests of another, whose plans would be remembered. */
+    private static List<JobSpec> specs(int count, int call) {
+        return Jobs.list(count, i -> Jobs.held(i).withResources(Jobs.unique(1000 * call + i, 1)));
     }
 
     private void rounds(int repeats) {
@@ -100,30 +102,32 @@ public final class OnHtCondor {
         figures.asMap().forEach(OnHtCondor::print);
     }
 
-    /** Both sides first submit and cancel one job, which is not timed. */
+    /** Both sides first submit and cancel one job, which is not timed. The first and the last call after that are shown. */
     private void round(boolean bareFirst) {
         try (Scheduler scheduler = connect()) {
             System.out.println("connect, commands=" + commands.size());
-            byJqsub(scheduler, 1);
+            byJqsub(scheduler, 1, 0);
             byHand(1);
-            double[] floor = bareFirst ? byHand(JOBS) : new double[0];
-            double[] own = byJqsub(scheduler, JOBS);
-            floor = bareFirst ? floor : byHand(JOBS);
-            for (int i = 0; i < 2; i++) {
-                String work = i == 0 ? "submit" : "cancel";
-                System.out.println(work + ", jqsub, s=" + own[i]);
-                System.out.println(work + ", bare, s=" + floor[i]);
-                System.out.println(work + ", ratio=" + own[i] / floor[i]);
-                System.out.println(work + ", commands=" + own[i + 2]);
+            for (int call = 1; call <= CALLS; call++) {
+                double[] floor = bareFirst ? byHand(JOBS) : new double[0];
+                double[] own = byJqsub(scheduler, JOBS, call);
+                floor = bareFirst ? floor : byHand(JOBS);
+                for (int i = 0; i < 2 && (call == 1 || call == CALLS); i++) {
+                    String work = (i == 0 ? "submit" : "cancel") + ", call " + call;
+                    System.out.println(work + ", jqsub, s=" + own[i]);
+                    System.out.println(work + ", bare, s=" + floor[i]);
+                    System.out.println(work + ", ratio=" + own[i] / floor[i]);
+                    System.out.println(work + ", commands=" + own[i + 2]);
+                }
             }
         }
     }
 
     /** Returns the seconds for submitting and for cancelling, and then the commands for each. */
-    private double[] byJqsub(Scheduler scheduler, int count) {
+    private double[] byJqsub(Scheduler scheduler, int count, int call) {
         commands.clear();
         long start = System.nanoTime();
-        JobGroup group = scheduler.submitAll(specs(count));
+        JobGroup group = scheduler.submitAll(specs(count, call));
         long submitted = System.nanoTime();
         int forSubmitting = commands.size();
         group.cancel();
@@ -192,7 +196,7 @@ public final class OnHtCondor {
 
     private void waiting() {
         try (Scheduler scheduler = connect()) {
-            JobGroup group = scheduler.submitAll(specs(JOBS));
+            JobGroup group = scheduler.submitAll(specs(JOBS, 0));
             commands.clear();
             checkState(group.await(Duration.ofMinutes(1)).isEmpty(), "Held jobs have ended");
             System.out.println("wait a minute on " + JOBS + " held jobs: " + commands);
