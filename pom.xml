@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <name>jqsub</name>
-  <description>Runs jobs on batch clusters from Java: Slurm, Grid Engine, PBS Pro, Torque, LSF and LoadLeveler.</description>
+  <description>Runs jobs on batch clusters from Java: Slurm, Grid Engine, PBS Pro, Torque, HTCondor, LSF and LoadLeveler.</description>
 
   <licenses>
     <license>
