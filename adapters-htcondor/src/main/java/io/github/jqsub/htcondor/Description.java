@@ -49,10 +49,6 @@ final class Description {
 
     /** Returns the whole description, which runs the script in the spool. Amounts that differ between jobs go in a table. */
     static String forSpool(Submission submission) {
-        if (submission.throttle().isPresent()) {
-            throw JobRejectedException.unsupported(
-                    HtCondor.DIALECT, "a throttle", submission.throttle().getAsInt());
-        }
         Submission.Tracking tracking = submission.tracking().orElseThrow();
         List<List<String>> rows = submission.taskDirectives();
         List<String> shared = new ArrayList<>(submission.directives());

@@ -18,7 +18,7 @@ class HtCondorConformanceTest extends ConformanceSuite {
 
     @Override
     protected Set<Feature> unsupported() {
-        return Set.of(Feature.SIGNALS, Feature.THROTTLE);
+        return Set.of(Feature.SIGNALS);
     }
 
     @Override

@@ -27,6 +27,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 @OnRealScheduler("htcondor")
@@ -211,5 +213,35 @@ class RealSubmissionTest extends RealPool {
                 .spec());
         assertThat(printed(job)).isEqualTo(id(job) + ".0\n");
         assertThat(directory.resolve("o" + id(job))).exists();
+    }
+
+    @Test
+    void jobsWithDifferentResourcesShareACluster() {
+        List<Job> jobs = scheduler
+                .submitAll(IntStream.rangeClosed(1, 3)
+                        .mapToObj(i -> JobSpec.shell(
+                                        "echo " + i
+                                                + " $(grep -E '^(Request(Cpus|Memory)|AllowedJobDuration) ' $_CONDOR_JOB_AD | sort | cut -d= -f2)")
+                                .withResources(ResourceRequest.threads(i)
+                                        .withMemory(Memory.mib(128L * i))
+                                        .withWallTime(Duration.ofMinutes(10 - i))))
+                        .toList())
+                .jobs();
+        assertThat(jobs).map(RealPool::printed).containsExactly("1 540 1 128\n", "2 480 2 256\n", "3 420 3 384\n");
+        String cluster = id(jobs.get(0)).replace(".0", "");
+        assertThat(jobs).map(RealPool::id).containsExactly(cluster + ".0", cluster + ".1", cluster + ".2");
+    }
+
+    @Test
+    void aThrottledArrayCanBeHeldAndLoseATask() {
+        Job array = scheduler.submit(JobSpec.shell("mkdir lock && sleep 0.5 && rmdir lock")
+                .asArray(1, 4)
+                .withThrottle(1)
+                .withHold());
+        List<Job> tasks = array.tasks().jobs();
+        tasks.get(1).cancel();
+        array.release();
+        ends(Outcome.CANCELLED, tasks.get(1));
+        Stream.of(0, 2, 3).forEach(task -> ends(Outcome.SUCCEEDED, tasks.get(task)));
     }
 }

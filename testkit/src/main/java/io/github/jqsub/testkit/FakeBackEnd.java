@@ -9,6 +9,7 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.site.Placement;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
@@ -118,19 +119,23 @@ final class FakeBackEnd implements Simulation {
         return settings.history() || cluster.isInQueue(job);
     }
 
-    private Optional<String> refusal(Submission submission, Stream<JobSpec> specs) {
-        return QueuedJob.cpus(submission) > settings.cpus()
-                ? Optional.of("The fake scheduler has " + settings.cpus() + " CPUs, too few for "
-                        + submission.request().resources())
-                : specs.flatMap(spec -> scenario.rejection(spec).stream()).findFirst();
+    private Optional<String> refusal(Stream<Placement> placements, Stream<JobSpec> specs) {
+        return placements
+                .map(Placement::resources)
+                .filter(request -> QueuedTask.cpus(request) > settings.cpus())
+                .findFirst()
+                .map(request -> "The fake scheduler has " + settings.cpus() + " CPUs, too few for " + request)
+                .or(() ->
+                        specs.flatMap(spec -> scenario.rejection(spec).stream()).findFirst());
     }
 
     @Override
     public Accepted submit(Submission submission, List<Task> tasks) {
         reach();
-        refusal(submission, tasks.stream().map(Task::spec)).ifPresent(words -> {
-            throw new JobRejectedException(words);
-        });
+        refusal(tasks.stream().map(Task::placement), tasks.stream().map(Task::spec))
+                .ifPresent(words -> {
+                    throw new JobRejectedException(words);
+                });
         for (NativeId parent : Iterables.concat(submission.afterSuccess(), submission.afterEnd())) {
             if (!remembers(parent.job())) {
                 throw new ParentGoneException("There is no job " + parent.job());
@@ -156,8 +161,9 @@ final class FakeBackEnd implements Simulation {
     public Verification verify(Transport transport, Submission submission, String script) {
         refuseAsDialect(real -> real.verify(transport, submission, script));
         reach();
-        Optional<String> refusal =
-                refusal(submission, Stream.of(submission.request().spec()));
+        Optional<String> refusal = refusal(
+                Stream.of(submission.request().placement()),
+                Stream.of(submission.request().spec()));
         return new Verification(refusal.isEmpty(), refusal.orElse("The fake scheduler would take the job"));
     }
 

@@ -153,7 +153,7 @@ final class FakeCluster {
                 unthrottle(task.job);
             } else if (task.job.running >= task.job.throttle) {
                 task.job.throttled.add(task);
-            } else if (task.job.cpus > freeCpus) {
+            } else if (task.cpus() > freeCpus) {
                 return;
             } else {
                 start(task);
@@ -178,7 +178,7 @@ final class FakeCluster {
         FakeRun run = requireNonNull(task.run);
         task.startTime = now;
         task.job.running++;
-        freeCpus -= task.job.cpus;
+        freeCpus -= task.cpus();
         changed(task);
         print(task.task.stdout(), run.stdout);
         print(task.task.stderr(), run.stderr);
@@ -186,8 +186,8 @@ final class FakeCluster {
         Optional<Duration> limit = timeLimit(task).filter(allowed -> allowed.compareTo(run.time) < 0);
         Memory needed = run.memory;
         boolean starved = needed != null
-                && task.job
-                        .placement
+                && task.task
+                        .placement()
                         .resources()
                         .totalMemory()
                         .filter(given -> given.compareTo(needed) < 0)
@@ -199,8 +199,8 @@ final class FakeCluster {
     private static Optional<Duration> timeLimit(QueuedTask task) {
         Duration warning = task.task.spec().warningBefore().orElse(Duration.ZERO);
         return Stream.of(
-                        task.job.placement.wallTime().map(wall -> wall.minus(warning)),
-                        task.job.placement.resources().cpuTime())
+                        task.task.placement().wallTime().map(wall -> wall.minus(warning)),
+                        task.task.placement().resources().cpuTime())
                 .flatMap(Optional::stream)
                 .min(Duration::compareTo);
     }
@@ -232,7 +232,7 @@ final class FakeCluster {
         QueuedJob job = task.job;
         if (task.isRunning()) {
             job.running--;
-            freeCpus += job.cpus;
+            freeCpus += task.cpus();
             unthrottle(job);
         }
         task.outcome = outcome;

@@ -1,6 +1,5 @@
 package io.github.jqsub.testkit;
 
-import io.github.jqsub.site.Placement;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.inprocess.Task;
 import java.time.Instant;
@@ -14,8 +13,6 @@ final class QueuedJob {
     final String id;
     final String token;
     final String label;
-    final Placement placement;
-    final int cpus;
     final int throttle;
     final Instant submitTime;
     final Instant earliestStart;
@@ -36,8 +33,6 @@ final class QueuedJob {
         this.id = id;
         token = tracking.token();
         label = submission.label(64);
-        placement = submission.request().placement();
-        cpus = cpus(submission);
         throttle = submission.throttle().orElse(Integer.MAX_VALUE);
         submitTime = now;
         earliestStart = submission.request().spec().startTime().orElse(now);
@@ -46,14 +41,5 @@ final class QueuedJob {
             tasks.add(new QueuedTask(this, tasks.size() + 1, task, submission.held()));
         }
         live = tasks.size();
-    }
-
-    /** Returns what each task takes from the cluster; a whole node of unknown size counts as one CPU. */
-    static int cpus(Submission submission) {
-        return submission
-                .request()
-                .resources()
-                .totalCpus()
-                .orElse(submission.request().resources().tasks());
     }
 }

@@ -3,6 +3,7 @@ package io.github.jqsub.testkit;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.api.Usage;
 import io.github.jqsub.spi.NativeId;
@@ -54,6 +55,15 @@ final class QueuedTask {
         this.held = held;
     }
 
+    int cpus() {
+        return cpus(task.placement().resources());
+    }
+
+    /** Returns what a task takes from the cluster; a whole node of unknown size counts as one CPU. */
+    static int cpus(ResourceRequest request) {
+        return request.totalCpus().orElse(request.tasks());
+    }
+
     boolean isWaiting() {
         return startTime == null && outcome == null;
     }
@@ -72,8 +82,8 @@ final class QueuedTask {
                 task.spec(),
                 task.arrayIndex(),
                 task.attempt(),
-                job.placement.queueName(),
-                job.placement.resources(),
+                task.placement().queueName(),
+                task.placement().resources(),
                 job.submitTime,
                 Optional.ofNullable(startTime),
                 Optional.ofNullable(endTime),
@@ -91,7 +101,7 @@ final class QueuedTask {
                 .listedAs(
                         job.label,
                         MemoryTransport.USER,
-                        job.placement.queueName().orElse(""))
+                        task.placement().queueName().orElse(""))
                 .usage(new Usage(
                         Optional.of(job.submitTime),
                         Optional.ofNullable(startTime),

@@ -4,6 +4,7 @@ import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.site.Placement;
 import io.github.jqsub.spi.inprocess.Task;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Instant;
@@ -26,7 +27,12 @@ public final class SimulatedWrapper {
     }
 
     public Task task(Launch launch) {
-        return new Attempt(launch.job(), launch.request().spec(), launch.attempt(), spool.files);
+        return new Attempt(
+                launch.job(),
+                launch.request().spec(),
+                launch.placed().request().placement(),
+                launch.attempt(),
+                spool.files);
     }
 
     /** Returns whether all parents succeeded; empty if a record does not say. */
@@ -54,20 +60,22 @@ public final class SimulatedWrapper {
     private final class Attempt implements Task {
         private final JobFiles job;
         private final JobSpec spec;
+        private final Placement placement;
         private final int attempt;
 
         private final ClusterFiles files;
 
-        Attempt(JobFiles job, JobSpec spec, int attempt, ClusterFiles files) {
+        Attempt(JobFiles job, JobSpec spec, Placement placement, int attempt, ClusterFiles files) {
             this.files = files;
             this.job = job;
             this.spec = spec;
+            this.placement = placement;
             this.attempt = attempt;
         }
 
         @Override
         public Task on(ClusterFiles node) {
-            return new Attempt(job, spec, attempt, node);
+            return new Attempt(job, spec, placement, attempt, node);
         }
 
         @Override
@@ -78,6 +86,11 @@ public final class SimulatedWrapper {
         @Override
         public JobSpec spec() {
             return spec;
+        }
+
+        @Override
+        public Placement placement() {
+            return placement;
         }
 
         @Override

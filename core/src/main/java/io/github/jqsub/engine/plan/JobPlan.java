@@ -15,6 +15,7 @@ import io.github.jqsub.engine.launch.Wrapper;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.Traits;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,6 +69,13 @@ final class JobPlan implements Plan {
                     }
                     + " the job is submitted held and this program releases it. If the program is gone by then, the job stays"
                     + " held until another one attaches it or submits its key.");
+        }
+        if (adapter.traits().has(Traits.Quirk.CANNOT_THROTTLE)
+                && request.spec().throttle().orElse(Integer.MAX_VALUE)
+                        < request.spec().taskCount()) {
+            notes.add("This scheduler has no throttle, so the tasks go in submissions of "
+                    + request.spec().throttle().getAsInt()
+                    + ". This program releases each when the one before it has ended.");
         }
         return notes.build();
     }

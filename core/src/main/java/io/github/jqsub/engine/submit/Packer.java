@@ -59,7 +59,7 @@ final class Packer {
             packs.computeIfAbsent(
                             Arrays.asList(
                                     job.batch(),
-                                    placed.directives(),
+                                    settings.adapter().traits().sharedParts(placed.directives()),
                                     job.spec().inheritsEnvironment(),
                                     job.attempt(),
                                     job.isHeldByUser(),

@@ -1,5 +1,7 @@
 package io.github.jqsub.engine.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobRejectedException;
@@ -22,6 +24,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.ParentGoneException;
 import io.github.jqsub.spi.QueueFullException;
 import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.spi.Traits;
 import io.github.jqsub.transport.MissingCommandException;
 import java.util.List;
 import java.util.Optional;
@@ -172,7 +175,10 @@ public final class Sender {
                 line.obstacle.putOff(timeline.now());
                 return Optional.empty();
             }
-            List<TrackedJob> jobs = pack.take(Ints.min(pack.most, line.fitting, backlog.room(pack)), limit);
+            int atOnce = settings.adapter().traits().has(Traits.Quirk.CANNOT_THROTTLE)
+                    ? first.get().spec().throttle().orElse(limit)
+                    : limit;
+            List<TrackedJob> jobs = pack.take(Ints.min(atOnce, pack.most, line.fitting, backlog.room(pack)), limit);
             try {
                 Throttle.chain(jobs);
                 SubmitCommand.Begun begun = command.begin(jobs, limit);
@@ -240,7 +246,7 @@ public final class Sender {
             answer = command.run(begun, script);
         } catch (JobRejectedException | SchedulerUnavailableException | MissingCommandException e) {
             takeBack(pack, begun, true);
-            if (!adapts(pack, begun, e)) {
+            if (!adapts(pack, begun, e) && !isolates(pack, begun, e)) {
                 failed(pack, e, true);
             }
             return;
@@ -303,6 +309,31 @@ public final class Sender {
                                 : new SchedulerException("Cannot submit: " + cause, cause));
             }
         }
+    }
+
+    /**
+     * Returns whether a refusal is kept from the jobs of other calls, whose directives may differ within a pack. Such a pack is
+     * halved until the refused jobs all have the same, and only those are given up.
+     */
+    private boolean isolates(Pack pack, SubmitCommand.Begun begun, SchedulerException refusal) {
+        if (!(refusal instanceof JobRejectedException)
+                || pack.ticket.caller == Ticket.Caller.BLOCKED
+                || pack.sample.array() != null) {
+            return false;
+        }
+        synchronized (table) {
+            if (begun.submission().taskDirectives().isEmpty()) {
+                List<String> refused = begun.submission().directives();
+                failures.giveUp(
+                        pack.ticket,
+                        pack::equals,
+                        job -> requireNonNull(job.placed()).directives().equals(refused),
+                        refusal);
+            } else {
+                pack.most = begun.jobs().size() / 2;
+            }
+        }
+        return true;
     }
 
     private boolean mayBeStored(Batch batch) {

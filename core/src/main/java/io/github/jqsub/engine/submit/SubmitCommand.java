@@ -102,11 +102,19 @@ public final class SubmitCommand {
                         first.batch().header().directory(),
                         first.files().ownScript().isPresent()
                                 ? environment.hiddenFromScripts()
-                                : environment.hidden())));
+                                : environment.hidden())),
+                taskDirectives(launches));
         NativeJob offered =
                 new NativeJob(token, timeline.calendar(), settings.adapter().nativeName(submission), jobs, ownIndices);
         table.submitting(offered, awaited.isEmpty());
         return new Begun(offered, submission, launches, needs, awaited.isEmpty());
+    }
+
+    /** Returns the directives of each job, or none if they are all the same. */
+    private static List<List<String>> taskDirectives(List<Launch> launches) {
+        List<List<String>> each =
+                Lists.transform(launches, launch -> launch.placed().directives());
+        return each.stream().allMatch(each.get(0)::equals) ? List.of() : List.copyOf(each);
     }
 
     /** Returns the indices of a script's array, if its scheduler can take them as they are. */

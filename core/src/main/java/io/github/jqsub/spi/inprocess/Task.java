@@ -2,6 +2,7 @@ package io.github.jqsub.spi.inprocess;
 
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.site.Placement;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Instant;
 import java.util.OptionalInt;
@@ -13,6 +14,9 @@ public interface Task {
 
     /** Returns the job as this attempt asks for it. */
     JobSpec spec();
+
+    /** Returns what the site made of it. The tasks of a submission differ in this only where the traits allow. */
+    Placement placement();
 
     /** Returns the index, if the job is a task of the caller's array. */
     OptionalInt arrayIndex();
