@@ -153,7 +153,7 @@ public final class Schedulers {
         private List<String> ssh = List.of("ssh");
         private Path directory = Path.of("");
         private Path spool = Path.of(".jqsub");
-        private boolean packing = true;
+        private Settings.Packing packing = Settings.Packing.ALL;
         private int maxQueued = Integer.MAX_VALUE;
         private Duration submitInterval = Duration.ZERO;
         private Duration patience = Duration.ofMinutes(3);
@@ -189,7 +189,13 @@ public final class Schedulers {
 
         /** Gives each spec a submit command and a native job of its own. */
         public Builder withoutPacking() {
-            packing = false;
+            packing = Settings.Packing.NONE;
+            return this;
+        }
+
+        /** Packs only jobs that have the same name, so that the scheduler lists each job under its own. */
+        public Builder withPackingByName() {
+            packing = Settings.Packing.BY_NAME;
             return this;
         }
 

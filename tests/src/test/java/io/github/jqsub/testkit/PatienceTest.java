@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import java.time.Duration;
@@ -38,6 +40,17 @@ class PatienceTest {
 
     private FakeScheduler fake(UnaryOperator<Schedulers.Builder> settings) {
         return builder.withEngine(settings).build();
+    }
+
+    @Test
+    void packingByNameTakesOneCommandForEachName() {
+        FakeScheduler fake = fake(engine -> engine.withPackingByName());
+        JobGroup jobs = fake.submitAll(Stream.of("a", "b", "a", "b", "a")
+                .map(name -> JobSpec.command("true").withName(name))
+                .toList());
+        assertThat(fake.submitCommands()).isEqualTo(2);
+        assertThat(fake.list()).extracting(ListedJob::name).containsExactlyInAnyOrder("a", "a", "a", "b", "b");
+        assertThat(jobs.await()).allMatch(JobResult::succeeded);
     }
 
     @Test

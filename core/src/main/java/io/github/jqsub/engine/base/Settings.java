@@ -18,7 +18,7 @@ import java.util.Optional;
  * @param site the site, unless it is to be discovered
  * @param directory where jobs run, as an absolute path
  * @param spool the spool, as an absolute path
- * @param packing whether different jobs share native arrays
+ * @param packing which jobs may share a native array
  * @param maxQueued the most jobs in the queue at once
  * @param submitInterval the least time between submit commands
  * @param patience how long a blocking call waits for a scheduler that is away
@@ -33,13 +33,20 @@ public record Settings(
         Optional<Site> site,
         String directory,
         String spool,
-        boolean packing,
+        Packing packing,
         int maxQueued,
         Duration submitInterval,
         Duration patience,
         Duration pollInterval,
         Duration grace,
         boolean cancelOnShutdown) {
+
+    /** Which jobs with equal directives may share a native array. */
+    public enum Packing {
+        ALL,
+        BY_NAME,
+        NONE
+    }
 
     /** How far the clocks of the driver and the scheduler may differ. */
     public static final Duration CLOCK_SKEW = Duration.ofMinutes(10);

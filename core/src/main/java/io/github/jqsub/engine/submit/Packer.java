@@ -51,7 +51,7 @@ final class Packer {
             }
             Placed placed = requireNonNull(job.placed());
             boolean alone = job.array() != null
-                    || !settings.packing()
+                    || settings.packing() == Settings.Packing.NONE
                     || placed.request().ownScript().isPresent()
                     || (placed.request().resources().isMpi()
                             && settings.adapter().traits().has(Traits.Quirk.MPI_NEEDS_ITS_TASK))
@@ -61,6 +61,9 @@ final class Packer {
                                     job.batch(),
                                     settings.adapter().traits().sharedParts(placed.directives()),
                                     job.spec().inheritsEnvironment(),
+                                    settings.packing() == Settings.Packing.BY_NAME
+                                            ? job.spec().name()
+                                            : null,
                                     job.attempt(),
                                     job.isHeldByUser(),
                                     job.isGated(),
