@@ -100,8 +100,13 @@ final class Bsub {
     }
 
     /** bsub quotes several words in a way of its own, but hands a single one to a shell as it is. */
-    static List<String> interactive(Request request, List<String> directives, List<String> command) {
-        List<String> words = new ArrayList<>(List.of("bsub", "-Is"));
+    static List<String> interactive(Request request, Cluster cluster, List<String> directives, List<String> command) {
+        List<String> words = new ArrayList<>();
+        if (!cluster.settings().isEmpty()) {
+            // Over SSH the line runs without the login's profile.
+            words.addAll(List.of("env", "LSB_NTRIES=1", "LSF_ENVDIR=" + cluster.settings()));
+        }
+        words.addAll(List.of("bsub", "-Is"));
         Options.of(Options.withOneRequirement(Options.of(directives).toList())).forEach(option -> {
             words.add("-" + option.name());
             if (!option.text().equals("-" + option.name())) {

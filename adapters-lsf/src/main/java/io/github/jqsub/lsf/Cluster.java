@@ -15,10 +15,17 @@ import java.util.regex.Pattern;
  * @param memoryUnit the unit of a bare number, where memory cannot be written with a unit of its own
  * @param reservesPerTask whether a reservation counts for each slot, and not for each host
  * @param arraySize the most tasks of an array
+ * @param settings the directory of {@code lsf.conf}; empty text if there is no connection
  * @param source where these come from, for the plan
  */
-record Cluster(boolean isVolclava, Optional<String> memoryUnit, boolean reservesPerTask, int arraySize, String source) {
-    static final Cluster USUAL = new Cluster(false, Optional.empty(), false, 1000, "LSF's default");
+record Cluster(
+        boolean isVolclava,
+        Optional<String> memoryUnit,
+        boolean reservesPerTask,
+        int arraySize,
+        String settings,
+        String source) {
+    static final Cluster USUAL = new Cluster(false, Optional.empty(), false, 1000, "", "LSF's default");
 
     private static final Pattern PRODUCT = Pattern.compile("(?m)^(?:(volclava) |IBM Spectrum LSF\\b)");
 
@@ -32,19 +39,20 @@ record Cluster(boolean isVolclava, Optional<String> memoryUnit, boolean reserves
         boolean isVolclava = product.group(1) != null;
         String parameters =
                 transport.run(Commands.of("bparams", isVolclava ? "-l" : "-a")).checkedStdout();
+        String settings = transport.environment().getOrDefault("LSF_ENVDIR", "/etc");
         return new Cluster(
                 isVolclava,
-                isVolclava ? Optional.of(unit(transport)) : Optional.empty(),
+                isVolclava ? Optional.of(unit(transport, settings + "/lsf.conf")) : Optional.empty(),
                 value(parameters, "RESOURCE_RESERVE_PER_(?:TASK|SLOT)", "[Yy]").isPresent(),
                 value(parameters, "MAX_JOB_ARRAY_SIZE", "[1-9]\\d*")
                         .map(Ints::tryParse)
                         .orElse(USUAL.arraySize),
+                settings,
                 "read from the cluster");
     }
 
     /** volclava knows no unit below MB, and takes that for any other word. */
-    private static String unit(Transport transport) {
-        String file = transport.environment().getOrDefault("LSF_ENVDIR", "/etc") + "/lsf.conf";
+    private static String unit(Transport transport, String file) {
         String settings = transport
                 .files()
                 .read(file)

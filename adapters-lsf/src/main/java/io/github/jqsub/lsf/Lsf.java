@@ -136,7 +136,7 @@ public final class Lsf implements SchedulerAdapter {
 
     @Override
     public List<String> interactive(Request request, List<String> directives, List<String> command) {
-        return Bsub.interactive(request, directives, command);
+        return Bsub.interactive(request, cluster, directives, command);
     }
 
     @Override

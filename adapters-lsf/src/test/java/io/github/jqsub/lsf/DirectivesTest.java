@@ -240,6 +240,12 @@ class DirectivesTest {
     }
 
     @Test
+    void onAConnectionItFindsItsClusterWithoutAProfile() {
+        assertThat(VOLCLAVA.interactive(Fixtures.request(SITE, PLAIN), List.of(), List.of()))
+                .startsWith("env", "LSB_NTRIES=1", "LSF_ENVDIR=/etc/lsf", "bsub");
+    }
+
+    @Test
     void theFakeRefusesWhatLsfWould() {
         try (Scheduler fake = FakeScheduler.builder().withDialect(IBM).build()) {
             assertThat(fake.submit(job(threads(2))).await().outcome()).isEqualTo(Outcome.SUCCEEDED);

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 final class Fixtures {
     static final SchedulerAdapter IBM = Lsf.adapter();
     static final SchedulerAdapter VOLCLAVA =
-            new Lsf(new Cluster(true, Optional.of("MB"), false, 1000, "read from the cluster"));
+            new Lsf(new Cluster(true, Optional.of("MB"), false, 1000, "/etc/lsf", "read from the cluster"));
     static final Site SITE = Site.of("test", "lsf");
     static final String TOKEN = "jqaaaaaaaaaaaa";
 

@@ -106,7 +106,7 @@ class LsfProperties {
             @ForAll("requests") ResourceRequest request, @ForAll boolean perTask) {
         String header;
         try {
-            header = header(new Lsf(new Cluster(false, Optional.empty(), perTask, 1000, "")), job(request));
+            header = header(new Lsf(new Cluster(false, Optional.empty(), perTask, 1000, "", "")), job(request));
         } catch (JobRejectedException refusal) {
             assertThat(refusal).hasMessageContaining("lsf");
             return;
