@@ -52,9 +52,9 @@ public final class Lsf implements SchedulerAdapter {
                     "export LSB_JOBINDEX=0 LSB_JOBNAME=\"${LSB_JOBNAME%%[[]*}\"; unset LSB_JOBINDEX_END LSB_JOBINDEX_STEP")
             .withQuirks(Traits.Quirk.MPI_NEEDS_ITS_TASK);
 
-    /** A job that answers {@code bkill} with exit 0 would be DONE, and nothing would say that it was killed. */
-    private static final NodeSteps STEPS = new NodeSteps(
-            "if [ $jq_code = 0 ] && { jq_noted INT || jq_noted TERM; }; then trap 'exit 130' EXIT; fi", "", "");
+    /** Every kill begins with INT. A job that answers it with exit 0 would be DONE, and nothing would say that it was killed. */
+    private static final NodeSteps STEPS =
+            new NodeSteps("if [ $jq_code = 0 ] && jq_noted INT; then jq_code=130; fi", "", "");
 
     private final Cluster cluster;
     private final Traits traits;

@@ -33,7 +33,9 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.testkit.FakeScheduler;
 import io.github.jqsub.testkit.ScriptedTransport;
+import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Shell;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -243,6 +245,17 @@ class DirectivesTest {
     void onAConnectionItFindsItsClusterWithoutAProfile() {
         assertThat(VOLCLAVA.interactive(Fixtures.request(SITE, PLAIN), List.of(), List.of()))
                 .startsWith("env", "LSB_NTRIES=1", "LSF_ENVDIR=/etc/lsf", "bsub");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, INT, 130", "3, INT, 3", "0, USR1, 0"})
+    void aProgramThatAnswersAKillWithZeroHasNotSucceeded(int code, String signal, String recorded) {
+        String epilogue =
+                IBM.nodeSteps(submission(IBM, PLAIN, 1, "/spool", List.of())).epilogue();
+        String script =
+                "jq_code=" + code + "; jq_noted() { [ $1 = " + signal + " ]; }\n" + epilogue + "\nprintf $jq_code";
+        assertThat(Transport.local().run(Command.of("sh", "-c", script)).checkedStdout())
+                .isEqualTo(recorded);
     }
 
     @Test

@@ -97,6 +97,17 @@ class RealLsfTest {
         }
     }
 
+    /** The cluster must enforce memory limits, and count them in a unit no larger than MB. */
+    @Test
+    void aJobThatAnswersItsKillForMemoryWithZeroIsNoSuccess() {
+        try (Scheduler lsf = connect()) {
+            Job job = lsf.submit(
+                    JobSpec.shell("trap 'exit 0' INT; x=$(head -c 200000000 /dev/zero | tr '\\0' x); sleep 100")
+                            .withResources(ResourceRequest.serial().withMemory(Memory.mib(50))));
+            assertThat(end(job).outcome()).isIn(Outcome.OUT_OF_MEMORY, Outcome.FAILED);
+        }
+    }
+
     @Test
     void memoryArrivesInTheClustersUnit() {
         try (Scheduler lsf = connect()) {

@@ -4,8 +4,8 @@ package io.github.jqsub.spi;
  * What the wrapper, the script around each job's program, must do on the node for one dialect. The texts are POSIX
  * shell, in which no line starts with {@code #}, and an empty one does nothing.
  *
- * @param epilogue lines that run after the program and before its end is recorded. They may read the exit code in
- *     {@code $jq_code}, the start in seconds since 1970 in {@code $jq_began}, and the name of the file with the error
+ * @param epilogue lines that run after the program and before its end is recorded. They may change the exit code in
+ *     {@code $jq_code}, and read the start in seconds since 1970 in {@code $jq_began} and the name of the file with the error
  *     output in {@code $jq_err}, of which {@code $jq_err_before} bytes are from earlier runs. They work on the notes, from which the outcome is judged, with {@code jq_noted WORD},
  *     {@code jq_note WORD} and {@code jq_forget WORD}. A note is the name of a signal that the wrapper got, or {@code
  *     OOM} if a part of the job was killed for memory, {@code PREEMPTED} if the job was being preempted, or {@code ASK}
