@@ -98,7 +98,9 @@ final class QueueChecks {
 
     private static void hold(Trial t) {
         JobSpec held = t.command("echo", "ran").withHold();
-        Job alone = t.submit(held.withName("listed"));
+        // A call for a single job could be packed with those of other checks, and be listed under their name.
+        Job alone =
+                t.submitAll(held.withName("listed"), t.command("true")).jobs().get(0);
         List<Job> packed =
                 t.submitAll(held, held.withName("b"), held.withName("c")).jobs();
         assertEquals(JobState.HELD, alone.state());
