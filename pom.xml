@@ -28,6 +28,7 @@
     <module>adapters-lsf</module>
     <module>adapters-htcondor</module>
     <module>qcdoc</module>
+    <module>nf-jqsub</module>
     <module>examples</module>
     <module>tests</module>
     <module>benchmarks</module>

@@ -1,0 +1,79 @@
+package io.github.jqsub.nextflow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.jqsub.testkit.OnRealScheduler;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs pipelines in Nextflow itself. */
+class PipelineTest {
+    @TempDir
+    Path directory;
+
+    private static void assertChecksPass(NextflowRun run) throws Exception {
+        assertThat(run.await(0))
+                .contains("RESULT 220", "RESULT FLAKY passed", "RESULT HUNGRY passed")
+                .contains("HUNGRY: The job ran out of memory (exit status 137)")
+                .containsPattern("IMPOSSIBLE: The job cannot run: (?s).*100000");
+        assertThat(run.trace())
+                .filteredOn(task -> task.startsWith("ADD COMPLETED 0 "))
+                .hasSize(10);
+    }
+
+    @Test
+    void aPipelineRunsWithoutACluster() throws Exception {
+        String cpus = "" + Math.min(2, Runtime.getRuntime().availableProcessors());
+        try (NextflowRun run =
+                new NextflowRun(directory, "checks.nf", "jqsub.address = 'local'", "--cpus", cpus, "--overrun")) {
+            assertChecksPass(run);
+            assertThat(run.output()).contains("SLOW: The job ran out of time (exit status 140)", "RESULT SLOW passed");
+        }
+    }
+
+    @Test
+    @OnRealScheduler("slurm")
+    void aPipelineRunsOnSlurmAndResumes() throws Exception {
+        try (NextflowRun run = new NextflowRun(directory, "checks.nf", "jqsub.address = 'slurm'")) {
+            assertChecksPass(run);
+            assertThat(run.trace())
+                    .filteredOn(task -> task.matches(".* \\d+(_\\d+)?"))
+                    .hasSize(24);
+            assertThat(run.count("sbatch")).isBetween(6, 20);
+        }
+        try (NextflowRun run = new NextflowRun(directory, "checks.nf", "jqsub.address = 'slurm'", "-resume")) {
+            assertThat(run.await(0)).contains("RESULT 220");
+            assertThat(run.count("sbatch")).isZero();
+        }
+    }
+
+    @Test
+    @OnRealScheduler("slurm")
+    void slurmListsEachJobByItsProcessAndAnInterruptCancelsAllInOneCommand() throws Exception {
+        try (NextflowRun run = new NextflowRun(directory, "endless.nf", "jqsub.address = 'slurm'")) {
+            run.until(() -> queued().size() == 20 && Files.exists(directory.resolve("started")));
+            assertThat(queued()).filteredOn("nf-LEFT"::equals).hasSize(10);
+            assertThat(queued()).filteredOn("nf-RIGHT"::equals).hasSize(10);
+            run.interrupt();
+            run.await(1);
+            assertThat(queued()).isEmpty();
+            assertThat(run.count("scancel")).isEqualTo(1);
+        }
+    }
+
+    /** Returns the names of this test's jobs that wait or run. */
+    private List<String> queued() {
+        return Transport.local()
+                .run(Command.of("squeue", "--noheader", "--array", "--states=PD,R", "--format=%j %Z"))
+                .checkedStdout()
+                .lines()
+                .filter(line -> line.contains(directory.getFileName().toString()))
+                .map(line -> line.substring(0, line.indexOf(' ')))
+                .toList();
+    }
+}
