@@ -1,9 +1,13 @@
 package io.github.jqsub.pbs;
 
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Request;
+import io.github.jqsub.spi.script.Option;
+import java.nio.file.Path;
+import java.util.List;
 
 /**
  * The steps of a script that PBS runs as {@code qsub} would have it. PBS copies a job's logs over whatever is there when the job ends,
@@ -46,13 +50,25 @@ final class OwnScript {
 
     private OwnScript() {}
 
+    /** Torque's {@code -w} names the directory that the script is told of, but does not start it there. */
+    private static boolean startsAtHome(JobSpec spec, Origin origin) {
+        List<Option> options = QsubReader.options(origin.get(Aspect.OPTIONS), Torque.DIALECT);
+        return spec.directory()
+                .map(directory ->
+                        options.stream().noneMatch(option -> option.name().equals("d"))
+                                && options.stream()
+                                        .anyMatch(option -> option.name().equals("w")
+                                                && Path.of(option.value()).equals(directory)))
+                .orElse(true);
+    }
+
     static NodeSteps steps(Request request, Origin origin, NodeSteps common) {
         String removed = origin.get(Aspect.OPTIONS).stream()
                 .filter(text -> text.startsWith("-R "))
                 .reduce("", (earlier, later) -> later);
         boolean namesInterpreter = origin.get(Aspect.LINES).stream().anyMatch(line -> line.matches("\\d+:\\s*#!.*"));
         return common.forScript(
-                BEFORE + (request.spec().directory().isEmpty() ? AT_HOME : "") + (namesInterpreter ? "" : LOGIN_SHELL),
+                BEFORE + (startsAtHome(request.spec(), origin) ? AT_HOME : "") + (namesInterpreter ? "" : LOGIN_SHELL),
                 AFTER
                         + (removed.contains("o") ? REMOVE.formatted("out") : "")
                         + (removed.contains("e") ? REMOVE.formatted("err") : ""));

@@ -5,11 +5,14 @@ import static java.util.stream.Collectors.joining;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Option;
+import io.github.jqsub.transport.Shell;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,6 +29,7 @@ final class QsubOrigin {
             "-[NqAhramMSVvjpuk].*|-[oe] [^$^]*|-W (?:depend|umask|group_list|stagein|stageout)=.*|-l (?:walltime|cput|mem|ncpus|file|nice)=.*");
 
     private final Map<String, Option> last = new HashMap<>();
+    private final Set<Option> afterDirectory = new HashSet<>();
     private final Draft draft;
     private final boolean torque;
 
@@ -38,6 +42,9 @@ final class QsubOrigin {
         QsubOrigin origin = new QsubOrigin(draft, torque);
         options.forEach(option -> {
             origin.last.put(option.name(), option);
+            if (origin.last.containsKey("d")) {
+                origin.afterDirectory.add(option);
+            }
             draft.origin(Aspect.OPTIONS, option.text());
         });
         List<Option> single = options.stream()
@@ -101,8 +108,14 @@ final class QsubOrigin {
     }
 
     private void variables() {
-        boolean namesDirectory = last.containsKey("d") || last.containsKey("w");
-        draft.origin(Aspect.VARIABLES, "export PBS_O_WORKDIR=\"" + (namesDirectory ? "$PWD" : "$jq_submitted") + '"');
+        draft.origin(
+                Aspect.VARIABLES,
+                "export PBS_O_WORKDIR="
+                        + (last.containsKey("d")
+                                ? "\"$PWD\""
+                                : given("w")
+                                        .map(directory -> Shell.quote(directory.value()))
+                                        .orElse("\"$jq_submitted\"")));
         if (last.containsKey("d")) {
             draft.origin(Aspect.VARIABLES, "export PBS_O_INITDIR=\"$PWD\"");
         }
@@ -117,7 +130,8 @@ final class QsubOrigin {
         file(Aspect.ERROR, "e");
     }
 
-    /** A relative name starts at the directory of submission, or in Torque at that of {@code -d} or {@code -w}. {@code -k} leaves a log at home. */
+    /** A relative name starts at the directory of submission, or in Torque at that of an earlier {@code -d}. Without a name, {@code -w} counts too.
+     * {@code -k} leaves a log at home. */
     private void file(Aspect stream, String letter) {
         boolean isKept = given("k")
                 .filter(keep -> keep.value().contains(letter) && !keep.value().contains("d"))
@@ -136,7 +150,9 @@ final class QsubOrigin {
                                         : '"' + found.group() + '"')
                 : Draft.word(name, INDEX, found -> "\"$JQSUB_INDEX\"");
         boolean isAbsolute = name.startsWith("/") || (torque && name.matches("\\$\\{?(HOME|PBS_O_\\w+).*"));
-        boolean inJobDirectory = torque && (last.containsKey("d") || last.containsKey("w"));
+        boolean inJobDirectory = named.isPresent()
+                ? afterDirectory.contains(named.get())
+                : last.containsKey("d") || last.containsKey("w");
         String suffix = torque && last.containsKey("t") && !name.endsWith("/") && !name.startsWith("/dev/")
                 ? "\"-$JQSUB_INDEX\""
                 : "";

@@ -116,10 +116,7 @@ final class OwnScript {
             lines.add("-cwd");
         }
         Stream.of("o", "e", "j").map(last::get).filter(Objects::nonNull).forEach(option -> lines.add(option.text()));
-        if (spec.joinsOutput()
-                && !(last.containsKey("o")
-                        && last.containsKey("e")
-                        && last.get("o").value().equals(last.get("e").value()))) {
+        if (!origin.has(Aspect.ERROR)) {
             lines.add("-j y");
         }
         return lines;

@@ -89,10 +89,12 @@ final class QsubReader {
 
     /** Returns the caller's raw options for Grid Engine. */
     static List<Option> raw(JobSpec spec) {
-        return options(spec.options().stream()
-                .filter(option -> option.isRaw() && option.dialect().equals(GridEngine.DIALECT))
-                .map(NativeOption::value)
-                .toList());
+        return spec.options().isEmpty()
+                ? List.of()
+                : options(spec.options().stream()
+                        .filter(option -> option.isRaw() && option.dialect().equals(GridEngine.DIALECT))
+                        .map(NativeOption::value)
+                        .toList());
     }
 
     static Line line(String directive) {

@@ -11,6 +11,7 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Meaning;
+import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
 import io.github.jqsub.spi.script.Run;
 import io.github.jqsub.spi.script.ScriptDialect;
@@ -86,10 +87,12 @@ public final class SlurmScripts implements ScriptDialect {
 
     @Override
     public void read(List<Line> directives, Draft draft) {
-        new SbatchReader(draft)
-                .read(directives.stream()
-                        .flatMap(line -> SbatchOptions.of(line).stream())
-                        .toList());
+        List<Option> options = new ArrayList<>();
+        directives.forEach(line -> options.addAll(SbatchOptions.of(line)));
+        if (options.stream().noneMatch(option -> option.name().equals("ignore-pbs"))) {
+            options.addAll(BorrowedOptions.of(draft));
+        }
+        new SbatchReader(draft).read(options);
     }
 
     @Override

@@ -2,7 +2,8 @@ package io.github.jqsub.api;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -74,7 +75,9 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
 
     /** Copies the aspects. */
     public Origin {
-        aspects = ImmutableMap.copyOf(Maps.transformValues(aspects, ImmutableList::copyOf));
+        EnumMap<Aspect, List<String>> copy = new EnumMap<>(Aspect.class);
+        aspects.forEach((aspect, texts) -> copy.put(aspect, ImmutableList.copyOf(texts)));
+        aspects = Collections.unmodifiableMap(copy);
     }
 
     /** Returns whether this is the script's own dialect. */
@@ -113,7 +116,9 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
     }
 
     Origin without(Set<Aspect> removed) {
-        return new Origin(dialect, Maps.filterKeys(aspects, aspect -> !removed.contains(aspect)));
+        Map<Aspect, List<String>> rest = new EnumMap<>(Aspect.class);
+        rest.putAll(aspects);
+        return rest.keySet().removeAll(removed) ? new Origin(dialect, rest) : this;
     }
 
     /** Returns the aspects whose directives no longer state a request that was changed. */

@@ -3,6 +3,9 @@ package io.github.jqsub.script;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.common.base.Suppliers;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
@@ -35,6 +38,22 @@ import java.util.stream.Stream;
  * @param replaced the kinds of directive that they so state
  */
 public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
+    /** The options that a dialect can read, and what they say together. */
+    private record Read(List<Line> lines, Optional<Settings> draft) {
+        static Read of(ScriptDialect reader, List<String> texts) {
+            List<Line> lines = texts.stream()
+                    .map(text -> new Line("", RAW, text))
+                    .filter(line -> read(reader, List.of(line)).isPresent())
+                    .toList();
+            return new Read(lines, read(reader, lines));
+        }
+    }
+
+    /** The jobs of a program tend to have the same options, whatever else differs. */
+    private static final LoadingCache<Map.Entry<ScriptDialect, List<String>>, Read> READ = CacheBuilder.newBuilder()
+            .maximumSize(256)
+            .build(CacheLoader.from(key -> Read.of(key.getKey(), key.getValue())));
+
     /** The number of a line that is a raw option, which tells it from a script's. */
     private static final int RAW = 2;
 
@@ -50,6 +69,9 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
      * @throws JobRejectedException naming an option that contradicts the spec
      */
     public static RawOptions of(JobSpec spec, String dialect) {
+        if (spec.options().isEmpty()) {
+            return new RawOptions(spec.resources(), Set.of());
+        }
         Set<Setting> replaced = EnumSet.noneOf(Setting.class);
         Optional<Origin> own = spec.origin().filter(origin -> origin.isOf(dialect));
         List<String> kept = own.map(origin -> origin.get(Aspect.KEPT)).orElse(List.of());
@@ -62,11 +84,9 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         if (reader == null) {
             return new RawOptions(spec.resources(), replaced);
         }
-        List<Line> lines = texts.stream()
-                .map(text -> new Line(dialect, RAW, text))
-                .filter(line -> read(reader, List.of(line)).isPresent())
-                .toList();
-        ResourceRequest resources = read(reader, lines)
+        Read raw = READ.getUnchecked(Map.entry(reader, texts));
+        List<Line> lines = raw.lines();
+        ResourceRequest resources = raw.draft()
                 .filter(draft -> draft.aspects.containsKey(Aspect.DIRECTIVES))
                 .map(draft -> rest(
                         own.filter(Origin::statesAllocation)

@@ -178,7 +178,7 @@ final class Reading {
         if (!draft.steps.containsKey(Part.RERUN)) {
             aspects.put(Aspect.RERUN_OPEN, List.of());
         }
-        if (spec.joinsOutput()) {
+        if (draft.joinsOutput || (spec.joinsOutput() && texts(Aspect.ERROR).size() < 2)) {
             aspects.remove(Aspect.ERROR);
         }
         // The variables of an array's tasks stay, since jqsub numbers native tasks from 1. An uneven list has their

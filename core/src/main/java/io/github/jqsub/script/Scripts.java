@@ -84,6 +84,7 @@ public final class Scripts {
         for (Candidate other : candidates) {
             if (!other.dialect.syntax().prefix().equals(chosen.dialect.syntax().prefix())) {
                 telling(source, other.scan)
+                        .filter(line -> !reading.draft.borrowed.get(line.number()))
                         .forEach(line -> reading.ignored(
                                 source.lines.get(line.number() - 1), "it is no directive of " + reading.name()));
             }

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -43,6 +44,7 @@ final class Settings implements Draft {
     /** A directive that stays as it is. One that restates a part of the request gives way to another site's spelling. */
     record Kept(Option option, boolean restates) {}
 
+    private static final Pattern FOLDER = Pattern.compile("(.*/)?([^/.]+|\\.\\.?)");
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_]\\w*");
 
     final Source source;
@@ -50,6 +52,7 @@ final class Settings implements Draft {
     final Map<Part, FileName> files = new EnumMap<>(Part.class);
     final Map<String, String> environment = new LinkedHashMap<>();
     final List<Kept> kept = new ArrayList<>();
+    final BitSet borrowed = new BitSet();
     final List<Option> approximate = new ArrayList<>();
 
     /** The options that have replaced others, by those. */
@@ -195,7 +198,15 @@ final class Settings implements Draft {
     boolean isJoined() {
         FileName out = files.get(Part.STDOUT);
         FileName err = files.get(Part.STDERR);
-        return joinsOutput || (out != null && err != null && out.pattern().equals(err.pattern()));
+        return joinsOutput
+                || (out != null && err != null && out.pattern().equals(err.pattern()) && !mayBeFolder(out.pattern()));
+    }
+
+    /** A scheduler that takes a folder for a log puts a file for each stream there. */
+    private boolean mayBeFolder(String name) {
+        return aspects.getOrDefault(Aspect.OUTPUT, List.of()).size() > 1
+                && !name.startsWith("/dev/")
+                && FOLDER.matcher(name).matches();
     }
 
     @Override
@@ -271,6 +282,16 @@ final class Settings implements Draft {
     @Override
     public void approximates(Option option) {
         approximate.add(option);
+    }
+
+    @Override
+    public List<Line> borrow(String prefix) {
+        List<Line> lines = source.lines.stream()
+                .filter(line -> line.text().startsWith(prefix))
+                .map(line -> line.with(line.text().substring(prefix.length()).strip()))
+                .toList();
+        lines.forEach(line -> borrowed.set(line.number()));
+        return lines;
     }
 
     @Override

@@ -99,6 +99,9 @@ final class Source {
                 continue;
             }
             if (!marker.reset(line.text()).lookingAt()) {
+                if (isCommand(line)) {
+                    continue;
+                }
                 String tidied = Ascii.toUpperCase(line.text().stripLeading());
                 if (tidied.startsWith("#")
                         && marker.reset(tidied).lookingAt()

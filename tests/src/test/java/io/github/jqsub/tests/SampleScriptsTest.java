@@ -100,7 +100,13 @@ class SampleScriptsTest {
                 JobScripts.parse("#PBS -N a\n#SBATCH -J b\n#SBATCH -c 2\ncat <<EOF\n#$ -N c\n#$ -cwd\n#$ -V\nEOF\n");
         assertThat(script.dialect()).isEqualTo("slurm");
         assertThat(script.notes())
-                .singleElement()
+                .map(Object::toString)
+                .containsExactly(
+                        "line 1: #PBS -N a is read by sbatch as --job-name=a",
+                        "line 2: -J b is ignored: line 1 replaces it");
+        assertThat(JobScripts.parse("#PBS -N a\n#SBATCH --ignore-pbs\n#SBATCH -c 2\ntrue")
+                        .notes())
+                .first()
                 .hasToString("line 1: #PBS -N a is ignored: it is no directive of slurm");
         assertThat(JobScripts.translate(script, "pbspro").text()).contains("##PBS -N a\n", "<<EOF\n#$ -N c\n");
         assertThat(JobScripts.translate(script, "sge").notes())

@@ -35,6 +35,28 @@ class ScriptsElsewhereTest extends OnEachBackEnd {
     }
 
     @Test
+    void aScriptWithADependencyDoesNotRunInAFarm() {
+        JobSpec spec =
+                JobScripts.parse("#SBATCH --dependency=afterok:7\ntouch ran").spec();
+        Job task = scheduler.farm(List.of(spec), SMALL, 1).jobs().get(0);
+        assertThat(task.await().succeeded()).isFalse();
+        assertThat(task.stdout()).contains("waits for other jobs");
+        assertThat(directory.resolve("ran")).doesNotExist();
+    }
+
+    @Test
+    void twoStreamsThatNameOneFileBothArriveInAFarm() {
+        scheduler
+                .farm(
+                        List.of(JobScripts.parse("#PBS -o log -e log\necho out; echo error >&2")
+                                .spec()),
+                        SMALL,
+                        1)
+                .await();
+        assertThat(directory.resolve("log")).hasContent("out\nerror\n");
+    }
+
+    @Test
     void aKeyedScriptIsTheSameAfterARestartUnlessItsArgumentsDiffer() {
         JobScript script = JobScripts.parse("#SBATCH --nodes=1 -o %j.log\ntrue");
         JobSpec spec = script.withArguments("a").spec().withKey("k");

@@ -242,6 +242,17 @@ class TwinScriptsTest {
             compare(header);
         }
 
+        @ParameterizedTest
+        @ValueSource(
+                strings = {
+                    "#PBS -N theirs -j oe -o logs/all\n#PBS -l nodes=2:ppn=2,walltime=0:10:0,mem=200mb,pmem=1gb",
+                    "#PBS -l select=2:ncpus=4:mpiprocs=2 -q long -v TOKEN",
+                    "#PBS -N unread\n#BSUB -J theirs -n 1,3 -W 9 -e errors"
+                })
+        void sbatchAlsoReadsTheDirectivesOfOthers(String lines) throws IOException {
+            compare("--job-name=mine; --time=5", lines, Map.of(), Outcome.SUCCEEDED);
+        }
+
         @Test
         void variablesOutrankDirectives() throws IOException {
             compare(
@@ -442,7 +453,7 @@ echo has $SLURM_MEM_PER_NODE
                     "sge",
                     "#$",
                     "qsub -terse -sync y \"$@\" | sed -n 1p",
-                    "qstat -j $JOB_ID | grep -E '^(hard resource|parallel env|job_name|restart|shell_list)'");
+                    "qstat -j $JOB_ID | grep -E '^(hard resource|parallel env|job_name|restart|shell_list)' | tr -s ' ,' '\\n' | sort");
         }
 
         @ParameterizedTest
@@ -451,7 +462,7 @@ echo has $SLURM_MEM_PER_NODE
                     "-cwd; -S /bin/bash",
                     "-S /bin/bash; -o HERE/logs; -e HERE/logs/; -N fetch; -v TOKEN,OWN=1; -l s_rt=600",
                     "-cwd; -V; -S /bin/bash; -j y; -o history.log; -i input.txt; -l h_vmem=1G",
-                    "-cwd; -l h_rt=600,s_rt=300",
+                    "-cwd; -l h_rt=600,s_rt=300; -o logs; -e logs",
                     "-wd HERE/logs; -S /bin/bash; -t 3-5:2; -o rows.txt; -e $JOB_NAME-$JOB_ID-$TASK_ID"
                 })
         void aScriptDoesWhatQsubMakesItDo(String header) throws IOException {
@@ -545,6 +556,8 @@ echo has $SLURM_MEM_PER_NODE
                     "-j eo; -e logs/all; -W umask=022",
                     "-N fetch; -l nodes=1:ppn=2; -o logs; -e history.log; -v TOKEN",
                     "-j oe; -V",
+                    "-o logs; -e logs",
+                    "-o history.log; -e history.log; -j oe",
                     "-N 7up; -S /bin/sh; -j oe; -o missing/log"
                 })
         void aScriptDoesWhatQsubMakesItDo(String header) throws IOException {
@@ -628,7 +641,13 @@ echo has $SLURM_MEM_PER_NODE
 
         @ParameterizedTest
         @ValueSource(
-                strings = {"-t 3,5", "-t 1-2; -o /dev/null; -e errors", "-d HERE/logs; -o $PBS_JOBNAME.$PBS_JOBID"})
+                strings = {
+                    "-t 3,5",
+                    "-t 1-2; -o /dev/null; -e errors",
+                    "-d HERE/logs; -o $PBS_JOBNAME.$PBS_JOBID",
+                    "-o out; -d HERE/logs",
+                    "-w HERE/logs; -o out"
+                })
         void arraysAndDirectoriesAreAsUnderQsub(String header) throws IOException {
             compare(header);
         }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
@@ -257,7 +258,7 @@ public final class JobCommands {
         spec.stdin().ifPresent(file -> text.append(" jq_in=").append(word(file, false)));
         spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
         spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
-        text.append(spec.joinsOutput() ? " jq_join=1" : "")
+        text.append(spec.joinsOutput() && !ownHas(Aspect.ERROR) ? " jq_join=1" : "")
                 .append(spec.isRerunnable() || (isAsWritten() && has(Aspect.RERUN_OPEN)) ? " jq_rerun=1" : "")
                 .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
                 .append(inherits() ? "" : " jq_env=/dev/null")
@@ -284,6 +285,12 @@ public final class JobCommands {
 
     /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
     public String forFarm(String scriptFile) {
+        try {
+            spec.origin().ifPresent(origin -> OwnScript.checkDependencies(origin, adapter.dialect()));
+        } catch (JobRejectedException e) {
+            return (spec.joinsOutput() ? "exec 2>&1\n" : "") + "echo " + Shell.quote("jqsub: " + e.getMessage())
+                    + " >&2; exit 1";
+        }
         StringBuilder text = new StringBuilder(
                         "export OMP_NUM_THREADS=" + spec.resources().threadsPerTask() + "\n")
                 .append(surroundings());
@@ -356,11 +363,13 @@ public final class JobCommands {
                 .ifPresent(file -> text.append(has(Aspect.APPENDS_OUTPUT) ? "exec >>" : "exec >")
                         .append(word(file, true))
                         .append(" || exit\n"));
+        boolean isOneFile = spec.stderr().isPresent() && spec.stderr().equals(spec.stdout());
         spec.stderr()
+                .filter(file -> !isOneFile)
                 .ifPresent(file -> text.append(has(Aspect.APPENDS_ERROR) ? "exec 2>>" : "exec 2>")
                         .append(word(file, true))
                         .append(" || exit\n"));
-        return text.append(spec.joinsOutput() ? "exec 2>&1\n" : "").toString();
+        return text.append(spec.joinsOutput() || isOneFile ? "exec 2>&1\n" : "").toString();
     }
 
     /** Only bash can hand exported functions on to a script. */

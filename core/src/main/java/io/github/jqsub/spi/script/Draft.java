@@ -112,6 +112,9 @@ public interface Draft {
     /** Tells that an option which sets a part means something only close to it, so that as a raw option it contradicts nothing. */
     void approximates(Option option);
 
+    /** Returns the lines that start with another scheduler's prefix, without it, to a dialect whose submit command reads those too. */
+    List<Line> borrow(String prefix);
+
     /** Leaves out an option that steers the submit command rather than the job. */
     void leaveOut(Option option);
 

@@ -19,6 +19,7 @@ import java.util.function.Supplier;
  * @param text its text
  */
 public record Line(String source, int number, String text) {
+    private static final CharMatcher SPECIAL = CharMatcher.anyOf(" \t#\"'\\").precomputed();
     private static final CharMatcher PASTED =
             CharMatcher.anyOf("\u00a0\u2010\u2011\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u201d");
 
@@ -133,7 +134,7 @@ public record Line(String source, int number, String text) {
 
     /** Returns a value as one of a directive's {@link #words}. */
     public static String quote(String value) {
-        return value.isEmpty() || CharMatcher.anyOf(" \t#\"'\\").matchesAnyOf(value)
+        return value.isEmpty() || SPECIAL.matchesAnyOf(value)
                 ? '"' + value.replace("\\", "\\\\").replace("\"", "\\\"") + '"'
                 : value;
     }
