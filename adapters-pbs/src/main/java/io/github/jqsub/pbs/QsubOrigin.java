@@ -24,6 +24,10 @@ final class QsubOrigin {
     private static final Pattern ALLOCATION =
             Pattern.compile("select|place|nodes|procs|ncpus|ngpus|mpiprocs|p?v?mem|naccesspolicy");
 
+    private static final List<Pattern> THREADS = Stream.of("ompthreads", "ncpus")
+            .map(name -> Pattern.compile("[^+]*?\\b" + name + "=(\\d+)"))
+            .toList();
+
     /** What both dialects read alike. */
     private static final Pattern COMMON = Pattern.compile(
             "-[NqAhramMSVvjpuk].*|-[oe] [^$^]*|-W (?:depend|umask|group_list|stagein|stageout)=.*|-l (?:walltime|cput|mem|ncpus|file|nice)=.*");
@@ -96,8 +100,8 @@ final class QsubOrigin {
 
     /** The script runs in the first chunk, and gets a thread for each of its CPUs unless it says otherwise. */
     private void threads(String select) {
-        Stream.of("ompthreads", "ncpus")
-                .map(name -> Pattern.compile("[^+]*?\\b" + name + "=(\\d+)").matcher(select))
+        THREADS.stream()
+                .map(count -> count.matcher(select))
                 .filter(Matcher::lookingAt)
                 .findFirst()
                 .ifPresent(found -> draft.origin(Aspect.THREADS, found.group(1)));

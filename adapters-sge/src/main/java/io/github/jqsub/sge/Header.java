@@ -44,6 +44,8 @@ final class Header {
     /** With these, qsub would not queue the script as one job or array and return. */
     private static final Pattern RESERVED = Pattern.compile("-t .*|-clear|-verify|-(?:b|sync) [yY]\\w*|-w [vp]");
 
+    private static final Set<String> ONLY_CHECKING = Set.of("-verify", "-w v", "-w p");
+
     private Header() {}
 
     static void describe(Request request, Directives directives) {
@@ -59,7 +61,7 @@ final class Header {
         }
         request.asWritten().stream()
                 .flatMap(origin -> origin.get(Aspect.OPTIONS).stream())
-                .filter(text -> text.matches("-verify|-w [vp]"))
+                .filter(ONLY_CHECKING::contains)
                 .findFirst()
                 .ifPresent(text -> {
                     throw new JobRejectedException("The script has " + text

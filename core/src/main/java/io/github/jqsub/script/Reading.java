@@ -181,7 +181,8 @@ final class Reading {
         if (draft.joinsOutput || (spec.joinsOutput() && texts(Aspect.ERROR).size() < 2)) {
             aspects.remove(Aspect.ERROR);
         }
-        // The variables of an array's tasks stay, since jqsub numbers native tasks from 1. An uneven list has their
+        // The variables of an array's tasks stay, since a retry may number native tasks from 1. An uneven list has
+        // their
         // step, 1.
         boolean isEven =
                 spec.array().filter(indices -> Run.of(indices).size() > 1).isEmpty();
@@ -232,7 +233,7 @@ final class Reading {
 
     /**
      * Adds set-up lines that give the scheduler's variables their values on any scheduler. Those of an array are set
-     * even on its own, since jqsub numbers native tasks from 1, and also if only the programs that it calls read them.
+     * even on its own, since a retry may number native tasks from 1, and also if only the programs that it calls read them.
      */
     private JobSpec withVariables(JobSpec spec, List<JobScript.Note> notes) {
         Set<String> names = new LinkedHashSet<>(body.uses.keySet());
