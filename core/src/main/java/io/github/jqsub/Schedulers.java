@@ -10,6 +10,8 @@ import com.google.common.collect.Sets;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
+import io.github.jqsub.api.Pool;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.Engine;
@@ -160,6 +162,7 @@ public final class Schedulers {
         private Duration pollInterval = Duration.ofMillis(30_500);
         private Duration grace = Duration.ofSeconds(60);
         private boolean cancelOnShutdown;
+        private @Nullable Pool pool;
 
         /** The timelines and logins that earlier connections own, and close. */
         private final Set<Object> taken = Sets.newIdentityHashSet();
@@ -264,6 +267,20 @@ public final class Schedulers {
             return time;
         }
 
+        /** As {@link #withPool(Pool)}, for at most this many workers that each ask for these resources. */
+        public Builder withPool(ResourceRequest worker, int maxWorkers) {
+            return withPool(Pool.of(worker, maxWorkers));
+        }
+
+        /**
+         * Runs the connection's jobs inside worker jobs, which are submitted as the waiting work needs them. A job that cannot run in
+         * a worker goes to the scheduler as ever, and {@link Scheduler#plan} says which way a job goes.
+         */
+        public Builder withPool(Pool pool) {
+            this.pool = requireNonNull(pool, "pool");
+            return this;
+        }
+
         /**
          * Connects. The caller closes the scheduler. Each call makes a connection of its own.
          *
@@ -294,7 +311,8 @@ public final class Schedulers {
                         patience,
                         pollInterval,
                         grace,
-                        cancelOnShutdown));
+                        cancelOnShutdown,
+                        Optional.ofNullable(pool)));
             } catch (RuntimeException e) {
                 way.close();
                 throw e;

@@ -31,7 +31,17 @@ public interface Scheduler extends AutoCloseable {
     JobGroup submitAll(List<JobSpec> specs);
 
     /**
-     * Submits a job without blocking. Calls that come close together are packed as by {@link #submitAll}, but one
+     * Returns jobs of this connection's spool as one group, whichever calls they came from. Cancelling the group takes one command.
+     *
+     * @throws NoSuchJobException if a job is of another spool or scheduler
+     */
+    default JobGroup groupOf(List<? extends Job> jobs) {
+        return attachAll(jobs.stream().map(Job::id).toList());
+    }
+
+    /**
+     * Submits a job without blocking. While calls keep coming, a job waits up to 2.5 s for others, unless a thread waits for
+     * its future. Calls that wait together are packed as by {@link #submitAll}, but one
      * job's refusal does not fail the others. The future completes once the scheduler has accepted the job.
      * Cancelling it before then cancels the job, unless another call has submitted the same key.
      */
@@ -45,7 +55,7 @@ public interface Scheduler extends AutoCloseable {
      *
      * @param tasks serial or threaded; their queue, account and native options must agree, and are the workers'
      * @param worker threads or a whole node
-     * @throws JobRejectedException naming a setting that a task cannot have in a farm, such as a dependency
+     * @throws JobRejectedException naming a setting that a task cannot have in a farm, such as MPI
      */
     JobGroup farm(List<JobSpec> tasks, ResourceRequest worker, int workers);
 

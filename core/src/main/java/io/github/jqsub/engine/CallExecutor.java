@@ -24,6 +24,7 @@ import io.github.jqsub.call.Calls;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.pool.FarmPlan;
+import io.github.jqsub.engine.pool.Routing;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Tracked;
@@ -153,12 +154,13 @@ final class CallExecutor implements JobExecutor {
     }
 
     private FarmPlan farm(JobSpec call, ResourceRequest request) {
-        if (call.resources().wallTime().isPresent()) {
+        if (call.resources().wallTime().isPresent() || call.resources().gpus() > 0) {
             throw new JobRejectedException(
-                    "A call in a farm cannot have a wall time of its own, since it shares a JVM: give the worker one");
+                    "A call in a farm cannot have " + (call.resources().gpus() > 0 ? "GPUs" : "a wall time")
+                            + " of its own, since it shares a JVM: give the worker one");
         }
         Program.Java program = (Program.Java) call.program();
-        String width = Integer.toString(new FarmPlan(call.withResources(request), workers).width(call));
+        String width = Integer.toString(Routing.widthInFarm(call.resources(), request));
         return FarmPlan.of(
                 call.withProgram(new Program.Java(
                         program.main(),
@@ -277,7 +279,7 @@ final class CallExecutor implements JobExecutor {
                 context.services.waits().postpone(ANSWER_PAUSE, () -> answer(index, job, deadline));
                 return;
             }
-            if (unanswered.decrementAndGet() == 0 && job.batch().host() == null) {
+            if (unanswered.decrementAndGet() == 0 && !hasLoggedAnswer(job)) {
                 remove();
             }
             if (answer.isPresent() && !answer.get().isNone()) {
@@ -292,12 +294,17 @@ final class CallExecutor implements JobExecutor {
             }
         }
 
-        private Optional<Answer> read(int index, TrackedJob job) {
+        private boolean hasLoggedAnswer(TrackedJob job) {
             TaskHost host = job.batch().host();
+            return host != null && host.logsAnswers();
+        }
+
+        private Optional<Answer> read(int index, TrackedJob job) {
+
             if (simulated != null) {
                 return job.result().filter(JobResult::succeeded).map(success -> simulated.run(index));
-            } else if (host != null) {
-                return host.takeAnswer(job).map(Answer::new);
+            } else if (hasLoggedAnswer(job)) {
+                return requireNonNull(job.batch().host()).takeAnswer(job).map(Answer::new);
             }
             return spool.files
                     .read(directory + "/" + index)

@@ -62,6 +62,9 @@ final class Clearing {
     /** The batches that use each directory of calls, by its token. */
     private final SetMultimap<String, String> callers = HashMultimap.create(16, 1);
 
+    /** The batches of the tasks and the workers of each pool, by its token. */
+    private final SetMultimap<String, String> poolUsers = HashMultimap.create(16, 1);
+
     Clearing(
             Spool spool,
             KeyIndex keys,
@@ -126,6 +129,10 @@ final class Clearing {
 
     private void survey(Batch batch) {
         sizes.put(batch.token(), batch.jobs().size());
+        batch.header().pool().ifPresent(pool -> {
+            needs.put(batch.token(), pool);
+            poolUsers.put(pool, batch.token());
+        });
         for (Tracked job : batch.jobs()) {
             JobSpec spec = job.spec();
             if (!job.hasEnded()) {
@@ -150,7 +157,10 @@ final class Clearing {
                         .filter(id -> !id.isNative())
                         .forEach(id -> needs.put(batch.token(), id.token()));
             }
-            WorkerKeys.employer(spec).ifPresent(farm -> needs.put(farm, batch.token()));
+            WorkerKeys.employer(spec).ifPresent(pool -> {
+                needs.put(pool, batch.token());
+                poolUsers.put(pool, batch.token());
+            });
             Optional.ofNullable(spec.tags().get(CallExecutor.TAG))
                     .filter(Spool::isToken)
                     .ifPresent(calls -> callers.put(calls, batch.token()));
@@ -182,6 +192,10 @@ final class Clearing {
         }
         spool.files.delete(cleared.stream().map(spool::batch).toList());
         spool.files.delete(marks);
+        spool.files.delete(poolUsers.keySet().stream()
+                .filter(pool -> cleared.containsAll(poolUsers.get(pool)))
+                .map(spool::pool)
+                .toList());
         spool.files.delete(callers.keySet().stream()
                 .filter(calls -> cleared.containsAll(callers.get(calls)))
                 .map(spool::calls)

@@ -5,6 +5,7 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.Environments;
+import io.github.jqsub.engine.pool.Pools;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
@@ -44,6 +45,7 @@ final class Closing {
     private final DuplicateSweeper sweeper;
     private final SubmitQueue queue;
     private final WaitingCalls waiting;
+    private final Pools pools;
     private final Timeline timeline;
 
     private final @Nullable Thread shutdownHook;
@@ -60,7 +62,8 @@ final class Closing {
             Controls controls,
             DuplicateSweeper sweeper,
             SubmitQueue queue,
-            WaitingCalls waiting) {
+            WaitingCalls waiting,
+            Pools pools) {
         this.settings = settings;
         this.lifetime = lifetime;
         this.spool = spool;
@@ -73,6 +76,7 @@ final class Closing {
         this.sweeper = sweeper;
         this.queue = queue;
         this.waiting = waiting;
+        this.pools = pools;
         timeline = settings.timeline();
         shutdownHook = settings.cancelOnShutdown() ? new Thread(this::cancelAll, "jqsub-shutdown") : null;
         if (shutdownHook != null) {
@@ -101,6 +105,8 @@ final class Closing {
 
     private void drain() {
         waiting.hurry();
+        lifetime.drain();
+        pools.leave();
         lifetime.drain();
     }
 

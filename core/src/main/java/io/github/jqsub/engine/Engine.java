@@ -25,7 +25,6 @@ import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.pool.FarmPlan;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.Tracked;
-import io.github.jqsub.engine.submit.Order;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -88,9 +87,7 @@ public final class Engine implements Scheduler {
     @Override
     public Job resubmit(JobSpec spec) {
         checkArgument(spec.key().isPresent(), "resubmit needs a spec with a key, got %s", spec);
-        return parts.services.handle(parts.submitter
-                .submit(new Order(List.of(spec)).rerunningFailures())
-                .get(0));
+        return parts.services.handle(parts.submitter.resubmit(spec));
     }
 
     @Override
@@ -100,7 +97,7 @@ public final class Engine implements Scheduler {
 
     @Override
     public Plan plan(JobSpec spec) {
-        return parts.sites.planner().plan(spec);
+        return parts.pools.plan(spec);
     }
 
     @Override

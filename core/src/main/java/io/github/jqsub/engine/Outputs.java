@@ -50,7 +50,7 @@ final class Outputs {
         if (neverRan || (error && job.spec().joinsOutput())) {
             return InputStream.nullInputStream();
         }
-        TaskHost host = job.batch().host();
+        TaskHost host = job.host();
         return host != null && !names.namesOutput(error)
                 ? host.open(job, error, offset)
                 : OutputFiles.unlessEmpty(files.open(names.output(error), offset), () -> checkIsThere(job, error));
@@ -70,7 +70,8 @@ final class Outputs {
             List<Optional<String>> records = files.read(List.of(
                     names.record(1), names.record(job.result().orElseThrow().attempt())));
             ExitRecord.Exit exit = ExitRecord.parse(records.get(1).orElse("")).exit();
-            if (records.get(0).isEmpty() || (exit != null && (error ? exit.errSize() : exit.outSize()) > 0)) {
+            if (records.get(job.batch().host() == null ? 0 : 1).isEmpty()
+                    || (exit != null && (error ? exit.errSize() : exit.outSize()) > 0)) {
                 throw OutputFiles.gone(job.id(), file);
             }
         }

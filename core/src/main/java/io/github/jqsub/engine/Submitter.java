@@ -4,32 +4,32 @@ import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.base.Lifetime;
-import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.pool.FarmPlan;
-import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.engine.pool.Pools;
 import io.github.jqsub.engine.state.Tracked;
-import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.submit.Attacher;
+import io.github.jqsub.engine.submit.Followed;
 import io.github.jqsub.engine.submit.Intake;
 import io.github.jqsub.engine.submit.Order;
 import io.github.jqsub.engine.submit.SubmitQueue;
 import io.github.jqsub.engine.submit.WaitingCalls;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The calls by which jobs come to be followed, each of which returns once the scheduler has them. */
 final class Submitter {
     private final Lifetime lifetime;
-    private final Sites sites;
+    private final Pools pools;
     private final Intake intake;
     private final Attacher attacher;
     private final SubmitQueue queue;
     private final WaitingCalls waiting;
 
     public Submitter(
-            Lifetime lifetime, Sites sites, Intake intake, Attacher attacher, SubmitQueue queue, WaitingCalls waiting) {
+            Lifetime lifetime, Pools pools, Intake intake, Attacher attacher, SubmitQueue queue, WaitingCalls waiting) {
         this.lifetime = lifetime;
-        this.sites = sites;
+        this.pools = pools;
         this.intake = intake;
         this.attacher = attacher;
         this.queue = queue;
@@ -39,26 +39,35 @@ final class Submitter {
     List<Tracked> submitAll(List<JobSpec> specs) {
         return specs.size() == 1 && waiting.isCrowdedFor(specs.get(0))
                 ? List.of(waiting.submitAndWait(specs.get(0)))
-                : submit(new Order(specs));
+                : submit(new Order(specs).into(ownPool()));
     }
 
     CompletableFuture<Job> submitAsync(JobSpec spec) {
         return waiting.submit(spec);
     }
 
-    /** Submits the workers for these tasks. A simulation runs the tasks as jobs. */
+    /** Submits the workers for these tasks.  */
     List<Tracked> farm(List<JobSpec> tasks, FarmPlan plan) {
         lifetime.checkOpen();
-        sites.plannerFor(plan.worker(), false).place(plan.worker());
-        return submit(new Order(tasks).runBy(new BatchHeader.Workers(plan.worker(), plan.workers())));
+        return submit(new Order(tasks).into(Optional.of(pools.route(plan))));
     }
 
-    List<Tracked> submit(Order order) {
+    Tracked resubmit(JobSpec spec) {
+        return submit(new Order(List.of(spec)).rerunningFailures().into(ownPool()))
+                .get(0);
+    }
+
+    private Optional<Order.Route> ownPool() {
+        lifetime.checkOpen();
+        return pools.route();
+    }
+
+    private List<Tracked> submit(Order order) {
         lifetime.checkOpen();
         waiting.flush();
-        List<TrackedJob> queued = intake.admit(order);
+        Followed followed = intake.admit(order);
         List<Tracked> jobs = order.jobs();
-        queue.submit(queued, jobs);
+        queue.submit(followed, jobs);
         return jobs;
     }
 

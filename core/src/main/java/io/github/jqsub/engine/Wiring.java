@@ -11,7 +11,10 @@ import io.github.jqsub.engine.launch.InheritedEnvironment;
 import io.github.jqsub.engine.launch.JavaFiles;
 import io.github.jqsub.engine.launch.Wrapper;
 import io.github.jqsub.engine.plan.Sites;
-import io.github.jqsub.engine.pool.Farm;
+import io.github.jqsub.engine.pool.Dealer;
+import io.github.jqsub.engine.pool.Hiring;
+import io.github.jqsub.engine.pool.PoolParts;
+import io.github.jqsub.engine.pool.Pools;
 import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.Spool;
@@ -57,6 +60,7 @@ final class Wiring implements Effects {
     final Locks locks;
     final Spool spool;
     final Sites sites;
+    final Pools pools;
     final Listeners listeners;
     final JobHandle.Services services;
     final Submitter submitter;
@@ -77,7 +81,6 @@ final class Wiring implements Effects {
     private final DuplicateSweeper sweeper;
     private final SubmitQueue queue;
     private final Waits waits;
-    private final Farm.Context farms;
 
     Wiring(Settings given) {
         Timeline timeline = given.timeline();
@@ -95,7 +98,7 @@ final class Wiring implements Effects {
         javaFiles = new JavaFiles(settings, spool, locks);
         sites = new Sites(settings);
 
-        store = new BatchStore(settings, spool, table, this::farm);
+        store = new BatchStore(settings, spool, table, this::host);
         marks = new Marks(timeline, spool, journal);
         Peers peers = new Peers(settings, spool, table);
         Endings endings = new Endings(settings, lifetime, spool, journal, table, this, marks, peers);
@@ -142,13 +145,35 @@ final class Wiring implements Effects {
                 keyed,
                 new BatchWriter(settings, spool, keys, store, environments, javaFiles),
                 attacher);
+        pools = new Pools(
+                new PoolParts(
+                        settings,
+                        lifetime,
+                        locks,
+                        spool,
+                        journal,
+                        table,
+                        marks,
+                        endings,
+                        controls,
+                        new Dealer(settings, spool, javaFiles),
+                        new Hiring(settings, spool, keys, store, sites, intake, attacher, queue)),
+                sites,
+                environments::ownName);
         WaitingCalls waiting = new WaitingCalls(
-                settings, lifetime, table, sites, keyed, intake, backlog, queue, controls, services::handle);
-        farms = new Farm.Context(
-                settings, lifetime, locks, spool, keys, javaFiles, sites, table, store, marks, endings, controls,
-                intake, attacher, queue);
+                settings,
+                lifetime,
+                table,
+                sites,
+                keyed,
+                intake,
+                backlog,
+                queue,
+                controls,
+                pools::route,
+                services::handle);
 
-        submitter = new Submitter(lifetime, sites, intake, attacher, queue, waiting);
+        submitter = new Submitter(lifetime, pools, intake, attacher, queue, waiting);
         stored = new StoredJobs(spool, journal, store, reader);
         terminal = new Terminal(settings, spool, sites);
         calls = new CallExecutor.Context(settings, lifetime, spool, submitter, services);
@@ -164,7 +189,8 @@ final class Wiring implements Effects {
                 controls,
                 sweeper,
                 queue,
-                waiting);
+                waiting,
+                pools);
     }
 
     Clearing clearing(Duration age) {
@@ -183,8 +209,8 @@ final class Wiring implements Effects {
         journal.add(batch, line);
     }
 
-    private TaskHost farm(Batch batch) {
-        return new Farm(farms, batch);
+    private TaskHost host(Batch batch) {
+        return pools.host(batch);
     }
 
     @Override
@@ -193,6 +219,7 @@ final class Wiring implements Effects {
             waits.setStuck(job, job.status().stuck());
         }
         listeners.changed(job, before);
+        pools.statusChanged(job);
     }
 
     @Override

@@ -1,75 +1,84 @@
-# A farm's worker. It starts lanes, which claim blocks of tasks and run them one after another, and then watches them.
-# docs/spool.md describes the files in the spool. Those under $jq_local are the node's own.
+# A pool's worker. It reads the pool's queue, claims blocks of tasks as it has room for them, and gives each block to a slot,
+# which is a process that runs the block's tasks one after another. docs/spool.md describes the files in the spool. Those
+# under $jq_local are the node's own. Every variable starts with jq_, since a task inherits any that the user has exported.
 #
-# Descriptors: 3 and 9 lead to and from a lane's spawner, 4 shows whether a task has left processes behind (they hold 8),
-# 5 and 6 share out CPUs, 7 is the file "cancel", 18 leads to the guard, and 19 holds the log open.
-jq_round=$JQSUB_FARM jq_farm=${JQSUB_FARM%/*} jq_blocks=$JQSUB_FARM_BLOCKS jq_name=$JQSUB_FARM_ROUND.$JQSUB_INDEX
-jq_cpus=${JQSUB_FARM_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
-jq_lanes=$((jq_cpus / JQSUB_FARM_NARROWEST)) jq_mixed=$JQSUB_FARM_MIXED jq_lag=$JQSUB_FARM_LAG jq_log=$jq_farm/logs/$jq_name
-jq_functions=$JQSUB_FARM_FUNCTIONS
-unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_FARM ${!JQSUB_FARM_*}
-jq_batch=${jq_farm%/*} jq_epoch=$(($(date +%s) - SECONDS)) jq_cancelled=() jq_error_files=() jq_gone=() jq_part=
-jq_token=${jq_batch##*/}
-[ $jq_lanes -gt 0 ] || jq_lanes=1
+# Descriptor  Held by     Leads to
+#  3, 9       a slot      its spawner, and back
+#  4          a slot      a pipe that shows whether a task has left processes behind; they hold it as 8
+#  5          all         the worker, to say that a slot is free
+#  6          a slot      the pipe on which the worker gives it blocks
+#  7          the worker  the pool's queue
+#  7          a slot      the fence of its batch, which is the file "cancel"
+#  18         all         the guard
+#  19         all         the trail, or a slot's log. An NFS 4 server lends a file to its reader unless a writer has it
+#                         open, and taking it back would delay a task by 0.1 s.
+jq_pool=$JQSUB_POOL jq_name=$JQSUB_POOL_ROUND.$JQSUB_INDEX jq_lag=$JQSUB_POOL_LAG jq_functions=$JQSUB_POOL_FUNCTIONS
+jq_idle_limit=$JQSUB_POOL_IDLE jq_is_closed=$JQSUB_POOL_IS_FARM jq_is_farm=$JQSUB_POOL_IS_FARM jq_jobs=${jq_pool%/pools/*}/jobs
+jq_epoch=$(($(date +%s) - SECONDS))
+jq_deadline=${JQSUB_WALL_SECONDS:+$((JQSUB_START + JQSUB_WALL_SECONDS - jq_epoch))}
+
+# What the driver could not know of a whole node, the node tells.
+jq_cpus=${JQSUB_POOL_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+jq_mib=${JQSUB_POOL_MIB:-$(awk '$1 == "MemTotal:" { print int($2 / 1024) }' /proc/meminfo 2>/dev/null)}
+jq_mib=${jq_mib:-999999999} jq_gpus=$JQSUB_POOL_GPUS
+IFS=, read -r -a jq_free_gpus <<<"$CUDA_VISIBLE_DEVICES"
+for ((jq_gpu = ${#jq_free_gpus[*]}; jq_gpu < jq_gpus; jq_gpu++)); do jq_free_gpus[jq_gpu]=$jq_gpu; done
+jq_free_gpus=("${jq_free_gpus[@]:0:jq_gpus}") jq_free_cpus=$jq_cpus jq_free_mib=$jq_mib
+unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_WALL_SECONDS JQSUB_POOL ${!JQSUB_POOL_*}
+
 # Bytes are quicker than characters. The variable is not exported, so tasks keep their locale.
 [ -n "${LC_ALL+set}" ] || LC_ALL=C
+# Each write to a shared file begins a line, since a full disk may have torn the one before.
+jq_break=$'\n'
 jq_tmp=${TMPDIR:-/tmp}
 jq_local=$(mktemp -d "${jq_tmp%/}/.jqsub.XXXXXX") || exit
 trap 'rm -rf "$jq_local"' EXIT
-# An NFS 4 server lends a file to its reader unless a writer has it open, and taking it back would delay a task by 0.1 s.
-exec 19>>"$jq_log" || exit
-printf "h - 1 %s;\n" "$JQSUB_HOST" >>"$jq_log" || exit
-
-# Reads which tasks are cancelled, and which workers a driver has given up. On NFS, only opening the file shows what is new.
-jq_read_cancellations() {
-    true <"$jq_farm/cancel"
-    while read -r -u 7 jq_s; do
-        jq_s=$jq_part$jq_s jq_part=
-        case $jq_s in
-        "gone $jq_name .") exit 1 ;;
-        gone\ *\ .) jq_gone+=("$jq_farm/logs/${jq_s:5:${#jq_s}-7}") ;;
-        *[!0-9]*\; | \;) ;;
-        *\;) jq_cancelled[${jq_s%;}]=1 ;;
-        esac
-    done
-    jq_part=$jq_part$jq_s
-}
-
-# Leaves out those tasks of the given blocks that a worker which is gone has started. That worker's own log decides,
-# and not what a driver has seen of it. A lane logs a start before it reads whether it is gone, so no start can follow.
-jq_skip_started() {
-    [[ ${#jq_gone[*]} -gt 0 ]] || return 0
-    jq_s=$(for jq_p in "${jq_gone[@]}" "$@"; do cat "$jq_p"; echo; done 2>/dev/null |
-        awk '$1 == "s" && NF == 4 && /;$/ { started[$3] } $1 == "jq_t" && $2 in started { print $2 }') || exit
-    for jq_s in $jq_s; do jq_cancelled[jq_s]=1; done
-}
 
 @kills.sh@
 @java-oom.sh@
+@verdict.sh@
 @spawner.bash@
-@lane.bash@
+@slot.bash@
 @guard.bash@
+@queue.bash@
+@gates.bash@
+@dispatch.bash@
 @watcher.bash@
 
+# The trail begins before the queue is read. So a worker that a driver finds without a trail will see what it has written.
+jq_trail=$jq_pool/trail.$jq_name
+exec 19>>"$jq_trail" 7<"$jq_pool/queue" || exit
+echo "h $jq_cpus $jq_mib;" >>"$jq_trail" || exit
+mkfifo "$jq_local/free" || exit
+exec 5<>"$jq_local/free"
 jq_start_guard
-if [ -n "$jq_mixed" ]; then
-    mkfifo "$jq_local/turn" "$jq_local/cpus" || exit
-    exec 5<>"$jq_local/turn" 6<>"$jq_local/cpus"
-    jq_give_cpus $jq_cpus
-    printf x >&5
-fi
-exec 7<"$jq_farm/cancel"
 
-jq_read_cancellations
-jq_skip_started "$jq_round"/b*
-jq_gone_at_start=${#jq_gone[*]}
-jq_pids=() jq_doomed=() jq_doomed_groups=() jq_stopped=() jq_timed=() jq_used=() jq_looked=$SECONDS jq_offer= jq_code=0
-for ((jq_lane = 0; jq_lane < jq_lanes; jq_lane++)); do
-    jq_work $jq_lane &
-    jq_pids[jq_lane]=$!
+# How long to wait between looks at the queue, in milliseconds. On a file server each look is a request.
+case $(stat -f -c %T "$jq_pool" 2>/dev/null) in
+ext* | xfs | btrfs | zfs | tmpfs | overlay*) jq_brisk=010 ;;
+*) jq_brisk=080 ;;
+esac
+jq_exit_code=0 jq_unwatched=0 jq_busy_at=$SECONDS jq_watched_at=$SECONDS
+while :; do
+    jq_read_queue
+    [[ -n $jq_is_retiring ]] || jq_dispatch
+    if [[ ${#jq_block_of[*]} -gt 0 ]]; then jq_busy_at=$SECONDS; elif jq_is_unneeded; then break; fi
+    jq_pause=$jq_brisk
+    [[ $jq_free_cpus -gt 0 ]] || jq_pause=200
+    jq_timeout=0.$jq_pause
+    [[ $BASH_VERSINFO -ge 4 ]] || jq_timeout=1
+    # A message that a time-out cuts in two is lost. The watcher then finds the slot free.
+    if read -r -t $jq_timeout -u 5 jq_slot jq_serial; then
+        [[ $jq_slot != s* || ${jq_serial_of[${jq_slot#s}]} != "$jq_serial" ]] || jq_free_slot ${jq_slot#s}
+    else
+        jq_unwatched=$((jq_unwatched + 10#$jq_pause))
+    fi
+    if [[ $jq_unwatched -ge 200 || $jq_watched_at != "$SECONDS" ]]; then
+        jq_unwatched=0
+        jq_watch 2>/dev/null
+    fi
 done
-while [ ${#jq_pids[*]} -gt 0 ]; do
-    sleep 0.2
-    jq_watch 2>/dev/null
-done
-exit $jq_code
+for jq_slot in ${!jq_pid_of[*]}; do echo end 1<>"$jq_local/$jq_slot.blocks"; done
+for jq_slot in ${!jq_pid_of[*]}; do wait ${jq_pid_of[jq_slot]}; done
+jq_kill_doomed 2>/dev/null
+exit $jq_exit_code

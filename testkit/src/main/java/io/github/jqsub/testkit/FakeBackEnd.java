@@ -22,6 +22,7 @@ import io.github.jqsub.spi.Request;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
+import io.github.jqsub.spi.inprocess.PooledTask;
 import io.github.jqsub.spi.inprocess.Simulation;
 import io.github.jqsub.spi.inprocess.Task;
 import io.github.jqsub.transport.Transport;
@@ -155,6 +156,14 @@ final class FakeBackEnd implements Simulation {
             case REQUEST_LOST -> {}
         }
         throw new SchedulerException("The fake scheduler did not answer the submission");
+    }
+
+    @Override
+    public void offer(List<PooledTask> tasks) {
+        tasks.forEach(task -> scenario.rejection(task.spec()).ifPresent(words -> {
+            throw new JobRejectedException(words);
+        }));
+        cluster.offer(tasks);
     }
 
     @Override

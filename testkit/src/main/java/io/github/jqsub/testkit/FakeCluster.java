@@ -3,18 +3,19 @@ package io.github.jqsub.testkit;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
+import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
-import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Signal;
+import io.github.jqsub.site.Placement;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Submission;
+import io.github.jqsub.spi.inprocess.PooledTask;
 import io.github.jqsub.spi.inprocess.Task;
 import io.github.jqsub.transport.ClusterFiles;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 
 /** The simulated queue: it starts tasks first come, first served, and ends them as their script says. */
 final class FakeCluster {
@@ -47,6 +48,12 @@ final class FakeCluster {
     private final Map<String, String> idOfToken = new HashMap<>();
     private final Queue<QueuedTask> line = new ArrayDeque<>();
     private Set<QueuedTask> changed = new LinkedHashSet<>();
+    private final Map<QueuedTask, SimulatedWorker> workers = new LinkedHashMap<>();
+    private final Map<List<Object>, PooledRun> pooled = new HashMap<>();
+
+    /** Every attempt of every job but the workers, in order. */
+    private final List<Supplier<FakeTask>> history = new ArrayList<>();
+
     private long freeCpus;
     private int live;
 
@@ -56,6 +63,11 @@ final class FakeCluster {
         this.script = script;
         freeCpus = cpus;
         files = new MemoryFiles(time::now);
+        files.onAppend(file -> {
+            if (file.endsWith("/queue")) {
+                later(time.now(), () -> List.copyOf(workers.values()).forEach(worker -> worker.changed(file)));
+            }
+        });
         files.makeDirectories(List.of(directory), false);
     }
 
@@ -70,6 +82,9 @@ final class FakeCluster {
         jobs.put(job.id, job);
         idOfToken.putIfAbsent(job.token, job.id);
         live += job.live;
+        job.tasks.stream()
+                .filter(task -> !SimulatedWorker.isWorker(task.task.spec()))
+                .forEach(task -> history.add(task::snapshot));
         submission.afterSuccess().forEach(parent -> waitFor(parent, new QueuedJob.Child(job, true)));
         submission.afterEnd().forEach(parent -> waitFor(parent, new QueuedJob.Child(job, false)));
         considerAt(time.now(), job.tasks);
@@ -105,7 +120,7 @@ final class FakeCluster {
         }
     }
 
-    private void later(Instant when, Runnable change) {
+    void later(Instant when, Runnable change) {
         time.at(when, () -> {
             synchronized (this) {
                 change.run();
@@ -133,7 +148,7 @@ final class FakeCluster {
             end(task, Outcome.DEPENDENCY_FAILED, -1);
         } else if (!job.earliestStart.isAfter(now)) {
             if (task.run == null) {
-                task.run = requireNonNull(script.apply(task.snapshot()), "the script gave no run");
+                task.run = scriptOf(task.snapshot());
                 task.queueWaitEnd = now.plus(task.run.queueWait);
                 if (task.queueWaitEnd.isAfter(now)) {
                     considerAt(task.queueWaitEnd, List.of(task));
@@ -180,29 +195,64 @@ final class FakeCluster {
         task.job.running++;
         freeCpus -= task.cpus();
         changed(task);
-        print(task.task.stdout(), run.stdout);
-        print(task.task.stderr(), run.stderr);
-
-        Optional<Duration> limit = timeLimit(task).filter(allowed -> allowed.compareTo(run.time) < 0);
-        Memory needed = run.memory;
-        boolean starved = needed != null
-                && task.task
-                        .placement()
-                        .resources()
-                        .totalMemory()
-                        .filter(given -> given.compareTo(needed) < 0)
-                        .isPresent();
-        Outcome outcome = starved ? Outcome.OUT_OF_MEMORY : limit.isPresent() ? Outcome.TIMED_OUT : run.outcome;
-        later(now.plus(limit.orElse(run.time)), () -> finish(task, run, outcome));
+        Placement placement = task.task.placement();
+        if (SimulatedWorker.isWorker(task.task.spec())) {
+            SimulatedWorker worker = new SimulatedWorker(this, task, placement.wallTime());
+            workers.put(task, worker);
+            later(now, worker::start);
+            if (run.outcome == Outcome.SUCCEEDED) {
+                // It runs until it is idle or its time is up. That end is no progress that a wait could hope for.
+                placement
+                        .wallTime()
+                        .ifPresent(limit -> time.idlyAt(
+                                now.plus(limit), () -> later(time.now(), () -> finish(task, run, Outcome.TIMED_OUT))));
+                return;
+            }
+        }
+        print(run, task.task.stdout(), task.task.stderr());
+        FakeRun.Course course = run.within(task.task.spec(), placement.wallTime(), placement.resources());
+        later(now.plus(course.time()), () -> finish(task, run, course.outcome()));
     }
 
-    private static Optional<Duration> timeLimit(QueuedTask task) {
-        Duration warning = task.task.spec().warningBefore().orElse(Duration.ZERO);
-        return Stream.of(
-                        task.task.placement().wallTime().map(wall -> wall.minus(warning)),
-                        task.task.placement().resources().cpuTime())
-                .flatMap(Optional::stream)
-                .min(Duration::compareTo);
+    FakeRun scriptOf(FakeTask task) {
+        return requireNonNull(script.apply(task), "the script gave no run");
+    }
+
+    void print(FakeRun run, String stdout, String stderr) {
+        print(stdout, run.stdout);
+        print(stderr, run.stderr);
+    }
+
+    void leaveFiles(FakeRun run, JobSpec spec) {
+        run.files.forEach((path, text) -> files.write(
+                files.withParents(FakeScheduler.posix(Path.of(directory)
+                        .resolve(spec.directory().orElse(Path.of("")))
+                        .resolve(path))),
+                text));
+    }
+
+    /** Notes attempts that workers will find in their blocks. One that is dealt again stands once. */
+    synchronized void offer(List<PooledTask> tasks) {
+        tasks.forEach(task -> pooled.computeIfAbsent(
+                List.of(task.id(), task.attempt()), key -> record(new PooledRun(task, time.now()))));
+    }
+
+    private PooledRun record(PooledRun run) {
+        history.add(run::snapshot);
+        return run;
+    }
+
+    /** Returns the run of an attempt that a worker starts. If it has run before, that shows as a second run. */
+    PooledRun startPooled(JobId id, int attempt) {
+        PooledRun run = requireNonNull(pooled.get(List.of(id, attempt)));
+        run = run.startTime == null ? run : record(new PooledRun(run.task, time.now()));
+        run.startTime = time.now();
+        return run;
+    }
+
+    /** Returns the exit code of a program that does not catch a signal, if that ends it. */
+    static Optional<Integer> exitCodeAfter(Signal signal) {
+        return Optional.ofNullable(FATAL.get(signal)).map(number -> 128 + number);
     }
 
     private void print(String file, String text) {
@@ -211,18 +261,13 @@ final class FakeCluster {
         }
     }
 
-    private void finish(QueuedTask task, FakeRun run, Outcome outcome) {
+    void finish(QueuedTask task, FakeRun run, Outcome outcome) {
         if (!task.isRunning()) {
             return;
         }
         boolean exited = outcome == Outcome.SUCCEEDED || outcome == Outcome.FAILED;
         if (exited) {
-            JobSpec spec = task.task.spec();
-            run.files.forEach((path, text) -> files.write(
-                    files.withParents(FakeScheduler.posix(Path.of(directory)
-                            .resolve(spec.directory().orElse(Path.of("")))
-                            .resolve(path))),
-                    text));
+            leaveFiles(run, task.task.spec());
             task.task.on(files).recordExit(run.exitCode, time.now());
         }
         end(task, outcome, exited ? run.exitCode : -1);
@@ -235,6 +280,7 @@ final class FakeCluster {
             freeCpus += task.cpus();
             unthrottle(job);
         }
+        Optional.ofNullable(workers.remove(task)).ifPresent(worker -> worker.ended(outcome));
         task.outcome = outcome;
         task.exitCode = exitCode;
         task.endTime = time.now();
@@ -249,7 +295,7 @@ final class FakeCluster {
         }
     }
 
-    private void changed(QueuedTask task) {
+    void changed(QueuedTask task) {
         if (!listeners.isEmpty()) {
             if (changed.isEmpty()) {
                 time.at(time.now(), this::tell);
@@ -305,10 +351,9 @@ final class FakeCluster {
                             .addAll(task.signals)
                             .add(signal)
                             .build();
-                    Integer number = FATAL.get(signal);
-                    if (number != null) {
-                        later(time.now(), () -> finish(task, FakeRun.exit(128 + number), Outcome.FAILED));
-                    }
+                    exitCodeAfter(signal)
+                            .ifPresent(
+                                    code -> later(time.now(), () -> finish(task, FakeRun.exit(code), Outcome.FAILED)));
                 });
     }
 
@@ -334,8 +379,13 @@ final class FakeCluster {
     }
 
     synchronized List<FakeTask> snapshot() {
+        return history.stream().map(Supplier::get).toList();
+    }
+
+    synchronized List<FakeTask> workers() {
         return jobs.values().stream()
                 .flatMap(job -> job.tasks.stream())
+                .filter(task -> SimulatedWorker.isWorker(task.task.spec()))
                 .map(QueuedTask::snapshot)
                 .toList();
     }

@@ -4,10 +4,14 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.ResourceRequest;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,6 +116,27 @@ public final class FakeRun {
                 .putAll(files)
                 .put(path, text)
                 .buildKeepingLast());
+    }
+
+    /** How long a run takes and how it ends. */
+    record Course(Duration time, Outcome outcome) {}
+
+    /** Returns what comes of this run under a job's limits. */
+    Course within(JobSpec spec, Optional<Duration> wallTime, ResourceRequest resources) {
+        Optional<Duration> limit = Stream.of(
+                        wallTime.map(wall -> wall.minus(spec.warningBefore().orElse(Duration.ZERO))),
+                        resources.cpuTime())
+                .flatMap(Optional::stream)
+                .min(Duration::compareTo)
+                .filter(allowed -> allowed.compareTo(time) < 0);
+        Memory needed = memory;
+        boolean starved = needed != null
+                && resources
+                        .totalMemory()
+                        .filter(given -> given.compareTo(needed) < 0)
+                        .isPresent();
+        return new Course(
+                limit.orElse(time), starved ? Outcome.OUT_OF_MEMORY : limit.isPresent() ? Outcome.TIMED_OUT : outcome);
     }
 
     static Duration checked(String field, Duration time) {

@@ -228,6 +228,17 @@ public final class FakeScheduler implements Scheduler {
         return when(spec -> spec.name().equals(wanted), attempts);
     }
 
+    /**
+     * Scripts the next workers of pools and farms, with a run for each; the last also stands for any further ones. A worker whose
+     * run succeeds works until it is idle. Any other ends as its run says, with the tasks that it is running. No other rule applies to workers.
+     */
+    public FakeScheduler whenWorker(FakeRun... runs) {
+        checkArgument(runs.length > 0, "runs must not be empty");
+        scenario.workers.clear();
+        scenario.workers.addAll(List.of(runs));
+        return this;
+    }
+
     /** Has the scheduler refuse, with these words, any submit command that holds a matching job. */
     public FakeScheduler reject(Predicate<JobSpec> jobs, String words) {
         scenario.rejections.addFirst(new Scenario.Rule<>(requireNonNull(jobs, "jobs"), requireNonNull(words, "words")));
@@ -297,6 +308,11 @@ public final class FakeScheduler implements Scheduler {
         return cluster.snapshot();
     }
 
+    /** Returns the workers of pools and farms, in order. They are not among the {@link #tasks}, but the jobs that they run are. */
+    public List<FakeTask> workers() {
+        return cluster.workers();
+    }
+
     /** Returns how many submit commands the scheduler has accepted; packed jobs share one. */
     public int submitCommands() {
         return cluster.submissions();
@@ -335,7 +351,7 @@ public final class FakeScheduler implements Scheduler {
         return engine.submitAsync(spec);
     }
 
-    /** Each task is scripted, and shows among those submitted, as a job of its own. */
+    /** Each task is scripted, and shows among those submitted, as a job of its own. The workers are simulated too. */
     @Override
     public JobGroup farm(List<JobSpec> tasks, ResourceRequest worker, int workers) {
         return engine.farm(tasks, worker, workers);

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,8 +59,15 @@ final class MemoryFiles implements ClusterFiles {
 
     private final Supplier<Instant> clock;
 
+    private volatile Consumer<String> onAppend = file -> {};
+
     MemoryFiles(Supplier<Instant> clock) {
         this.clock = clock;
+    }
+
+    /** Has the listener told of each file that is about to be appended to. */
+    void onAppend(Consumer<String> listener) {
+        onAppend = listener;
     }
 
     synchronized Instant changed(String directory) {
@@ -137,6 +145,7 @@ final class MemoryFiles implements ClusterFiles {
 
     @Override
     public synchronized void append(String file, String text) {
+        onAppend.accept(file);
         writable(file).append(text.getBytes(UTF_8));
     }
 

@@ -3,6 +3,7 @@ package io.github.jqsub.testkit;
 import io.github.jqsub.api.JobSpec;
 import java.time.Instant;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
@@ -21,14 +22,20 @@ final class Scenario {
     volatile Instant outageEnd = Instant.MIN;
     volatile int queueLimit = Integer.MAX_VALUE;
 
+    /** What the next workers do. The last also stands for any further ones. */
+    final Deque<FakeRun> workers = new ConcurrentLinkedDeque<>(List.of(FakeRun.success()));
+
     FakeRun run(FakeTask task) {
+        if (SimulatedWorker.isWorker(task.spec())) {
+            return workers.size() > 1 ? workers.remove() : workers.element();
+        }
         return first(runs, task.spec())
                 .map(script -> Objects.requireNonNull(script.apply(task), "a script returned null"))
                 .orElse(FakeRun.success());
     }
 
     Optional<String> rejection(JobSpec spec) {
-        return first(rejections, spec);
+        return SimulatedWorker.isWorker(spec) ? Optional.empty() : first(rejections, spec);
     }
 
     private static <T> Optional<T> first(Deque<Rule<T>> rules, JobSpec spec) {

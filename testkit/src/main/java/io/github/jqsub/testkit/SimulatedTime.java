@@ -46,6 +46,11 @@ final class SimulatedTime {
         add(time, true, task);
     }
 
+    /** Schedules something that the cluster does, but for which nobody would wait. */
+    void idlyAt(Instant time, Runnable task) {
+        add(time, false, task);
+    }
+
     private synchronized void add(Instant time, boolean ofCluster, Runnable task) {
         events.add(new Event(time.isBefore(now) ? now : time, order++, ofCluster, task));
         clusterEvents += ofCluster ? 1 : 0;

@@ -42,15 +42,6 @@ class FakeRefusalsTest {
     }
 
     @Test
-    void aFarmsTaskIsNeitherHeldNorSignalled() {
-        FakeScheduler fake = fake(Slurm.adapter());
-        Job task = fake.farm(List.of(WORK), ResourceRequest.serial(), 1).jobs().get(0);
-        assertThatThrownBy(task::hold).hasMessageContaining("cannot be held");
-        fake.advance(Duration.ofMinutes(1));
-        assertThatThrownBy(() -> task.signal(Signal.USR1)).hasMessageContaining("cannot be signalled");
-    }
-
-    @Test
     void anInteractiveCommandIsTheDialectsButIsNotRun() {
         FakeScheduler fake = fake(Slurm.adapter());
         assertThat(fake.interactiveCommand(ResourceRequest.serial())).startsWith("srun");

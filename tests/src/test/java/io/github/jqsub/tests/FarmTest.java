@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -178,7 +179,7 @@ class FarmTest {
             assertThat(marks()).hasSize(1000).doesNotHaveDuplicates();
             IntStream.range(0, 1000)
                     .forEach(i -> assertThat(farm.jobs().get(i).stdout()).isEqualTo(i + "\n"));
-            // A lane removes its last tasks' files after it has logged their ends.
+            // A slot removes its last tasks' files after it has logged their ends.
             until(() -> Transport.local()
                             .run(Command.of("find", directory.toString()))
                             .stdout()
@@ -366,9 +367,9 @@ class FarmTest {
         @Test
         void whatAFarmCannotKeepIsRefusedByName() {
             JobSpec task = JobSpec.command("true");
-            assertThatThrownBy(() -> scheduler.farm(List.of(task, task.withHold()), worker(1), 1))
+            assertThatThrownBy(() -> scheduler.farm(List.of(task, task.withStartTime(Instant.now())), worker(1), 1))
                     .isInstanceOf(JobRejectedException.class)
-                    .hasMessageContaining("a hold");
+                    .hasMessageContaining("a start time");
             assertThatThrownBy(
                             () -> scheduler.farm(List.of(task.withResources(ResourceRequest.threads(3))), worker(2), 1))
                     .hasMessageContaining("more CPUs than a worker");

@@ -38,10 +38,12 @@ abstract class OnEachBackEnd {
     }
 
     Scheduler connect() {
+        return builder().connect();
+    }
+
+    Schedulers.Builder builder() {
         Schedulers.Builder builder = address.equals("local") ? Schedulers.localBuilder(8) : Schedulers.builder(address);
-        return builder.withSshCommand("ssh", "-F", SSH_CONFIG)
-                .withDirectory(directory)
-                .connect();
+        return builder.withSshCommand("ssh", "-F", SSH_CONFIG).withDirectory(directory);
     }
 
     @AfterEach

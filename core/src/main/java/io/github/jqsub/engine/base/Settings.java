@@ -1,5 +1,6 @@
 package io.github.jqsub.engine.base;
 
+import io.github.jqsub.api.Pool;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
@@ -25,6 +26,7 @@ import java.util.Optional;
  * @param pollInterval the time between routine status commands
  * @param grace how long a record or a history may lag
  * @param cancelOnShutdown whether the JVM's exit cancels the jobs
+ * @param pool the workers in which jobs run, if any
  */
 public record Settings(
         SchedulerAdapter adapter,
@@ -39,7 +41,8 @@ public record Settings(
         Duration patience,
         Duration pollInterval,
         Duration grace,
-        boolean cancelOnShutdown) {
+        boolean cancelOnShutdown,
+        Optional<Pool> pool) {
 
     /** Which jobs with equal directives may share a native array. */
     public enum Packing {
@@ -86,6 +89,7 @@ public record Settings(
                 patience,
                 pollInterval,
                 grace,
-                cancelOnShutdown);
+                cancelOnShutdown,
+                pool);
     }
 }

@@ -283,8 +283,8 @@ public final class JobCommands {
                 .toString();
     }
 
-    /** Returns the commands with which a farm's worker runs the job, in a shell of its own that has the default streams. */
-    public String forFarm(String scriptFile) {
+    /** Returns the commands with which a worker runs the job, in a shell of its own that has the default streams. A retry appends to its files. */
+    public String forWorker(String scriptFile, boolean isRetry) {
         try {
             spec.origin().ifPresent(origin -> OwnScript.checkDependencies(origin, adapter.dialect()));
         } catch (JobRejectedException e) {
@@ -293,7 +293,7 @@ public final class JobCommands {
         }
         StringBuilder text = new StringBuilder(
                         "export OMP_NUM_THREADS=" + spec.resources().threadsPerTask() + "\n")
-                .append(surroundings());
+                .append(surroundings(isRetry));
         String run = run(scriptFile, spec.resources().wallTime(), text);
         return text.append('\n').append(run).toString();
     }
@@ -326,7 +326,8 @@ public final class JobCommands {
         Optional<String> command = commandLine(Shell.quote(scriptFile));
         boolean needsBash = needsBash();
         if (needsBash) {
-            StringBuilder bash = new StringBuilder(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
+            StringBuilder bash = new StringBuilder(spec.warningBefore().isPresent() ? "trap : USR1; " : "")
+                    .append(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
             setup().forEach(line ->
                     bash.append("jq_line=").append(Shell.quote(line)).append("; eval \"$jq_line\" || jq_failed; "));
             text.append(" jq_text=")
@@ -352,7 +353,7 @@ public final class JobCommands {
     }
 
     /** Returns the commands that enter the job's directory and open the files that it names. */
-    private String surroundings() {
+    private String surroundings(boolean appends) {
         StringBuilder text = new StringBuilder("cd ")
                 .append(Shell.quote(request.directory()))
                 .append(" || exit\n");
@@ -360,13 +361,13 @@ public final class JobCommands {
                 .ifPresent(
                         file -> text.append("exec <").append(word(file, false)).append(" || exit\n"));
         spec.stdout()
-                .ifPresent(file -> text.append(has(Aspect.APPENDS_OUTPUT) ? "exec >>" : "exec >")
+                .ifPresent(file -> text.append(appends || has(Aspect.APPENDS_OUTPUT) ? "exec >>" : "exec >")
                         .append(word(file, true))
                         .append(" || exit\n"));
         boolean isOneFile = spec.stderr().isPresent() && spec.stderr().equals(spec.stdout());
         spec.stderr()
                 .filter(file -> !isOneFile)
-                .ifPresent(file -> text.append(has(Aspect.APPENDS_ERROR) ? "exec 2>>" : "exec 2>")
+                .ifPresent(file -> text.append(appends || has(Aspect.APPENDS_ERROR) ? "exec 2>>" : "exec 2>")
                         .append(word(file, true))
                         .append(" || exit\n"));
         return text.append(spec.joinsOutput() || isOneFile ? "exec 2>&1\n" : "").toString();
@@ -377,6 +378,11 @@ public final class JobCommands {
         return (!isCommand() && (programText().isEmpty() || (inherits() && isShell())))
                 || !setup().isEmpty()
                 || handsOverShell();
+    }
+
+    /** Returns whether the time warning must also go to the commands that the program is running. */
+    public boolean runsCommands() {
+        return !isCommand() && !isSupervised() && isShell();
     }
 
     private boolean isShell() {
@@ -391,7 +397,7 @@ public final class JobCommands {
                 .ifPresent(indices -> text.append("export JQSUB_INDEX=")
                         .append(index(indices))
                         .append('\n'));
-        text.append(surroundings()).append(exports(variables()));
+        text.append(surroundings(false)).append(exports(variables()));
         scriptText()
                 .ifPresent(script -> text.append(
                                 "export jq_script=\"$(mktemp)\"\ntrap 'rm -f \"$jq_script\"' EXIT\nprintf %s ")

@@ -1,5 +1,7 @@
 package io.github.jqsub.engine.launch;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.spi.Request;
@@ -18,5 +20,10 @@ public record Placed(Request request, List<String> directives, List<String> note
     public Request requestFor(JobSpec spec, String directory) {
         return new Request(
                 spec, request.site(), request.placement(), JobFiles.directory(spec, directory), request.zone());
+    }
+
+    /** Returns a copy with more notes. */
+    public Placed withNotes(List<String> more) {
+        return new Placed(request, directives, ImmutableList.copyOf(Iterables.concat(notes, more)), allocated);
     }
 }

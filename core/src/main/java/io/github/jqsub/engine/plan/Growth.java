@@ -92,6 +92,21 @@ public final class Growth {
                 .orElseThrow(() -> new JobRejectedException("The job states no memory, so there is nothing to grow"));
     }
 
+    /** Returns what the current attempt asks for in a worker, where only what the job has stated can run out, or grow. */
+    public static ResourceRequest inWorker(JobSpec spec, List<JobResult> earlier) {
+        ResourceRequest asked = spec.resources();
+        for (JobResult attempt : earlier) {
+            Retry retry = spec.retry().orElseThrow();
+            if (attempt.outcome() == Outcome.TIMED_OUT && asked.wallTime().isPresent()) {
+                asked = asked.withWallTime(times(asked.wallTime().get(), retry.timeFactor()));
+            } else if (attempt.outcome() == Outcome.OUT_OF_MEMORY
+                    && asked.memory().isPresent()) {
+                asked = asked.withMemory(times(asked.memory().get(), retry.memoryFactor()), asked.memoryScope());
+            }
+        }
+        return asked;
+    }
+
     private static Duration times(Duration time, double factor) {
         return Duration.ofSeconds((long) Math.ceil(Math.max(1, Times.seconds(time)) * factor));
     }

@@ -8,7 +8,9 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.JobFiles;
+import io.github.jqsub.engine.launch.Jvm;
 import io.github.jqsub.engine.launch.OwnScript;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.format.Times;
@@ -25,6 +27,7 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Places jobs at a site and writes them in its dialect. It runs no command. */
@@ -115,16 +118,7 @@ public final class Planner {
                 raw.add(option.value());
             }
         }
-        spec.warningBefore().ifPresent(warning -> {
-            Duration limit = placement
-                    .wallTime()
-                    .orElseThrow(() -> new JobRejectedException("A warning " + Times.clock(warning)
-                            + " before the end needs a wall time, and the job has none"));
-            if (warning.compareTo(limit) >= 0) {
-                throw new JobRejectedException("The warning time (" + Times.clock(warning)
-                        + ") must be less than the wall time (" + Times.clock(limit) + ")");
-            }
-        });
+        checkWarning(spec, placement.wallTime());
         adapter.describe(rest, directives);
         request.ownScript().stream()
                 .flatMap(OwnScript::directives)
@@ -132,6 +126,34 @@ public final class Planner {
                 .forEach(directives::add);
         raw.forEach(directives::add);
         return new Placed(request, directives.lines(), directives.notes(), allocated);
+    }
+
+    /** Refuses a time warning that a job with this limit cannot have. */
+    public static void checkWarning(JobSpec spec, Optional<Duration> wallTime) {
+        spec.warningBefore().ifPresent(warning -> {
+            Duration limit = wallTime.orElseThrow(() -> new JobRejectedException(
+                    "A warning " + Times.clock(warning) + " before the end needs a wall time, and the job has none"));
+            if (warning.compareTo(limit) >= 0) {
+                throw new JobRejectedException("The warning time (" + Times.clock(warning)
+                        + ") must be less than the wall time (" + Times.clock(limit) + ")");
+            }
+        });
+    }
+
+    /** As {@link #plan(JobSpec)}, with one more note. */
+    public Plan plan(JobSpec spec, String note) {
+        Placed placed = place(spec);
+        return new JobPlan(adapter, placed.withNotes(List.of(note)), placed.requestFor(spec, directory));
+    }
+
+    /** Returns the plan of a job that runs inside a worker: the worker's queue, and the job's commands. */
+    public Plan planInWorker(JobSpec spec, JobSpec worker, List<String> notes) {
+        checkWarning(spec, spec.resources().wallTime());
+        return new PooledPlan(
+                new JobPlan(
+                        adapter, place(worker).withNotes(notes), place(worker).requestFor(worker, directory)),
+                spec.resources(),
+                new JobCommands(adapter, place(worker).requestFor(spec, directory), Jvm.Start::here));
     }
 
     /** Returns what submitting the job would do. */

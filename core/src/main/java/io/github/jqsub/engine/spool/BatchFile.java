@@ -59,6 +59,18 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
             Lines.write(
                     text,
                     Iterables.concat(List.of("farm", workers.most()), SpecCodec.encode(workers.spec(), parent -> "")));
+            BatchHeader.Size size = workers.size();
+            Lines.write(
+                    text,
+                    List.of(
+                            "pool",
+                            workers.pool(),
+                            workers.idleSeconds(),
+                            workers.queue(),
+                            size.cpus(),
+                            size.mib(),
+                            size.gpus(),
+                            size.seconds()));
         }
         int index = 0;
         boolean hasKeys = false;
@@ -126,8 +138,8 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                 case "copy" -> copies.put(counted(line), afterCounted(line));
                 case "site" -> site = line.subList(1, line.size());
                 case "farm" ->
-                    workers = new BatchHeader.Workers(
-                            SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1)));
+                    workers = farm(SpecCodec.decode(line.subList(2, line.size()), path), Integer.parseInt(line.get(1)));
+                case "pool" -> workers = pool(workers, line.listIterator(1));
                 case "job" -> {
                     checkArgument(Integer.parseInt(line.get(1)) == index, "job %s is missing", index);
                     JobSpec spec = SpecCodec.decode(line.subList(2, line.size()), path);
@@ -151,6 +163,26 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                         copies,
                         workers),
                 specs);
+    }
+
+    /** Returns the workers of a line {@code farm}. Before format 3, no line {@code pool} follows it. */
+    private static BatchHeader.Workers farm(JobSpec worker, int most) {
+        return new BatchHeader.Workers(worker, most, "", 60, "", BatchHeader.Size.of(worker.resources()));
+    }
+
+    private static BatchHeader.Workers pool(BatchHeader.@Nullable Workers farm, Iterator<String> fields) {
+        checkArgument(farm != null, "a pool has no worker");
+        return new BatchHeader.Workers(
+                farm.spec(),
+                farm.most(),
+                fields.next(),
+                Long.parseLong(fields.next()),
+                fields.next(),
+                new BatchHeader.Size(
+                        Integer.parseInt(fields.next()),
+                        Long.parseLong(fields.next()),
+                        Integer.parseInt(fields.next()),
+                        Long.parseLong(fields.next())));
     }
 
     /** Returns the first of a line's two lists, whose length the second field gives. */

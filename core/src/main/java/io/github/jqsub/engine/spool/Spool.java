@@ -243,4 +243,8 @@ public final class Spool {
     public String inbox() {
         return inboxes() + "/" + driver;
     }
+
+    public String pool(String token) {
+        return root + "/pools/" + token;
+    }
 }

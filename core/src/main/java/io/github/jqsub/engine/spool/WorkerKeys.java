@@ -12,12 +12,12 @@ public final class WorkerKeys {
 
     private WorkerKeys() {}
 
-    /** Returns the key of one round of a batch's workers. */
+    /** Returns the key of one round of a pool's workers. */
     public static String of(String token, int round) {
         return PREFIX + token + " " + round;
     }
 
-    /** Returns the token of the batch whose tasks a job works for, if it is a worker. */
+    /** Returns the token of the pool that a job works for, if it is a worker. */
     public static Optional<String> employer(JobSpec spec) {
         return spec.key().isEmpty()
                 ? Optional.empty()

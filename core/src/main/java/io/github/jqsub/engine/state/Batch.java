@@ -68,7 +68,7 @@ public final class Batch implements Journal.Subject {
                 byIndex.addAll(job.tasks());
             }
         }
-        host = header.workers() == null || isSimulated ? null : hosts.apply(this);
+        host = header.workers() == null ? null : hosts.apply(this);
     }
 
     public BatchHeader header() {
@@ -90,7 +90,8 @@ public final class Batch implements Journal.Subject {
     }
 
     boolean runsScriptsAsWritten() {
-        return !isSimulated && header.workers() == null;
+        BatchHeader.Workers workers = header.workers();
+        return !isSimulated && (workers == null || !workers.isFarm());
     }
 
     /** Returns what runs its tasks, if workers do. */

@@ -10,7 +10,6 @@ import com.google.common.collect.SetMultimap;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobResult;
-import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
@@ -139,7 +138,7 @@ public final class JobTable {
                 tell(Action.CANCEL, job);
             }
         }
-        boolean isResumed = holder != null || !job.copies().isEmpty() || job.isCancelled();
+        boolean isResumed = holder != null || !job.copies().isEmpty() || (job.isCancelled() && !job.isPooled());
         if (isResumed) {
             job.learnt(Evidence.NONE);
         }
@@ -160,13 +159,24 @@ public final class JobTable {
         return job;
     }
 
-    /** Follows a task in a pool, and returns false if it has ended or is followed already. */
-    public boolean pooled(TrackedJob task) {
-        if (task.hasEnded() || !followed.add(task)) {
+    /** Gives a stored job that is followed to its pool if it has one, and otherwise to the queue. Returns whether the caller must put it there. */
+    public boolean dispatch(TrackedJob job) {
+        if (job.isPooled()) {
+            job.pooled();
+            tellHost(job);
             return false;
         }
-        task.pooled();
-        return true;
+        job.queued();
+        if (job.isReturning()) {
+            effects.submitAgain(job);
+        }
+        return !job.isReturning();
+    }
+
+    private static void tellHost(TrackedJob job) {
+        if (job.phase() == Phase.POOLED) {
+            requireNonNull(job.batch().host()).changed(job);
+        }
     }
 
     /** Stops following jobs, and fails those who wait for them. */
@@ -182,10 +192,6 @@ public final class JobTable {
     }
 
     // The way to the scheduler.
-
-    public void queued(TrackedJob job) {
-        job.queued();
-    }
 
     public void placed(TrackedJob job, Placed placed) {
         job.placedAs(placed);
@@ -322,6 +328,7 @@ public final class JobTable {
 
     private void leave(TrackedJob job) {
         effects.moved(job);
+        tellHost(job);
         NativeJob holder = job.nativeJob();
         if (holder != null && holder.remove(job.task(), job)) {
             inScheduler--;
@@ -445,7 +452,10 @@ public final class JobTable {
 
     /** Notes what the caller wants of jobs. */
     public void wished(Wish wish, List<TrackedJob> jobs) {
-        jobs.forEach(job -> job.wished(wish));
+        for (TrackedJob job : jobs) {
+            job.wished(wish);
+            tellHost(job);
+        }
         jobs.stream()
                 .filter(job -> !job.isForeign())
                 .collect(groupingBy(TrackedJob::batch))
@@ -459,6 +469,7 @@ public final class JobTable {
 
     /** Sees to it that a job ends whose cancel is in a journal. */
     public void finishCancel(TrackedJob job) {
+        tellHost(job);
         if (job.isUnsent()) {
             effects.readAgain(job, timeline.now());
         } else if (job.phase() == Phase.ACCEPTED) {
@@ -492,11 +503,9 @@ public final class JobTable {
         submitAgain(job);
     }
 
-    /** Has a stored job submitted in the background. */
-    public void submitAgain(TrackedJob job) {
-        job.queued();
+    private void submitAgain(TrackedJob job) {
         showWaiting(job);
-        effects.submitAgain(job);
+        dispatch(job);
     }
 
     /** Gives up an attempt that cannot be submitted. If it was a retry, the job ends as the attempt before it did. */
@@ -522,21 +531,19 @@ public final class JobTable {
 
     /** Ends the current attempt with this verdict, and so the job unless it is retried. */
     public void endAttempt(TrackedJob job, Verdict.End end, String details) {
-        JobResult result = result(job, end, details);
-        boolean isDue = OutcomeRules.isRetried(end.outcome())
-                && job.specIfOwn()
-                        .flatMap(JobSpec::retry)
-                        .filter(retry -> job.attempt() < retry.attempts())
-                        .isPresent();
+        endAttempt(job, end, verdict -> result(job, verdict, details));
+    }
+
+    /** As {@link #endAttempt(TrackedJob, Verdict.End, String)}, given what makes the result of a verdict. */
+    public void endAttempt(TrackedJob job, Verdict.End end, Function<Verdict.End, JobResult> results) {
+        JobResult result = results.apply(end);
+        boolean isDue = job.isRetriedAfter(end.outcome());
         if (isDue && job.isCancelled()) {
             // Another driver may have begun the retry, and will find that cancelled.
             end(
                     job,
-                    result(
-                            job,
-                            end.as(Outcome.CANCELLED)
-                                    .because("it was cancelled before it was tried again, since " + end.cause()),
-                            details));
+                    results.apply(end.as(Outcome.CANCELLED)
+                            .because("it was cancelled before it was tried again, since " + end.cause())));
         } else if (isDue) {
             noteEnd(job, result, Sequel.RETRY);
             effects.removeCopies(job);
@@ -576,6 +583,7 @@ public final class JobTable {
     }
 
     private void letGo(TrackedJob child) {
+        tellHost(child);
         if (child.phase() == Phase.ACCEPTED && child.isGated() && !child.isHeldByUser()) {
             tell(Action.RELEASE, child);
         }
@@ -598,7 +606,7 @@ public final class JobTable {
     private TrackedJob settle(TrackedJob job, JobResult result, Sequel sequel) {
         if (!job.isForeign()) {
             // A worker's log is the lasting record of a task's success.
-            if (!job.isWithdrawing() && !(job.batch().host() != null && result.succeeded())) {
+            if (!job.isWithdrawing() && !(job.isPooled() && result.succeeded())) {
                 noteEnd(job, result, sequel);
             }
             effects.mark(job, result);

@@ -18,6 +18,7 @@ public final class Parents {
     private final List<TrackedJob> children = new ArrayList<>(1);
     private @Nullable Needs needs;
     private int waitingFor;
+    private boolean hasUnpooledChild;
     private @Nullable TrackedJob failed;
 
     public Parents(Set<TrackedJob> needSuccess, Set<TrackedJob> needEnd) {
@@ -54,6 +55,7 @@ public final class Parents {
     void add(TrackedJob child) {
         child.waitsFor(this);
         children.add(child);
+        hasUnpooledChild |= !child.isPooled() || child.spec().retry().isPresent();
     }
 
     /** Counts a parent's end, and returns whether that has decided the children's fate. */
@@ -66,6 +68,11 @@ public final class Parents {
             return true;
         }
         return --waitingFor == 0;
+    }
+
+    /** Returns whether a child may run as a job of its own. */
+    public boolean hasUnpooledChild() {
+        return hasUnpooledChild;
     }
 
     /** Returns whether the children may run. */

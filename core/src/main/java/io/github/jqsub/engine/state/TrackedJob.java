@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.engine.launch.JobFiles;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.spool.JournalEntry;
@@ -124,9 +125,14 @@ public final class TrackedJob extends Tracked {
         return new JobFiles(batch().header(), id(), specIndex(), spec(), batch().runsScriptsAsWritten());
     }
 
-    /** Returns whether it runs inside a worker. */
+    /** Returns the pool in whose workers the current attempt runs, if it does. */
+    public @Nullable TaskHost host() {
+        TaskHost host = batch == null ? null : batch.host();
+        return host != null && host.runs(this) ? host : null;
+    }
+
     public boolean isPooled() {
-        return batch != null && batch.header().workers() != null;
+        return host() != null;
     }
 
     // What is known now.
@@ -239,6 +245,13 @@ public final class TrackedJob extends Tracked {
                 || (phase() == Phase.POOLED && status.state() == JobState.RUNNING)
                 || evidence.record().start() != null
                 || result().flatMap(JobResult::startTime).isPresent();
+    }
+
+    /** Returns whether another attempt is due if the current one ends so. */
+    public boolean isRetriedAfter(Outcome outcome) {
+        return OutcomeRules.isRetried(outcome)
+                && spec != null
+                && spec.retry().filter(retry -> attempt() < retry.attempts()).isPresent();
     }
 
     /** Returns whether the scheduler has had it before the current submission. */
@@ -377,7 +390,7 @@ public final class TrackedJob extends Tracked {
 
     /** A retry cannot be made after all, so the attempt before it is the current one again. Returns that one's result. */
     JobResult retryTakenBack() {
-        require(Phase.STORED, Phase.QUEUED);
+        require(Phase.STORED, Phase.QUEUED, Phase.POOLED);
         JobResult last = earlier.get(earlier.size() - 1);
         earlier = earlier.subList(0, earlier.size() - 1);
         return last;

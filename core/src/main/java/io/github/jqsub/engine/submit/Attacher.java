@@ -16,7 +16,6 @@ import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Parents;
 import io.github.jqsub.engine.state.Phase;
-import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Throttle;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
@@ -95,8 +94,8 @@ public final class Attacher {
         }
     }
 
-    /** Follows jobs and all that they wait for. Returns those that nobody has submitted, parents first, which the caller must now put in the queue. */
-    public List<TrackedJob> follow(List<Tracked> jobs) {
+    /** Follows jobs and all that they wait for. The caller must hand what this returns to the queue of submissions. */
+    public Followed follow(List<Tracked> jobs) {
         Map<Tracked, List<Tracked>> parentsOf = new HashMap<>();
         List<Tracked> all = withAncestors(jobs, parentsOf);
         joiner.join(all);
@@ -109,11 +108,7 @@ public final class Attacher {
                     .filter(batch -> !batch.isOwn() && batch.hasEnded())
                     .forEach(effects::batchEnded);
         }
-        all.stream()
-                .map(job -> job.batch().host())
-                .filter(Objects::nonNull)
-                .distinct()
-                .forEach(TaskHost::start);
+
         List<TrackedJob> queued = new ArrayList<>();
         List<TrackedJob> resumed = new ArrayList<>();
         synchronized (table) {
@@ -125,10 +120,7 @@ public final class Attacher {
                     if (table.follow(task, parents)) {
                         resumed.add(task);
                     }
-                    if (task.phase() == Phase.STORED && !task.earlier().isEmpty()) {
-                        table.submitAgain(task);
-                    } else if (task.phase() == Phase.STORED) {
-                        table.queued(task);
+                    if (task.phase() == Phase.STORED && table.dispatch(task)) {
                         queued.add(task);
                     }
                 }
@@ -142,7 +134,13 @@ public final class Attacher {
         } catch (SchedulerException e) {
             LoggerFactory.getLogger(Attacher.class).debug("The records will be read later", e);
         }
-        return queued;
+        return new Followed(
+                queued,
+                all.stream()
+                        .map(job -> job.batch().host())
+                        .filter(Objects::nonNull)
+                        .distinct()
+                        .toList());
     }
 
     /** Returns the jobs of jqsub's among these and their ancestors that have not ended, parents first, and notes each one's parents. */

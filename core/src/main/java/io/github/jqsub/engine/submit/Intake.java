@@ -9,12 +9,12 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.spool.BatchFile;
+import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Tracked;
-import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.track.BatchStore;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
@@ -44,8 +44,8 @@ public final class Intake {
         this.attacher = attacher;
     }
 
-    /** Stores the new jobs, follows all, and returns those that the caller must have submitted, parents first. */
-    public List<TrackedJob> admit(Order order) {
+    /** Stores the new jobs, and follows all. */
+    public Followed admit(Order order) {
         store(order);
         try {
             return attacher.follow(order.jobsParentsFirst());
@@ -66,7 +66,7 @@ public final class Intake {
     private void findParents(Order order, JobSpec spec) {
         if (order.employer == null && WorkerKeys.employer(spec).isPresent()) {
             throw new JobRejectedException(
-                    "The key \"" + spec.key().orElseThrow() + "\" has the form that jqsub keeps for a farm's workers");
+                    "The key \"" + spec.key().orElseThrow() + "\" has the form that jqsub keeps for workers");
         }
         for (Dependency parent : spec.dependencies()) {
             if (parent.id().isPresent()) {
@@ -84,6 +84,7 @@ public final class Intake {
                 order.employer != null && order.employer.site() != null ? order.employer.site() : sites.fields();
         Map<List<String>, List<String>> copies = new ConcurrentHashMap<>(0);
         Map<String, Integer> firstWithKey = new HashMap<>();
+
         List<Integer> fresh = new ArrayList<>();
         order.forEach(position -> {
             JobSpec spec = order.specs.get(position);
@@ -91,7 +92,7 @@ public final class Intake {
             if (spec.key().isPresent() && isKnown(order, position, holders, firstWithKey)) {
                 return;
             }
-            if (order.placements[position] == null && order.workers == null) {
+            if (order.placements[position] == null && (order.route == null || !order.route.isPooled(spec))) {
                 order.placements[position] =
                         sites.of(site).plannerFor(spec, false).place(spec);
             }
@@ -102,11 +103,12 @@ public final class Intake {
         if (fresh.isEmpty()) {
             return true;
         }
-        if (order.workers != null) {
-            writer.stage(order.workers.spec(), copies);
+        BatchHeader.Workers workers = order.route == null ? null : order.route.workers(order.jobsParentsFirst());
+        if (workers != null) {
+            writer.stage(workers.spec(), copies);
         }
         List<JobSpec> specs = Lists.transform(fresh, order.specs::get);
-        BatchFile file = new BatchFile(writer.header(specs, site, copies, order.workers, order.employer), specs);
+        BatchFile file = new BatchFile(writer.header(specs, site, copies, workers, order.employer), specs);
         order.stored = store.create(file);
         assign(order, order.stored, fresh, firstWithKey);
         return writer.store(order.stored, file, holders);

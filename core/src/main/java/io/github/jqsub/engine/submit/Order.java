@@ -41,7 +41,9 @@ public final class Order {
     final Map<JobId, Tracked> earlierParents = new HashMap<>();
 
     boolean rerunsFailures;
-    BatchHeader.@Nullable Workers workers;
+
+    @Nullable
+    Route route;
 
     @Nullable
     BatchHeader employer;
@@ -104,9 +106,18 @@ public final class Order {
         return this;
     }
 
-    /** Makes the new jobs tasks that these workers run. */
-    public Order runBy(BatchHeader.Workers theirs) {
-        workers = theirs;
+    /** The way of new jobs into a pool. */
+    public interface Route {
+        /** Returns whether the first attempt of a job runs in a worker. */
+        boolean isPooled(JobSpec spec);
+
+        /** Returns the pool for the new jobs, given the jobs that the call has found by their keys. */
+        BatchHeader.Workers workers(List<Tracked> known);
+    }
+
+    /** Has the new jobs run in a pool, if they can. */
+    public Order into(Optional<Route> pool) {
+        route = pool.orElse(null);
         return this;
     }
 

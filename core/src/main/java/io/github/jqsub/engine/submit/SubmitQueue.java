@@ -94,9 +94,22 @@ public final class SubmitQueue {
         afterStep = listener;
     }
 
-    /** Returns once the scheduler has these queued jobs. A failure carries those of {@code all} that went in. */
-    public void submit(List<TrackedJob> queued, List<Tracked> all) {
-        Ticket ticket = add(queued, Ticket.Caller.BLOCKED, (same, jobs) -> {});
+    /** Returns once the scheduler has the queued jobs, and the workers for any others. A failure carries those of {@code all} that went in. */
+    public void submit(Followed followed, List<Tracked> all) {
+        try {
+            followed.hosts().forEach(host -> host.handOver(true));
+        } catch (SchedulerException e) {
+            synchronized (table) {
+                Ticket ticket = ticketFor(followed.queued(), Ticket.Caller.BLOCKED, (same, jobs) -> {});
+                failures.giveUp(ticket, pack -> true, job -> true, e);
+                followed.queued().stream()
+                        .filter(job -> job.phase() == Phase.QUEUED)
+                        .forEach(table::setAside);
+            }
+            journal.flushQuietly();
+            throw e;
+        }
+        Ticket ticket = add(followed.queued(), Ticket.Caller.BLOCKED, (same, jobs) -> {});
         try {
             serve(ticket);
         } catch (SchedulerException interrupt) {
@@ -151,13 +164,14 @@ public final class SubmitQueue {
     }
 
     /** Has queued jobs submitted in the background. */
-    public void submitLater(List<TrackedJob> queued) {
-        submitLater(queued, Ticket.Caller.NONE, (ticket, jobs) -> {});
+    public void submitLater(Followed followed) {
+        submitLater(followed, Ticket.Caller.NONE, (ticket, jobs) -> {});
     }
 
-    /** As {@link #submitLater(List)}. The {@code progress} is told, under the lock, of the jobs that have left the queue. */
-    Ticket submitLater(List<TrackedJob> queued, Ticket.Caller caller, BiConsumer<Ticket, List<TrackedJob>> progress) {
-        Ticket ticket = add(queued, caller, progress);
+    /** As {@link #submitLater(Followed)}. The {@code progress} is told, under the lock, of the jobs that have left the queue. */
+    Ticket submitLater(Followed followed, Ticket.Caller caller, BiConsumer<Ticket, List<TrackedJob>> progress) {
+        followed.hosts().forEach(host -> host.handOver(false));
+        Ticket ticket = add(followed.queued(), caller, progress);
         wakeLane();
         return ticket;
     }
@@ -190,18 +204,23 @@ public final class SubmitQueue {
                     table.drop(job, refusals.getOrDefault(job, ""));
                 }
             }
-            Ticket ticket = new Ticket(caller, timeline.now(), lifetime.begin(), progress);
-            Packer.pack(
-                            queued.stream()
-                                    .filter(job -> job.phase() == Phase.QUEUED && job.placed() != null)
-                                    .toList(),
-                            settings)
-                    .forEach(jobs -> backlog.add(new Pack(ticket, jobs)));
-            if (ticket.packs == 0) {
-                ticket.work.end();
-            }
-            return ticket;
+            return ticketFor(queued, caller, progress);
         }
+    }
+
+    private Ticket ticketFor(
+            List<TrackedJob> queued, Ticket.Caller caller, BiConsumer<Ticket, List<TrackedJob>> progress) {
+        Ticket ticket = new Ticket(caller, timeline.now(), lifetime.begin(), progress);
+        Packer.pack(
+                        queued.stream()
+                                .filter(job -> job.phase() == Phase.QUEUED && job.placed() != null)
+                                .toList(),
+                        settings)
+                .forEach(jobs -> backlog.add(new Pack(ticket, jobs)));
+        if (ticket.packs == 0) {
+            ticket.work.end();
+        }
+        return ticket;
     }
 
     /** With the turn: takes a step with the next pack if that is one to take, and returns whether it did. */
@@ -273,7 +292,7 @@ public final class SubmitQueue {
             gathering = null;
         }
         try {
-            submitLater(jobs);
+            submitLater(new Followed(jobs, List.of()));
         } finally {
             work.end();
         }

@@ -22,7 +22,6 @@ import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.Tracked;
-import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
@@ -37,6 +36,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +53,7 @@ public final class WaitingCalls {
     private final Backlog backlog;
     private final SubmitQueue queue;
     private final Controls controls;
+    private final Supplier<Optional<Order.Route>> routes;
     private final Function<Tracked, Job> handles;
     private final Timeline timeline;
 
@@ -105,6 +106,7 @@ public final class WaitingCalls {
             Backlog backlog,
             SubmitQueue queue,
             Controls controls,
+            Supplier<Optional<Order.Route>> routes,
             Function<Tracked, Job> handles) {
         this.settings = settings;
         this.lifetime = lifetime;
@@ -115,6 +117,7 @@ public final class WaitingCalls {
         this.backlog = backlog;
         this.queue = queue;
         this.controls = controls;
+        this.routes = routes;
 
         this.handles = handles;
         timeline = settings.timeline();
@@ -167,7 +170,8 @@ public final class WaitingCalls {
     /** Returns whether a caller who waits for a job should do so here, since the job could not leave now. */
     public boolean isCrowdedFor(JobSpec spec) {
         synchronized (table) {
-            return spec.array().isEmpty()
+            return settings.pool().isEmpty()
+                    && spec.array().isEmpty()
                     && spec.dependencies().isEmpty()
                     && !lifetime.isClosing()
                     && (!backlog.isEmpty()
@@ -255,7 +259,9 @@ public final class WaitingCalls {
         List<Call> calls;
         synchronized (table) {
             Instant now = timeline.now();
-            Instant time = all || settings.isEmbedded() ? now : Comparators.max(rhythm.due(), backlog.nextSubmit());
+            Instant time = all || settings.isEmbedded() || settings.pool().isPresent()
+                    ? now
+                    : Comparators.max(rhythm.due(), backlog.nextSubmit());
             time = Comparators.max(time, spoolOutage.until());
             if (now.isBefore(time)) {
                 alarm.ringWithin(Duration.between(now, time));
@@ -281,7 +287,7 @@ public final class WaitingCalls {
         }
     }
 
-    /** A job that will be refused, or whose key has a job already, gets its answer without waiting. */
+    /** A job that will be refused, that goes to a pool, or whose key has a job already gets its answer without waiting. */
     private void findLimits(List<Call> calls) {
         Set<String> known;
         try {
@@ -294,6 +300,9 @@ public final class WaitingCalls {
         for (Call call : calls) {
             try {
                 call.limit = call.spec.key().filter(known::contains).isPresent()
+                                || routes.get()
+                                        .filter(route -> route.isPooled(call.spec))
+                                        .isPresent()
                         ? Optional.empty()
                         : Optional.of(
                                 Limit.of(sites.plannerFor(call.spec, false).place(call.spec), false));
@@ -313,7 +322,7 @@ public final class WaitingCalls {
             Order order = new Order(
                     Lists.transform(wanted, call -> call.spec),
                     (position, refusal) -> fail(wanted.get(position), refusal));
-            enqueue(wanted, order, intake.admit(order));
+            enqueue(wanted, order, intake.admit(order.into(routes.get())));
         } catch (SchedulerUnavailableException e) {
             waitForSpool(wanted, e);
         } catch (RuntimeException | Error e) {
@@ -339,7 +348,7 @@ public final class WaitingCalls {
         }
     }
 
-    private void enqueue(List<Call> calls, Order order, List<TrackedJob> queued) {
+    private void enqueue(List<Call> calls, Order order, Followed followed) {
         ListMultimap<Tracked, Call> unanswered =
                 MultimapBuilder.linkedHashKeys().arrayListValues(1).build();
         for (int position = 0; position < calls.size(); position++) {
@@ -359,7 +368,7 @@ public final class WaitingCalls {
             });
         });
         Ticket ticket = queue.submitLater(
-                queued,
+                followed,
                 calls.get(0).isBlocked ? Ticket.Caller.EACH_BLOCKED : Ticket.Caller.NONE,
                 (same, jobs) -> settle(
                         jobs.stream()

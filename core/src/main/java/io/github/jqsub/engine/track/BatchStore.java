@@ -18,6 +18,7 @@ import io.github.jqsub.engine.state.Tracked;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
@@ -94,7 +95,11 @@ public final class BatchStore {
         Batch batch;
         try {
             batch = new Batch(table, BatchFile.decode(spool.batch(token), texts.get(0)), false, isSimulated, hosts);
-        } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException | DateTimeException e) {
+        } catch (IllegalArgumentException
+                | IllegalStateException
+                | IndexOutOfBoundsException
+                | NoSuchElementException
+                | DateTimeException e) {
             throw damaged(token, "its file specs cannot be read (" + e.getMessage() + ")");
         }
         List<Journal.Line> lines = Journal.read(spool.batch(token), texts.subList(1, texts.size()));

@@ -1,7 +1,5 @@
 package io.github.jqsub.engine.track;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -33,6 +31,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -103,38 +102,12 @@ public final class Controls {
         // command.
         boolean interrupted = Thread.interrupted();
         try {
-            applyToAll(action, jobs);
+            await(new Call(action, jobs.stream().filter(job -> !job.hasEnded()).toList(), new CompletableFuture<>()));
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
-    }
-
-    private void applyToAll(Action action, List<TrackedJob> jobs) {
-        if (action == Action.HOLD && jobs.stream().anyMatch(job -> job.isPooled() && !job.hasEnded())) {
-            throw new JobRejectedException("A farm's task cannot be held");
-        }
-        Map<TaskHost, List<TrackedJob>> hosted = jobs.stream()
-                .filter(job -> isHosted(job) && !job.hasEnded())
-                .collect(groupingBy(job -> requireNonNull(job.batch().host())));
-        try {
-            if (action == Action.CANCEL && !hosted.isEmpty()) {
-                lifetime.checkOpen();
-                hosted.forEach(TaskHost::cancel);
-            }
-        } finally {
-            await(new Call(
-                    action,
-                    jobs.stream()
-                            .filter(job -> !job.hasEnded() && !isHosted(job))
-                            .toList(),
-                    new CompletableFuture<>()));
-        }
-    }
-
-    private static boolean isHosted(TrackedJob job) {
-        return !job.isForeign() && job.batch().host() != null;
     }
 
     private void await(Call call) {
@@ -155,9 +128,24 @@ public final class Controls {
                 alarm.ringWithin(Duration.ZERO);
             } // An interrupt does not undo the call.
         }
-        call.failure.join().ifPresent(failure -> {
-            throw failure;
-        });
+        try {
+            byHost(call.jobs).keySet().forEach(TaskHost::tellWorkers);
+        } finally {
+            call.failure.join().ifPresent(failure -> {
+                throw failure;
+            });
+        }
+    }
+
+    private static Map<TaskHost, List<TrackedJob>> byHost(List<TrackedJob> jobs) {
+        Map<TaskHost, List<TrackedJob>> byHost = new LinkedHashMap<>();
+        for (TrackedJob job : jobs) {
+            TaskHost host = job.hasEnded() ? null : job.host();
+            if (host != null) {
+                byHost.computeIfAbsent(host, key -> new ArrayList<>()).add(job);
+            }
+        }
+        return byHost;
     }
 
     /** Runs one command for the first calls that want the same. */
@@ -400,9 +388,7 @@ public final class Controls {
             for (TrackedJob job : jobs) {
                 if (job.status().state() == JobState.RUNNING) {
                     lifetime.checkOpen();
-                    if (job.isPooled()) {
-                        throw new JobRejectedException("A farm's task cannot be signalled");
-                    }
+
                     table.learnt(job, job.evidence().signalledWith(signal.name()));
                     if (job.nativeJob() != null) {
                         targets.add(Target.of(job));
@@ -410,6 +396,10 @@ public final class Controls {
                 }
             }
         }
+        byHost(jobs.stream()
+                        .filter(job -> job.status().state() == JobState.RUNNING)
+                        .toList())
+                .forEach((host, tasks) -> host.signal(signal, tasks));
         commands.signal(signal, targets);
     }
 }

@@ -63,6 +63,12 @@ public final class Marks {
 
     /** Under the lock: notes what the record of a job that has ended must say to its children, or to a stray copy. */
     public void ended(TrackedJob job, JobResult result) {
+        if (job.batch().host() != null) {
+            endedNearPool(job, result);
+        }
+        if (job.isPooled()) {
+            return;
+        }
         ExitRecord record = job.evidence().record();
         ExitRecord.Exit exit = record.exit();
         if (job.isCancelled() && !result.succeeded() && job.spec().retry().isPresent()) {
@@ -78,6 +84,23 @@ public final class Marks {
             unwritten.put(
                     job.files().record(job.attempt()),
                     new Mark(job.batch(), ExitRecord.verdictLine(result.succeeded()), false));
+        }
+    }
+
+    /**
+     * A task in a worker has no record. Its children read the workers' logs if they are in a worker too and it has succeeded,
+     * and otherwise a record that is written for them here.
+     */
+    private void endedNearPool(TrackedJob job, JobResult result) {
+        if (job.isPooled()
+                ? job.awaitedBy().stream().anyMatch(parents -> !result.succeeded() || parents.hasUnpooledChild())
+                : !job.earlier().isEmpty() && !job.awaitedBy().isEmpty()) {
+            // A child looks at the records from the first on, and the attempts that ran in a worker have none.
+            for (int attempt = 1; attempt <= (job.isPooled() ? 1 : job.attempt() - 1); attempt++) {
+                unwritten.put(
+                        job.files().record(attempt),
+                        new Mark(job.batch(), ExitRecord.verdictLine(result.succeeded()), false));
+            }
         }
     }
 

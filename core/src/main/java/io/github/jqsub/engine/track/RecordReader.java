@@ -103,7 +103,7 @@ public final class RecordReader {
             List<Ending> decided;
             synchronized (table) {
                 decided = some.stream()
-                        .filter(job -> !job.hasEnded())
+                        .filter(job -> !job.hasEnded() && !job.isPooled())
                         .flatMap(job -> judge(job, timeline.now()).stream())
                         .toList();
             }
@@ -116,7 +116,6 @@ public final class RecordReader {
         TaskHost host = batch.host();
         if (host != null) {
             host.readUnfollowed();
-            return;
         }
         List<TrackedJob> unfollowed;
         synchronized (table) {
@@ -130,7 +129,7 @@ public final class RecordReader {
     private List<Ending> read(List<TrackedJob> jobs) {
         Map<TrackedJob, Integer> attempts = new LinkedHashMap<>();
         jobs.stream()
-                .filter(job -> !job.hasEnded() && !job.isForeign())
+                .filter(job -> !job.hasEnded() && !job.isForeign() && !job.isPooled())
                 .forEach(job -> attempts.put(job, job.attempt()));
         Instant now = timeline.now();
         Iterator<Optional<String>> texts = spool.files
@@ -151,7 +150,10 @@ public final class RecordReader {
         List<Ending> decided = new ArrayList<>();
         synchronized (table) {
             for (TrackedJob job : jobs) {
-                if (lifetime.isClosed() || job.hasEnded() || job.attempt() != attempts.getOrDefault(job, 1)) {
+                if (lifetime.isClosed()
+                        || job.hasEnded()
+                        || job.isPooled()
+                        || job.attempt() != attempts.getOrDefault(job, 1)) {
                     continue;
                 }
                 ExitRecord record = records.get(job);

@@ -22,7 +22,7 @@ import net.jqwik.api.constraints.StringLength;
 import net.jqwik.api.lifecycle.AfterTry;
 import net.jqwik.api.lifecycle.BeforeTry;
 
-class FarmLogProperties {
+class WorkerLogProperties {
     private static final ClusterFiles FILES = Transport.local().files();
     private static final String LOG = """
             h - 0 node7;
@@ -36,17 +36,17 @@ class FarmLogProperties {
 
     private final AtomicLong room = new AtomicLong();
     private Path farm;
-    private FarmLog log;
-    private FarmLog.Trace[] traces;
+    private WorkerLog log;
+    private Trace[] traces;
     private BitSet changed;
 
     @BeforeTry
     void startALog() throws IOException {
         farm = Files.createTempDirectory("farm");
         Files.createDirectory(farm.resolve("logs"));
-        log = new FarmLog(farm.toString(), "0.1", room);
+        log = new WorkerLog(farm.toString(), "0.1", room);
         room.set(1 << 20);
-        traces = new FarmLog.Trace[4];
+        traces = new Trace[4];
         changed = new BitSet();
     }
 
@@ -60,7 +60,7 @@ class FarmLogProperties {
         log.read(FILES, traces, changed);
     }
 
-    private static Object[] timesOutputsAndAnswer(FarmLog.Trace trace) {
+    private static Object[] timesOutputsAndAnswer(Trace trace) {
         return new Object[] {
             trace.start,
             trace.end,
@@ -79,9 +79,7 @@ class FarmLogProperties {
         assertThat(traces[1].verdict().outcome()).isEqualTo(Outcome.TIMED_OUT);
         assertThat(traces[1].verdict().exitCode()).hasValue(143);
         assertThat(traces[2].code).isNull();
-        assertThat(traces[2].lane)
-                .extracting(it -> it.scratch, it -> it.block, it -> it.lastTask)
-                .containsExactly(farm + "/out/0.1.11", 4, 2);
+        assertThat(log.data(traces[2].slot)).isEqualTo(farm + "/out/0.1.11.data");
         assertThat(changed.stream()).contains(0, 1, 2);
     }
 
@@ -110,6 +108,14 @@ class FarmLogProperties {
         assertThat(traces[0].takeAnswer(FILES).map(answer::equals)).contains(true);
         assertThat(room).hasValue(1 << 20);
         assertThat(traces[2].start).isEqualTo(1700000004000L);
+    }
+
+    @Example
+    void aStartThatIsWithdrawnLeavesTheOneBeforeIt() throws IOException {
+        grow("s 0 1 5 1;\ne 0 1 m137 6 - -;\ns 3 1 7 2;\n");
+        assertThat(traces[1].attempt).isEqualTo(2);
+        grow("w 3 1;\n");
+        assertThat(traces[1].verdict().outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
     }
 
     @Example

@@ -3,10 +3,10 @@ package io.github.jqsub.engine.pool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
- * Goes through the words of a farm's log, line by line. A driver reads two lines for each task, so nothing is copied
+ * Goes through the words of a worker's log, line by line. A driver reads two lines for each task, so nothing is copied
  * that need not be. A word that is not as asked for throws {@link IllegalArgumentException}.
  */
-final class FarmLine {
+final class LogLine {
     /** Numbers stay below this, so that neither they nor their milliseconds overflow. */
     private static final long TOO_LARGE = 1L << 40;
 
@@ -17,7 +17,7 @@ final class FarmLine {
 
     private int nextLine;
 
-    FarmLine(byte[] bytes) {
+    LogLine(byte[] bytes) {
         this.bytes = bytes;
     }
 

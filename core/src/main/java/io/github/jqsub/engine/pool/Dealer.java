@@ -1,0 +1,159 @@
+package io.github.jqsub.engine.pool;
+
+import com.google.common.primitives.Ints;
+import io.github.jqsub.api.JavaPath;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Program;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.launch.JavaFiles;
+import io.github.jqsub.engine.launch.JobCommands;
+import io.github.jqsub.engine.launch.JobFiles;
+import io.github.jqsub.engine.launch.Jvm;
+import io.github.jqsub.engine.launch.Placed;
+import io.github.jqsub.engine.plan.Growth;
+import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.spool.Writes;
+import io.github.jqsub.engine.state.Parents;
+import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.format.Times;
+import io.github.jqsub.spi.inprocess.PooledTask;
+import io.github.jqsub.spi.inprocess.Simulation;
+import io.github.jqsub.transport.Shell;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Writes the files of a deal. */
+public final class Dealer {
+    /** A slot reads a whole block at once. */
+    private static final int LARGEST_BLOCK = 1000;
+
+    private final Settings settings;
+    private final Spool spool;
+    private final JavaFiles javaFiles;
+
+    public Dealer(Settings settings, Spool spool, JavaFiles javaFiles) {
+        this.settings = settings;
+        this.spool = spool;
+        this.javaFiles = javaFiles;
+    }
+
+    /**
+     * Each pass takes at most half of what is left, so blocks shrink and the slots end together. Each turn
+     * starts at a random slot, since long tasks tend to follow a pattern. A block keeps the order of the tasks.
+     */
+    static <T> List<List<T>> split(List<T> tasks, int slots) {
+        List<List<T>> blocks = new ArrayList<>();
+        Random random = new Random(0);
+        for (int next = 0; next < tasks.size(); ) {
+            int left = tasks.size() - next;
+            int size = Ints.constrainToRange(left / 2 / slots, 1, LARGEST_BLOCK);
+            int first = blocks.size();
+            int hands = Math.min(left, slots);
+            for (int hand = 0; hand < hands; hand++) {
+                blocks.add(new ArrayList<>(size));
+            }
+            for (int turn = 0; turn < size; turn++) {
+                int start = size == 1 ? 0 : random.nextInt(hands);
+                for (int hand = 0; hand < hands; hand++) {
+                    blocks.get(first + (start + hand) % hands).add(tasks.get(next++));
+                }
+            }
+        }
+        return blocks;
+    }
+
+    /** Returns the line by which a worker knows a parent. Under the lock of the table. */
+    static String parentLine(TrackedJob parent, Parents parents) {
+        return parent.isForeign()
+                ? "- 0 end retries\n"
+                : parent.batch().token() + " " + parent.index()
+                        + (parents.needSuccess().contains(parent) ? " success " : " end ")
+                        + (parent.spec().retry().isPresent() ? "retries" : "once") + "\n";
+    }
+
+    /**
+     * Adds the blocks of a deal to the texts, and makes the folders that its tasks write to.
+     *
+     * @param worker what the site made of a worker
+     */
+    void write(String prefix, List<List<TrackedJob>> blocks, Placed worker, Writes texts) {
+        Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
+        boolean isIndexEnough =
+                settings.isSimulated() || worker.request().spec().program() instanceof Program.Java;
+        Set<String> folders = new LinkedHashSet<>();
+        for (int number = 0; number < blocks.size(); number++) {
+            StringBuilder text = new StringBuilder();
+            for (TrackedJob task : blocks.get(number)) {
+                JobFiles names = task.files();
+                text.append(isIndexEnough ? task.index() + "\n" : line(task, names, prefix, worker, jvms, texts));
+                folders.addAll(names.outputFolders());
+            }
+            texts.put(prefix + ".b" + number, text.toString());
+        }
+        spool.files.makeDirectories(List.copyOf(folders), false);
+        if (settings.adapter() instanceof Simulation simulation) {
+            simulation.offer(blocks.stream()
+                    .flatMap(List::stream)
+                    .sorted(Comparator.comparingInt(TrackedJob::index))
+                    .map(task -> new PooledTask(
+                            task.id(),
+                            grown(task),
+                            task.files().arrayIndex(),
+                            task.attempt(),
+                            task.files().output(false),
+                            task.files().output(true)))
+                    .toList());
+        }
+    }
+
+    private static JobSpec grown(TrackedJob task) {
+        return task.earlier().isEmpty()
+                ? task.spec()
+                : task.spec().withResources(Growth.inWorker(task.spec(), task.earlier()));
+    }
+
+    /** Returns a task's line in a block, which {@code slot.bash} describes, and adds the task's script to the texts if it has one. */
+    private String line(
+            TrackedJob task,
+            JobFiles names,
+            String prefix,
+            Placed worker,
+            Function<JavaPath, Jvm.Start> jvms,
+            Writes texts) {
+        JobSpec spec = javaFiles.staged(grown(task), names.batch().copies());
+        JobCommands commands = new JobCommands(
+                settings.adapter(), worker.requestFor(spec, names.batch().jobDirectory()), jvms);
+        String script = prefix + ".s" + task.specIndex();
+        commands.scriptText().ifPresent(text -> texts.put(script, text));
+        long seconds = spec.resources().wallTime().map(Times::seconds).orElse(0L);
+        String head = "jq_t " + task.index() + " " + seconds + " "
+                + spec.warningBefore()
+                        .map(lead -> Math.max(1, seconds - lead.toSeconds()))
+                        .orElse(0L);
+        boolean hasFiles = TaskOutputs.hasFilesOfItsOwn(spec);
+        Optional<String> simple = hasFiles ? Optional.empty() : commands.asSimpleCommand();
+        if (simple.isPresent()) {
+            return head + " s " + Shell.quote(simple.get()) + "\n";
+        }
+        StringBuilder text = new StringBuilder();
+        names.arrayIndex()
+                .ifPresent(index ->
+                        text.append("export JQSUB_INDEX=").append(index).append("; "));
+        if (hasFiles) {
+            String own = Shell.quote(names.batch().directory() + "/" + task.index());
+            text.append("exec >>").append(own).append(".out 2>>").append(own).append(".err; ");
+        }
+        return (hasFiles || names.namesOutput(true)
+                        ? "jq_error_files[" + task.index() + "]=" + Shell.quote(names.output(true)) + "\n"
+                        : "")
+                + head + (spec.program() instanceof Program.Java ? " j" : commands.runsCommands() ? " h" : " -")
+                + (spec.joinsOutput() ? "o " : " ")
+                + Shell.quote(text + commands.forWorker(script, task.attempt() > 1)) + "\n";
+    }
+}

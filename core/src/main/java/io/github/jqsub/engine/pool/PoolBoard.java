@@ -1,0 +1,144 @@
+package io.github.jqsub.engine.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.primitives.Ints;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.transport.ClusterFiles;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the batches of one pool share: its queue, the deals on offer there, its workers, and the work that they have to do.
+ * Callers hold the lock of the workers.
+ */
+final class PoolBoard {
+    /** A task in a claimed block that has not started by now waits behind a long one, or has lost its worker. */
+    private static final Duration STRANDED = Duration.ofMillis(300);
+
+    final String directory;
+    final BatchHeader.Workers settings;
+    final SharedLines queue;
+    final Crew crew;
+
+    /** The status of a task that only waits for room in a worker. */
+    JobStatus waiting = JobStatus.of(JobState.PENDING);
+
+    /** The deals that have tasks which wait, by name. */
+    private final Map<String, Deal> deals = new HashMap<>();
+
+    /** Those of them whose blocks are all claimed, with when their tasks count as stranded. */
+    private final Map<Deal, Instant> exhausted = new LinkedHashMap<>();
+
+    /** What the queue has said of other drivers' deals, by batch and name, until those batches are followed. */
+    private final Map<String, Map<String, Deal>> stored = new HashMap<>();
+
+    private final Map<String, Deal> storedByName = new HashMap<>();
+
+    /** The sizes of the tasks that run or could. */
+    private final Multiset<BatchHeader.Size> demand = HashMultiset.create();
+
+    private int gated;
+
+    PoolBoard(ClusterFiles files, String directory, BatchHeader.Workers settings) {
+        this.directory = directory;
+        this.settings = settings;
+        queue = new SharedLines(files, directory + "/queue");
+        crew = new Crew(settings);
+    }
+
+    /** Returns the deals of a batch that are in the queue and have not been withdrawn, by name. */
+    Map<String, Deal> storedDeals(String batch) {
+        queue.read(words -> {
+            Deal deal = words.get(0).equals("deal") ? Deal.read(words.listIterator(1)) : storedByName.get(words.get(1));
+            switch (deal == null ? "" : words.get(0)) {
+                case "deal" -> {
+                    storedByName.put(words.get(1), deal);
+                    stored.computeIfAbsent(requireNonNull(deal).batch, key -> new HashMap<>())
+                            .put(deal.name, deal);
+                }
+                case "open" -> requireNonNull(deal).isGated = false;
+                case "done" ->
+                    requireNonNull(stored.get(requireNonNull(deal).batch)).remove(deal.name);
+                default -> {}
+            }
+        });
+        return stored.getOrDefault(batch, Map.of());
+    }
+
+    /** Notes that a task waits in a deal. */
+    void join(Deal deal) {
+        if (deal.waiting++ == 0) {
+            deals.put(deal.name, deal);
+            gated += deal.isGated ? 1 : 0;
+        }
+    }
+
+    /** Notes that a task has started, or is no longer to run in a deal. */
+    void leave(Deal deal, boolean hasStarted) {
+        if (--deal.waiting == 0) {
+            deals.remove(deal.name);
+            exhausted.remove(deal);
+            gated -= deal.isGated ? 1 : 0;
+            if (deal.isGated || (!hasStarted && !deal.isExhausted)) {
+                queue.add("done " + deal.name);
+            }
+        }
+    }
+
+    void open(Deal deal) {
+        deal.isGated = false;
+        gated--;
+        queue.add("open " + deal.name);
+    }
+
+    boolean hasGatedDeals() {
+        return gated > 0;
+    }
+
+    void exhausted(String name, Instant now) {
+        Deal deal = deals.get(name);
+        if (deal != null && !deal.isExhausted) {
+            deal.isExhausted = true;
+            exhausted.put(deal, now.plus(STRANDED));
+        }
+    }
+
+    /** Removes and returns the deals whose waiting tasks should be dealt again. */
+    List<Deal> takeStranded(Instant now) {
+        List<Deal> due = exhausted.entrySet().stream()
+                .takeWhile(each -> !each.getValue().isAfter(now))
+                .map(Map.Entry::getKey)
+                .toList();
+        due.forEach(exhausted::remove);
+        return due;
+    }
+
+    void addDemand(BatchHeader.Size task) {
+        demand.add(task);
+    }
+
+    void removeDemand(BatchHeader.Size task) {
+        demand.remove(task);
+    }
+
+    /** Returns how many workers the running and the ready tasks would fill. */
+    double load() {
+        return demand.elementSet().stream()
+                .mapToDouble(task -> (double) demand.count(task) / Routing.atOnce(task, crew.size()))
+                .sum();
+    }
+
+    /** Returns among how many slots tasks of one size are dealt. */
+    int slotsFor(BatchHeader.Size task) {
+        return Ints.saturatedCast((long) Routing.atOnce(task, crew.size()) * settings.most());
+    }
+}
