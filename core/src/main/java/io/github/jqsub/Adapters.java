@@ -26,8 +26,21 @@ import java.util.function.Supplier;
 final class Adapters {
     static final String AUTO = "auto";
 
-    private static final Map<String, String> MODULES =
-            Map.of("slurm", "slurm", "sge", "sge", "pbspro", "pbs", "torque", "pbs", "loadleveler", "loadleveler");
+    private static final Map<String, String> MODULES = Map.of(
+            "slurm",
+            "slurm",
+            "sge",
+            "sge",
+            "pbspro",
+            "pbs",
+            "torque",
+            "pbs",
+            "loadleveler",
+            "loadleveler",
+            "lsf",
+            "lsf",
+            "htcondor",
+            "htcondor");
     private static final Supplier<List<SchedulerAdapter>> ALL = Suppliers.memoize(() -> ImmutableList.sortedCopyOf(
             Comparator.comparing(SchedulerAdapter::dialect),
             ServiceLoader.load(SchedulerAdapter.class, Adapters.class.getClassLoader())));

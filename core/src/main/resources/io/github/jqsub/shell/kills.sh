@@ -2,10 +2,10 @@
 # A cgroup counts the processes that the kernel kills for memory. Sets jq_group to this process's cgroup.
 jq_group=
 {
-    while IFS=: read -r jq_s jq_line jq_p; do
-        case ,$jq_line, in
-        *,memory,*) jq_group=/sys/fs/cgroup/memory$jq_p ;;
-        ,,) jq_group=${jq_group:-/sys/fs/cgroup$jq_p} ;;
+    while IFS=: read -r _ jq_controllers jq_path; do
+        case ,$jq_controllers, in
+        *,memory,*) jq_group=/sys/fs/cgroup/memory$jq_path ;;
+        ,,) jq_group=${jq_group:-/sys/fs/cgroup$jq_path} ;;
         esac
     done </proc/self/cgroup
 } 2>/dev/null
@@ -14,10 +14,10 @@ jq_group=
 # Version 1 counts a kill only in the victim's own group, and version 2 also in those above it.
 jq_count_kills() {
     jq_kills=0
-    for jq_p in "$jq_group/memory.oom_control" "$1/memory.oom_control" "${1:-$jq_group}/memory.events"; do
-        [ -r "$jq_p" ] || continue
-        while read -r jq_s jq_line; do
-            [ "$jq_s" != oom_kill ] || jq_kills=$((jq_kills + jq_line))
-        done <"$jq_p"
+    for jq_counters in "$jq_group/memory.oom_control" "$1/memory.oom_control" "${1:-$jq_group}/memory.events"; do
+        [ -r "$jq_counters" ] || continue
+        while read -r jq_counter jq_count; do
+            [ "$jq_counter" != oom_kill ] || jq_kills=$((jq_kills + jq_count))
+        done <"$jq_counters"
     done 2>/dev/null
 }

@@ -4,15 +4,15 @@ jq_to_out='' jq_to_err='' jq_lacks='' jq_printed=''
 
 # Names the stream $1 after the path $2, or after $3 in it if that is a directory.
 jq_path() {
-    case $2 in /*) jq_p=$2 ;; *) jq_p=$jq_cwd/$2 ;; esac
-    [ -z "$3" ] || [ ! -d "$jq_p" ] || jq_p=$jq_p/$3
-    eval "jq_$1=\$jq_p"
+    case $2 in /*) jq_place=$2 ;; *) jq_place=$jq_cwd/$2 ;; esac
+    [ -z "$3" ] || [ ! -d "$jq_place" ] || jq_place=$jq_place/$3
+    eval "jq_$1=\$jq_place"
 }
 
 # The same for an output.
 jq_log() {
     case $2 in */) jq_path "$1" "$2$3" ;; *) jq_path "$@" ;; esac
-    eval "jq_to_$1=\$jq_p"
+    eval "jq_to_$1=\$jq_place"
 }
 
 # Schedulers differ in what they do about the missing folder $1 of a log. A dialect may define the first anew.
@@ -21,13 +21,13 @@ jq_needs_folder() { jq_lacks=$1; }
 
 # Links the output $1 into the spool, where a driver reads it. An output that has no place goes there itself.
 jq_link() {
-    eval "jq_p=\$jq_to_$1"
-    [ -n "$jq_p" ] || return 0
+    eval "jq_place=\$jq_to_$1"
+    [ -n "$jq_place" ] || return 0
     [ -d "$jq_cwd" ] || jq_refresh "$jq_cwd"
-    [ -d "${jq_p%/*}/" ] || jq_refresh "${jq_p%/*}"
-    [ ! -d "$jq_cwd" ] || [ -d "${jq_p%/*}/" ] || jq_no_folder "${jq_p%/*}"
-    if [ -d "$jq_cwd" ] && [ -d "${jq_p%/*}/" ]; then
-        command ln -sfn "$jq_p" "$jq_dir/$jq_index.$1"
+    [ -d "${jq_place%/*}/" ] || jq_refresh "${jq_place%/*}"
+    [ ! -d "$jq_cwd" ] || [ -d "${jq_place%/*}/" ] || jq_no_folder "${jq_place%/*}"
+    if [ -d "$jq_cwd" ] && [ -d "${jq_place%/*}/" ]; then
+        command ln -sfn "$jq_place" "$jq_dir/$jq_index.$1"
     else
         [ ! -L "$jq_dir/$jq_index.$1" ] || command rm -f "$jq_dir/$jq_index.$1"
         eval "jq_$1="

@@ -3,7 +3,7 @@
 
 # Sets jq_now to seconds on a clock that nobody sets, where there is one.
 jq_clock() {
-    { read -r jq_now jq_s </proc/uptime; } 2>/dev/null || jq_now=$(date +%s)
+    { read -r jq_now jq_value </proc/uptime; } 2>/dev/null || jq_now=$(date +%s)
     jq_now=${jq_now%.*}
 }
 
@@ -30,7 +30,7 @@ jq_replace() {
         return
     fi
     mv -f "$3/s" "$3/replaced"
-    for jq_s in 1 2; do
+    for jq_value in 1 2; do
         for jq_f in /proc/[0-9]*; do
             # shellcheck disable=SC3013
             [ ! "$jq_f/fd/8" -ef "$3/replaced" ] || kill -9 "${jq_f#/proc/}"

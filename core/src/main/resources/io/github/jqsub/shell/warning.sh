@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Sends USR1 to the process $1 when the job has run for jq_warn seconds; for a shell, also to the commands that it is running.
-# Time is counted in short naps. One that takes far too long was a suspension, which counts only if jq_wall is set.
+# Time is counted in short naps. One that takes far too long was a suspension, which counts only if jq_counts_suspension is set.
 # Before it warns, it asks the scheduler, whose limit may have been extended.
 jq_warn_later() {
     trap '' USR1 USR2 XCPU HUP
@@ -11,12 +11,12 @@ jq_warn_later() {
         sleep $jq_nap &
         wait $!
         jq_now=$(LC_ALL=C date +%s)
-        jq_s=$((jq_now - jq_then)) jq_then=$jq_now
-        [ $jq_s -ge 0 ] && { [ -n "$jq_wall" ] || [ $jq_s -le $((jq_nap + 3)) ]; } || jq_s=$jq_nap
-        jq_left=$((jq_left - jq_s))
+        jq_elapsed=$((jq_now - jq_then)) jq_then=$jq_now
+        [ $jq_elapsed -ge 0 ] && { [ -n "$jq_counts_suspension" ] || [ $jq_elapsed -le $((jq_nap + 3)) ]; } || jq_elapsed=$jq_nap
+        jq_left=$((jq_left - jq_elapsed))
         if [ $jq_left -le 0 ]; then
-            jq_s=$(jq_seconds_left)
-            case $jq_s in '' | *[!0-9]* | 0*) ;; *) jq_left=$((jq_s - jq_lead > 2 ? jq_s - jq_lead : 0)) ;; esac
+            jq_granted=$(jq_seconds_left)
+            case $jq_granted in '' | *[!0-9]* | 0*) ;; *) jq_left=$((jq_granted - jq_lead > 2 ? jq_granted - jq_lead : 0)) ;; esac
             jq_then=$(LC_ALL=C date +%s)
         fi
     done

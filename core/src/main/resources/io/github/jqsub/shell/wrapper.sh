@@ -1,24 +1,53 @@
 # Runs one task of a submission and records how it went. POSIX sh; docs/spool.md describes the files.
-# Set above: jq_dir, jq_env, jq_token, jq_per, jq_needs, jq_list, jq_attempt, jq_reserved, jq_task, jq_id, jq_oom, jq_lag,
-# jq_cgroups, jq_wall, jq_passed, jq_forward, and the dialect's functions jq_epilogue, jq_leave_array and jq_seconds_left.
+#
+# Wrapper.java sets these above:
+#   jq_dir                 the batch's directory
+#   jq_token, jq_attempt   the submission, and the attempt that its jobs are at
+#   jq_id, jq_native       the scheduler's id of this job, and its index in an array
+#   jq_task                the job's position in the submission, from 1
+#   jq_tasks_per_file      how many jobs each file of commands holds
+#   jq_parent_list         the name of the list of parents, of which there are jq_parent_count
+#   jq_env, jq_passed      the script with the inherited variables, and whether the scheduler has passed those on
+#   jq_scheduler_log       the scheduler's own log of this job; jq_tidies says that empty files are removed
+# and these from the dialect's traits:
+#   jq_end_signals         the signals that announce a job's end
+#   jq_herald              a signal that comes just ahead of TERM, but also alone
+#   jq_forward, jq_lag     a signal to pass on to the program, and how late a signal may reach this shell
+#   jq_reserved            the exit codes that must not reach the scheduler
+#   jq_oom, jq_cgroups     the log's words for a kill for memory, and the names of the job's cgroup
+#   jq_counts_suspension   whether the time limit runs on while the job is suspended
+#   jq_epilogue, jq_leave_array, jq_seconds_left   functions
+#
+# Descriptor  Leads to
+#  6, 7       what a dialect holds open of a script's logs
+#  9          the record, for as long as the program runs
 
 # Where sh is bash, these could come from the user's login and change what this script does. The program gets its variables later.
 unset TMOUT FUNCNEST EXECIGNORE
-unset -f cd command date df echo grep head kill ls printf read sleep tail touch true wait wc
+unset -f cd command date df echo grep head kill ls printf read rm sleep tail touch true wait wc
 
 # A signal is only noted: the scheduler signals the program itself. Each note has a variable, since a trap may run at any time.
 jq_note() { eval "jq_is_$1=1"; }
 jq_forget() { eval "jq_is_$1="; }
 jq_noted() { eval "[ -n \"\$jq_is_$1\" ]"; }
-for jq_s in CONT TERM USR1 USR2 XCPU HUP INT; do
-    trap "jq_is_$jq_s=1" $jq_s
+jq_signals="$jq_herald TERM USR1 USR2 XCPU HUP INT"
+for jq_signal in $jq_end_signals; do
+    case "$jq_signals " in *" $jq_signal "*) ;; *) jq_signals="$jq_signals $jq_signal" ;; esac
 done
-jq_is_ending() { [ -n "$jq_is_TERM$jq_is_USR2$jq_is_HUP$jq_is_INT" ]; }
+for jq_signal in $jq_signals; do
+    trap "jq_is_$jq_signal=1" $jq_signal
+done
+jq_is_ending() {
+    for jq_signal in $jq_end_signals; do
+        ! jq_noted $jq_signal || return 0
+    done
+    return 1
+}
 
 @refresh.sh@
 
 { read -r jq_host </proc/sys/kernel/hostname; } 2>/dev/null || jq_host=$(uname -n)
-jq_file=$jq_dir/$jq_token.t$(((jq_task - 1) / jq_per))
+jq_file=$jq_dir/$jq_token.t$(((jq_task - 1) / jq_tasks_per_file))
 jq_waited=0
 until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
     if [ $jq_waited -ge 30 ] || jq_is_ending; then
@@ -38,8 +67,8 @@ export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_
 
 # Leaves a notice with every driver that follows this job.
 jq_tell() {
-    for jq_s in "$jq_dir"/drivers/*; do
-        true >"${jq_dir%/jobs/*}/inbox/${jq_s##*/}/$JQSUB_JOB_ID.$jq_attempt.$1"
+    for jq_driver in "$jq_dir"/drivers/*; do
+        true >"${jq_dir%/jobs/*}/inbox/${jq_driver##*/}/$JQSUB_JOB_ID.$jq_attempt.$1"
     done 2>/dev/null
 }
 
@@ -47,35 +76,19 @@ jq_tell() {
 jq_claim() {
     set -C
     { printf '%s;\n' "$1" >"$jq_record"; } 2>/dev/null
-    jq_s=$?
+    jq_claimed=$?
     set +C
-    return $jq_s
+    return $jq_claimed
 }
 
-# Returns 0 if the record $1 shows a success, 1 if it shows a failure, and 2 if it does not say.
-jq_verdict() {
-    jq_last=
-    { while read -r jq_line; do jq_last=$jq_line; done <"$1"; } 2>/dev/null
-    case $jq_last in
-    'end 0 - '*';' | 'succeeded;') return 0 ;;
-    'end '[1-9]*';' | 'end '*OOM*';' | 'end '*WARNED*';' | 'end '*PREEMPTED*';' | 'failed;' | 'skipped;' | 'sealed;') return 1 ;;
-    esac
-    return 2
-}
-
-# The same for the last attempt of the parent $1.
-jq_parent() {
-    jq_s=1
-    while [ -e "$1.$((jq_s + 1))" ]; do jq_s=$((jq_s + 1)); done
-    jq_verdict "$1.$jq_s"
-}
+@verdict.sh@
 
 # The first task to get through a long list spares the others. Anything but a success may rest on a record that a cache hides.
-if [ $jq_needs -gt 0 ] && [ ! -e "$jq_dir/$jq_list.met" ]; then
-    jq_code=0
-    while read -r jq_p; do
-        jq_p=${jq_dir%/*}/$jq_p
-        until jq_parent "$jq_p" || { jq_refresh "${jq_p%/*}"; jq_parent "$jq_p"; }; do
+if [ $jq_parent_count -gt 0 ] && [ ! -e "$jq_dir/$jq_parent_list.met" ]; then
+    jq_met=0
+    while read -r jq_parent; do
+        jq_parent=${jq_dir%/*}/$jq_parent
+        until jq_last_verdict "$jq_parent" || { jq_refresh "${jq_parent%/*}"; jq_last_verdict "$jq_parent"; }; do
             if [ $? = 1 ]; then
                 jq_claim skipped
                 jq_tell end
@@ -86,13 +99,13 @@ if [ $jq_needs -gt 0 ] && [ ! -e "$jq_dir/$jq_list.met" ]; then
             sleep 1
             jq_waited=$((jq_waited + 1))
         done
-        jq_code=$((jq_code + 1))
-    done <"$jq_dir/$jq_list.needs"
-    if [ $jq_code != $jq_needs ]; then
+        jq_met=$((jq_met + 1))
+    done <"$jq_dir/$jq_parent_list.needs"
+    if [ $jq_met != $jq_parent_count ]; then
         jq_tell ask
         exit 95
     fi
-    [ $jq_needs -lt 10 ] || true >"$jq_dir/$jq_list.met"
+    [ $jq_parent_count -lt 10 ] || true >"$jq_dir/$jq_parent_list.met"
 fi
 
 # Loading a locale would be a fifth of what date and wc cost.
@@ -117,23 +130,21 @@ jq_tell start
 
 # A cgroup on the way to this process's is the job's own if it has one of the job's names.
 @kills.sh@
-jq_own= jq_p=$jq_group
+jq_job_cgroup= jq_cgroup=$jq_group
 set -f
-while [ -n "$jq_p" ]; do
-    for jq_s in $jq_cgroups; do
-        case ${jq_p##*/} in $jq_s | $jq_s[.[]* | job[_-]$jq_s | job[_-]$jq_s.*) jq_own=$jq_p ;; esac
+while [ -n "$jq_cgroup" ]; do
+    for jq_pattern in $jq_cgroups; do
+        case ${jq_cgroup##*/} in $jq_pattern | $jq_pattern[.[]* | job[_-]$jq_pattern | job[_-]$jq_pattern.*) jq_job_cgroup=$jq_cgroup ;; esac
     done
-    jq_p=${jq_p%/*}
+    jq_cgroup=${jq_cgroup%/*}
 done
 set +f
 # A scheduler that polices memory by itself says so in its log.
 jq_count_logged() {
     jq_logged=0
-    for jq_p in "$jq_dir/$jq_token.log" "$jq_dir/$jq_token.$jq_native.log"; do
-        [ -z "$jq_oom" ] || [ ! -s "$jq_p" ] || jq_logged=$(grep -c -F -e "$jq_oom" "$jq_p")
-    done
+    [ -z "$jq_oom" ] || [ ! -s "$jq_scheduler_log" ] || jq_logged=$(grep -c -F -e "$jq_oom" "$jq_scheduler_log")
 }
-jq_count_kills "$jq_own"
+jq_count_kills "$jq_job_cgroup"
 jq_count_logged
 jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
@@ -166,7 +177,7 @@ jq_err_before=0
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_before=$(wc -c <"$jq_err")
 
 # The variables may be missing for a moment, while one driver removes them and another has just come to need them.
-for jq_s in 1 2 3 4 5; do
+for jq_try in 1 2 3 4 5; do
     [ -r "$jq_env" ] || jq_refresh "${jq_env%/*}"
     [ ! -r "$jq_env" ] || break
     sleep 1
@@ -178,7 +189,7 @@ if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { t
 # A job that is already being ended does not start.
 jq_program() {
     exec 2>>"$jq_err" >>"$jq_out" <"$jq_in" 9>&-
-    [ -z "$jq_is_TERM" ] || exit 143
+    ! jq_is_ending || exit 143
     if ! cd "$jq_cwd" 2>/dev/null; then
         printf 'jqsub: %s cannot enter the directory %s\n' "$jq_host" "$jq_cwd" >&2
         exit 1
@@ -188,9 +199,9 @@ jq_program() {
         exit 1
     fi
     if [ -n "$jq_warn" ]; then
-        jq_p=$(exec sh -c 'echo $PPID')
+        jq_program_pid=$(exec sh -c 'echo $PPID')
         (
-            jq_warn_later "$jq_p" </dev/null >/dev/null 2>&1 &
+            jq_warn_later "$jq_program_pid" </dev/null >/dev/null 2>&1 &
             echo "timer $!;" >>"$jq_record"
         )
     fi
@@ -198,7 +209,7 @@ jq_program() {
     [ -n "$jq_array" ] || jq_leave_array
     jq_own_variables
     export JQSUB_START="${jq_time%.*}"
-    [ -z "$jq_own" ] || export JQSUB_CGROUP="$jq_own"
+    [ -z "$jq_job_cgroup" ] || export JQSUB_CGROUP="$jq_job_cgroup"
     jq_run
 }
 
@@ -223,31 +234,40 @@ if [ -n "$jq_warn" ]; then
     done <"$jq_record"
     [ -z "$jq_timer" ] || jq_noted WARNED || kill "${jq_timer%;}" 2>/dev/null
 fi
-# The signal that ended the program may still be on its way here. Slurm sends CONT just ahead of TERM, but also after a suspension.
+# The signal that ended the program may still be on its way here. After the herald, TERM may follow or not.
 [ "$jq_lag" = 0.0 ] || sleep "$jq_lag"
-[ -z "$jq_is_CONT" ] || jq_noted TERM || sleep 2
-jq_count_kills "$jq_own"
+[ -z "$jq_herald" ] || ! jq_noted $jq_herald || jq_noted TERM || sleep 2
+jq_count_kills "$jq_job_cgroup"
 jq_count_logged
 if [ $((jq_logged > jq_logged_before)) = 1 ] ||
-    { [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_own" ] || [ $jq_code = 137 ]; }; }; then
+    { [ $jq_kills -gt $jq_kills_before ] && { [ -n "$jq_job_cgroup" ] || [ $jq_code = 137 ]; }; }; then
     jq_note OOM
 elif [ -n "$jq_java" ] && [ $jq_code != 0 ] && jq_java_oom "$jq_err" $jq_err_before; then
     jq_note OOM
 fi
 jq_began=${jq_time%.*}
 jq_epilogue
-jq_noted TERM || jq_forget CONT
+[ -z "$jq_herald" ] || jq_noted TERM || jq_forget $jq_herald
 jq_peak=0 jq_out_size=0 jq_err_size=0
-for jq_p in "$jq_own/memory.peak" "$jq_own/memory.max_usage_in_bytes"; do
-    [ ! -r "$jq_p" ] || read -r jq_peak <"$jq_p"
+for jq_peak_file in "$jq_job_cgroup/memory.peak" "$jq_job_cgroup/memory.max_usage_in_bytes"; do
+    [ ! -r "$jq_peak_file" ] || read -r jq_peak <"$jq_peak_file"
 done
 [ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(LC_ALL=C wc -c <"$jq_out")
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
 jq_time=$(LC_ALL=C date +%s.%N)
 jq_notes=-
-for jq_s in CONT TERM USR1 USR2 XCPU HUP INT WARNED OOM PREEMPTED ASK; do
-    ! jq_noted $jq_s || jq_notes=$jq_notes,$jq_s
+for jq_word in $jq_signals WARNED OOM PREEMPTED ASK; do
+    ! jq_noted $jq_word || jq_notes=$jq_notes,$jq_word
 done
+# Users have quotas of files, so a task of an array leaves no empty one. After a failure, the scheduler may still write its log.
+if [ -n "$jq_tidies" ]; then
+    set --
+    for jq_path in "$jq_dir/$jq_index.out" "$jq_dir/$jq_index.err"; do
+        [ -s "$jq_path" ] || set -- "$@" "$jq_path"
+    done
+    [ "$jq_code$jq_notes" != 0- ] || [ -s "$jq_scheduler_log" ] || set -- "$@" "$jq_scheduler_log"
+    [ $# = 0 ] || rm -f "$@"
+fi
 {
     times
     echo "end $jq_code $jq_notes ${jq_time:-0} ${jq_out_size:-0} ${jq_err_size:-0} ${jq_peak:-0};"

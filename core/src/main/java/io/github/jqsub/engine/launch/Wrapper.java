@@ -30,6 +30,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Writes the script that is submitted, and the private files from which it takes each task's commands. */
 public final class Wrapper {
@@ -132,9 +133,9 @@ public final class Wrapper {
                 + (traits.prologue().isEmpty() || isAsWritten ? "" : traits.prologue() + "\n")
                 + "jq_dir=" + Shell.quote(batch.directory())
                 + " jq_env=" + Shell.quote(environments.script(batch)) + " jq_token=" + token
-                + " jq_passed=" + (isPassed ? "1" : "") + " jq_per=" + perFile
-                + " jq_needs=" + needs.parents.size()
-                + " jq_list=" + needs.name
+                + " jq_passed=" + (isPassed ? "1" : "") + " jq_tasks_per_file=" + perFile
+                + " jq_parent_count=" + needs.parents.size()
+                + " jq_parent_list=" + needs.name
                 + " jq_attempt=" + launches.get(0).attempt()
                 + " jq_reserved=,"
                 + traits.reservedExitCodes().stream()
@@ -146,8 +147,18 @@ public final class Wrapper {
                 + " jq_id=\"" + traits.idExpression() + "\""
                 + " jq_lag=" + traits.signalLag().toMillis() / 1000.0
                 + " jq_oom=" + Shell.quote(traits.memoryKillWords())
-                + " jq_forward=" + steps.forwardedSignal() + " jq_wall="
+                + " jq_forward=" + steps.forwardedSignal() + " jq_counts_suspension="
                 + (traits.has(Traits.Quirk.COUNTS_SUSPENSION) ? "1" : "")
+                + " jq_herald=" + traits.heraldSignal()
+                + " jq_end_signals="
+                + Shell.quote(Stream.concat(
+                                Stream.of("TERM", "HUP", "INT"),
+                                traits.endSignals().stream().sorted())
+                        .collect(joining(" ")))
+                + " jq_scheduler_log=\"$jq_dir/"
+                + traits.logFile(token, submission.indices().map(indices -> "${jq_native}")) + "\""
+                + " jq_tidies="
+                + (submission.isArray() && jobs.get(0).ownScript().isEmpty() ? "1" : "")
                 + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
                 + "export " + JobVariables.PASSED_IN + "=" + traits.variables() + "\n" + "jq_epilogue() {\n:\n"
                 + steps.epilogue() + "\n}\n"
