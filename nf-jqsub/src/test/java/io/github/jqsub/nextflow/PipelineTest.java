@@ -9,9 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs pipelines in Nextflow itself. */
+@EnabledForJreRange(max = JRE.JAVA_23, disabledReason = "Nextflow 24.10 does not run on later JDKs")
 class PipelineTest {
     @TempDir
     Path directory;
