@@ -32,7 +32,7 @@ record Directives(String dialect, Optional<String> account, boolean isMemoryPerC
             spec = spec.withNativeOption(dialect, "--cpus-per-task=" + cpus);
         }
         Optional<String> environment = Values.text(directives.get("penv"));
-        if (dialect.equals("sge") && !optionsCountCpus && cpus > 1 && environment.isPresent()) {
+        if (dialect.equals("sge") && !optionsCountCpus && environment.isPresent()) {
             spec = spec.withOptions(GridEngine.parallelEnvironment(environment.get()));
         }
         Optional<String> queue = Values.text(directives.get("queue"));

@@ -29,6 +29,11 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
     /** Nextflow shows on the console only what is logged under its own name. */
     static final Logger LOG = LoggerFactory.getLogger("nextflow.jqsub");
 
+    private static final String PROCESS = "process";
+
+    /** The processes of which the user has been told that they do not run in the pool. */
+    private final Set<String> explained = ConcurrentHashMap.newKeySet();
+
     private volatile @Nullable Run run;
 
     private record Run(Scheduler scheduler, Submissions submissions, ExecutorScope scope, Directives directives) {}
@@ -41,7 +46,7 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
     protected TaskMonitor createTaskMonitor() {
         ExecutorScope scope = new ExecutorScope(this);
         try {
-            JqsubScope settings = JqsubScope.of(getSession().getConfig().get("jqsub"));
+            JqsubScope settings = new JqsubScope(getSession().getConfig());
             connect(settings, scope);
             return scope.newMonitor(settings.defaultQueueSize());
         } catch (IllegalArgumentException | SchedulerException e) {
@@ -57,18 +62,27 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
                 getWorkDir().toUri());
         // Runs may share a work directory. Each has a spool of its own, so that none clears another's jobs.
         Path spool = getWorkDir().resolve(".jqsub").resolve(session.getUniqueId() + "-" + session.getRunName());
-        Scheduler scheduler = settings.builder(scope.account())
-                .withDirectory(getWorkDir())
-                .withSpool(spool)
-                .withPackingByName()
-                .connect();
-        run = new Run(
-                scheduler,
-                new Submissions(scheduler),
-                scope,
-                new Directives(scheduler.dialect(), scope.account(), scope.isMemoryPerCpu()));
+        Schedulers.Builder builder = settings.builder().withDirectory(getWorkDir()).withSpool(spool).withPackingByName();
+        Scheduler scheduler = builder.connect();
+        Directives directives = new Directives(scheduler.dialect(), scope.account(), scope.isMemoryPerCpu());
+        if (settings.hasPool()) {
+            scheduler.close(); // Only a connection can tell the dialect, in which the workers' options are written.
+            scheduler = builder.withPool(settings.pool(directives)).connect();
+        }
+        run = new Run(scheduler, new Submissions(scheduler), scope, directives);
+        if (settings.hasPool()) {
+            scheduler.addListener((job, status) -> explainIfNotPooled(job));
+        }
         // Hooks run in order. The monitor's own, which comes later, would cancel the jobs one by one.
         session.onShutdown(this::cancelAll);
+    }
+
+    private void explainIfNotPooled(Job job) {
+        JobSpec spec = job.spec().orElseThrow();
+        String process = spec.tags().get(PROCESS);
+        if (process != null && job.nativeId().isPresent() && explained.add(process)) {
+            LOG.info("{}: {}", process, String.join(" ", requireNonNull(run).scheduler.plan(spec).notes()));
+        }
     }
 
     @Override
@@ -95,7 +109,8 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
                 task.getConfig(),
                 JobSpec.command("bash", TaskRun.CMD_RUN)
                         .withName(current.scope.jobName(task))
-                        .withDirectory(task.getWorkDir())
+                        .withTag(PROCESS, task.getProcessor().getName())
+.withDirectory(task.getWorkDir())
                         .withStdout(Path.of(TaskRun.CMD_LOG))
                         .withJoinedOutput());
     }

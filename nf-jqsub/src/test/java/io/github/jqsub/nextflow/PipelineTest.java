@@ -16,6 +16,9 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs pipelines in Nextflow itself. */
 @EnabledForJreRange(max = JRE.JAVA_23, disabledReason = "Nextflow 24.10 does not run on later JDKs")
 class PipelineTest {
+    private static final String POOL =
+            "jqsub { address = 'slurm'; pool { cpus = 4; memory = '2 GB'; time = '20m'; workers = 2; idleTime = '10m' } }\n";
+
     @TempDir
     Path directory;
 
@@ -66,6 +69,35 @@ class PipelineTest {
             run.await(1);
             assertThat(queued()).isEmpty();
             assertThat(run.count("scancel")).isEqualTo(1);
+        }
+    }
+
+    @Test
+    @OnRealScheduler("slurm")
+    void aPipelineRunsInAPool() throws Exception {
+        try (NextflowRun run = new NextflowRun(directory, "checks.nf", POOL + "process { withName: FLAKY { cpus = 5 } }", "--overrun")) {
+            assertChecksPass(run);
+            assertThat(run.output())
+                    .contains("SLOW: The job ran out of time (exit status 140)", "RESULT SLOW passed")
+                    .containsOnlyOnce("more CPUs than a worker has");
+            assertThat(run.trace()).filteredOn(task -> task.matches(".* jq\\w+-\\d+")).hasSize(24);
+            assertThat(run.count("sbatch")).as("two workers, and FLAKY twice").isBetween(3, 4);
+        }
+    }
+
+    @Test
+    @OnRealScheduler("slurm")
+    void anInterruptLeavesNoWorker() throws Exception {
+        try (NextflowRun run = new NextflowRun(directory, "endless.nf", POOL)) {
+            run.until(() -> Files.exists(directory.resolve("started")));
+            assertThat(queued()).isNotEmpty();
+            run.interrupt();
+            run.await(1);
+            assertThat(run.count("scancel")).isLessThanOrEqualTo(1);
+            for (int i = 0; !queued().isEmpty(); i++) {
+                assertThat(i).as("looks at the queue").isLessThan(150);
+                Thread.sleep(200);
+            }
         }
     }
 
