@@ -62,13 +62,18 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
                 getWorkDir().toUri());
         // Runs may share a work directory. Each has a spool of its own, so that none clears another's jobs.
         Path spool = getWorkDir().resolve(".jqsub").resolve(session.getUniqueId() + "-" + session.getRunName());
-        Schedulers.Builder builder = settings.builder().withDirectory(getWorkDir()).withSpool(spool).withPackingByName();
-        Scheduler scheduler = builder.connect();
-        Directives directives = new Directives(scheduler.dialect(), scope.account(), scope.isMemoryPerCpu());
-        if (settings.hasPool()) {
-            scheduler.close(); // Only a connection can tell the dialect, in which the workers' options are written.
-            scheduler = builder.withPool(settings.pool(directives)).connect();
+        Schedulers.Builder builder = Schedulers.builder(settings.address()).withDirectory(getWorkDir()).withSpool(spool).withPackingByName();
+        // The site and the workers' options depend on the dialect, which for "auto" only a connection can tell.
+        String dialect;
+        try (Scheduler probe = builder.connect()) {
+            dialect = probe.dialect();
         }
+        Directives directives = new Directives(dialect, scope.account(), scope.isMemoryPerCpu());
+        settings.site(dialect).ifPresent(builder::withSite);
+        if (settings.hasPool()) {
+            builder.withPool(settings.pool(directives));
+        }
+        Scheduler scheduler = builder.connect();
         run = new Run(scheduler, new Submissions(scheduler), scope, directives);
         if (settings.hasPool()) {
             scheduler.addListener((job, status) -> explainIfNotPooled(job));

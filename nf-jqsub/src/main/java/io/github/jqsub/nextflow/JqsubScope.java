@@ -20,6 +20,11 @@ final class JqsubScope {
             .addAll(SHARED)
             .build();
 
+    /** Pipelines state the memory that they use. Their JVMs would not start if it limited address space, as {@code h_vmem} does. */
+    private static final Site GRID_ENGINE = Site.of("this cluster", "sge")
+            .withDiscoveredQueues()
+            .withProperty("sge.memory", "h_rss/job, mem_free/job");
+
     private final Map<String, Object> settings;
     private final Map<String, Object> pool;
 
@@ -51,13 +56,15 @@ final class JqsubScope {
         return block;
     }
 
-    /** Starts the connection that the settings describe, as yet without its pool. */
-    Schedulers.Builder builder() {
-        Schedulers.Builder builder = Schedulers.builder(Values.text(settings.get("address")).orElse("auto"));
-        Values.text(settings.get("site"))
+    String address() {
+        return Values.text(settings.get("address")).orElse("auto");
+    }
+
+    /** Returns the site that the settings name, or else what a dialect needs to act as under Nextflow's own executor. */
+    Optional<Site> site(String dialect) {
+        return Values.text(settings.get("site"))
                 .map(site -> site.contains("/") || site.contains(".") ? Schedulers.site(Path.of(site)) : Schedulers.site(site))
-                .ifPresent(builder::withSite);
-        return builder;
+                .or(() -> dialect.equals("sge") ? Optional.of(GRID_ENGINE) : Optional.empty());
     }
 
     boolean hasPool() {

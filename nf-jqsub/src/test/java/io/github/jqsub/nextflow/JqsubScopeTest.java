@@ -38,6 +38,14 @@ class JqsubScopeTest {
         assertThat(read("process.queue = 'short'").hasPool()).isFalse();
     }
 
+    @Test
+    void gridEngineIsAskedForMemoryInUseUnlessASiteIsNamed() {
+        JobSpec spec = JobSpec.command("true").withResources(ResourceRequest.serial().withMemory(Memory.gib(2)));
+        assertThat(Schedulers.plan(read("").site("sge").orElseThrow(), spec).script()).contains("-l h_rss=2G,mem_free=2G").doesNotContain("h_vmem");
+        assertThat(read("jqsub.site = 'hydra'").site("sge")).map(Site::name).contains("hydra");
+        assertThat(read("").site("slurm")).isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             jqsub.adress = 'slurm'                    | no setting jqsub.adress
