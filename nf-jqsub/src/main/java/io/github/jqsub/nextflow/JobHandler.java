@@ -81,7 +81,8 @@ final class JobHandler extends TaskHandler {
         Optional<JobStatus> stuck = job().map(Job::status).filter(JobStatus::stuck);
         if (stuck.isPresent()) {
             kill();
-            return Optional.of(Ending.refused("the scheduler will not start it: " + stuck.get().reason().orElse("it gives no reason")));
+            return Optional.of(Ending.refused(
+                    "the scheduler will not start it: " + stuck.get().reason().orElse("it gives no reason")));
         }
         // Nextflow must hear of the start first.
         return isRunning() ? job().flatMap(Job::result).map(Ending::of) : Optional.empty();

@@ -3,6 +3,8 @@ package io.github.jqsub.nextflow;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Preconditions;
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Scheduler;
@@ -10,6 +12,8 @@ import io.github.jqsub.api.SchedulerException;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import nextflow.Session;
 import nextflow.exception.AbortOperationException;
 import nextflow.executor.Executor;
@@ -62,7 +66,10 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
                 getWorkDir().toUri());
         // Runs may share a work directory. Each has a spool of its own, so that none clears another's jobs.
         Path spool = getWorkDir().resolve(".jqsub").resolve(session.getUniqueId() + "-" + session.getRunName());
-        Schedulers.Builder builder = Schedulers.builder(settings.address()).withDirectory(getWorkDir()).withSpool(spool).withPackingByName();
+        Schedulers.Builder builder = Schedulers.builder(settings.address())
+                .withDirectory(getWorkDir())
+                .withSpool(spool)
+                .withPackingByName();
         // The site and the workers' options depend on the dialect, which for "auto" only a connection can tell.
         String dialect;
         try (Scheduler probe = builder.connect()) {
@@ -86,7 +93,10 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
         JobSpec spec = job.spec().orElseThrow();
         String process = spec.tags().get(PROCESS);
         if (process != null && job.nativeId().isPresent() && explained.add(process)) {
-            LOG.info("{}: {}", process, String.join(" ", requireNonNull(run).scheduler.plan(spec).notes()));
+            LOG.info(
+                    "{}: {}",
+                    process,
+                    String.join(" ", requireNonNull(run).scheduler.plan(spec).notes()));
         }
     }
 
@@ -115,7 +125,7 @@ public final class JqsubExecutor extends Executor implements ExtensionPoint, Tas
                 JobSpec.command("bash", TaskRun.CMD_RUN)
                         .withName(current.scope.jobName(task))
                         .withTag(PROCESS, task.getProcessor().getName())
-.withDirectory(task.getWorkDir())
+                        .withDirectory(task.getWorkDir())
                         .withStdout(Path.of(TaskRun.CMD_LOG))
                         .withJoinedOutput());
     }

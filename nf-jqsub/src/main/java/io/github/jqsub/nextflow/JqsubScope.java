@@ -2,10 +2,24 @@ package io.github.jqsub.nextflow;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.primitives.Ints;
+import groovy.lang.Closure;
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Pool;
+import io.github.jqsub.site.Site;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 import nextflow.processor.TaskConfig;
 import nextflow.util.MemoryUnit;
-import groovy.lang.Closure;
+import org.jspecify.annotations.Nullable;
 
 /** The settings in the configuration's scope {@code jqsub}. A bad one throws {@link IllegalArgumentException}, which names it. */
 final class JqsubScope {
@@ -21,9 +35,8 @@ final class JqsubScope {
             .build();
 
     /** Pipelines state the memory that they use. Their JVMs would not start if it limited address space, as {@code h_vmem} does. */
-    private static final Site GRID_ENGINE = Site.of("this cluster", "sge")
-            .withDiscoveredQueues()
-            .withProperty("sge.memory", "h_rss/job, mem_free/job");
+    private static final Site GRID_ENGINE =
+            Site.of("this cluster", "sge").withDiscoveredQueues().withProperty("sge.memory", "h_rss/job, mem_free/job");
 
     private final Map<String, Object> settings;
     private final Map<String, Object> pool;
@@ -63,7 +76,9 @@ final class JqsubScope {
     /** Returns the site that the settings name, or else what a dialect needs to act as under Nextflow's own executor. */
     Optional<Site> site(String dialect) {
         return Values.text(settings.get("site"))
-                .map(site -> site.contains("/") || site.contains(".") ? Schedulers.site(Path.of(site)) : Schedulers.site(site))
+                .map(site -> site.contains("/") || site.contains(".")
+                        ? Schedulers.site(Path.of(site))
+                        : Schedulers.site(site))
                 .or(() -> dialect.equals("sge") ? Optional.of(GRID_ENGINE) : Optional.empty());
     }
 
@@ -79,10 +94,14 @@ final class JqsubScope {
         check("time", JqsubScope::duration, "a time such as '4h'");
         check("idleTime", JqsubScope::duration, "a time such as '1m'");
         JobSpec worker = directives.apply(new TaskConfig(stated), JobSpec.command("true"));
-        Pool workers = Pool.of(worker.resources(), workers()).withOptions(worker.options().toArray(NativeOption[]::new));
+        Pool workers = Pool.of(worker.resources(), workers())
+                .withOptions(worker.options().toArray(NativeOption[]::new));
         workers = worker.queue().map(workers::withQueue).orElse(workers);
         workers = worker.account().map(workers::withAccount).orElse(workers);
-        return Values.text(pool.get("idleTime")).map(JqsubScope::duration).map(workers::withIdleTime).orElse(workers);
+        return Values.text(pool.get("idleTime"))
+                .map(JqsubScope::duration)
+                .map(workers::withIdleTime)
+                .orElse(workers);
     }
 
     /** Returns how many tasks Nextflow hands over at once, unless {@code executor.queueSize} says so. It keeps all workers busy. */
@@ -96,7 +115,8 @@ final class JqsubScope {
 
     private int count(String name) {
         String text = Values.text(pool.get(name)).orElse("none");
-        checkArgument(text.matches("[1-9]\\d{0,8}"), "jqsub.pool.%s must be a positive whole number, got %s", name, text);
+        checkArgument(
+                text.matches("[1-9]\\d{0,8}"), "jqsub.pool.%s must be a positive whole number, got %s", name, text);
         return Integer.parseInt(text);
     }
 

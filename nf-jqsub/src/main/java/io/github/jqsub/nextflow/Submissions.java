@@ -2,7 +2,6 @@ package io.github.jqsub.nextflow;
 
 import com.google.common.collect.Sets;
 import io.github.jqsub.api.Job;
-import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Scheduler;
 import java.util.List;
@@ -47,12 +46,11 @@ final class Submissions {
             all = List.copyOf(open);
             open.clear();
         }
-        List<JobId> ids = all.stream()
+        List<Job> jobs = all.stream()
                 .flatMap(submission -> withdraw(submission).stream())
-                .map(Job::id)
                 .toList();
-        if (!ids.isEmpty()) {
-            scheduler.attachAll(ids).cancel();
+        if (!jobs.isEmpty()) {
+            scheduler.groupOf(jobs).cancel();
         }
     }
 

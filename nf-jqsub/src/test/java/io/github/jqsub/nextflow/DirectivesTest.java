@@ -49,7 +49,7 @@ class DirectivesTest {
     @Test
     void gridEngineGetsTheParallelEnvironment() {
         assertThat(script("sge", Map.of())).contains("-pe shared 4");
-assertThat(script("sge", Map.of("cpus", 1))).contains("-pe shared 1");
+        assertThat(script("sge", Map.of("cpus", 1))).contains("-pe shared 1");
     }
 
     @ParameterizedTest

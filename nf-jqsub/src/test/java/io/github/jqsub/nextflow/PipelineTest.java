@@ -75,12 +75,15 @@ class PipelineTest {
     @Test
     @OnRealScheduler("slurm")
     void aPipelineRunsInAPool() throws Exception {
-        try (NextflowRun run = new NextflowRun(directory, "checks.nf", POOL + "process { withName: FLAKY { cpus = 5 } }", "--overrun")) {
+        try (NextflowRun run = new NextflowRun(
+                directory, "checks.nf", POOL + "process { withName: FLAKY { cpus = 5 } }", "--overrun")) {
             assertChecksPass(run);
             assertThat(run.output())
                     .contains("SLOW: The job ran out of time (exit status 140)", "RESULT SLOW passed")
                     .containsOnlyOnce("more CPUs than a worker has");
-            assertThat(run.trace()).filteredOn(task -> task.matches(".* jq\\w+-\\d+")).hasSize(24);
+            assertThat(run.trace())
+                    .filteredOn(task -> task.matches(".* jq\\w+-\\d+"))
+                    .hasSize(24);
             assertThat(run.count("sbatch")).as("two workers, and FLAKY twice").isBetween(3, 4);
         }
     }
