@@ -20,13 +20,10 @@ record Ending(int exitStatus, Optional<String> cause) {
             case FAILED ->
                 result.exitCode().orElse(0) != 0
                         ? new Ending(result.exitCode().getAsInt(), Optional.empty())
-                        : because(NO_STATUS, "failed", result);
-            case OUT_OF_MEMORY -> because(137, "ran out of memory", result);
-            case TIMED_OUT -> because(140, "ran out of time", result);
-            case CANCELLED -> because(143, "was cancelled", result);
-            case PREEMPTED -> because(143, "was preempted", result);
-            case NODE_FAILED -> because(143, "lost its node", result);
-            case LOST, DEPENDENCY_FAILED -> because(143, "was lost", result);
+                        : because(NO_STATUS, result);
+            case OUT_OF_MEMORY -> because(137, result);
+            case TIMED_OUT -> because(140, result);
+            case CANCELLED, PREEMPTED, NODE_FAILED, LOST, DEPENDENCY_FAILED -> because(143, result);
         };
     }
 
@@ -35,7 +32,7 @@ record Ending(int exitStatus, Optional<String> cause) {
         return new Ending(NO_STATUS, Optional.of("The job cannot run: " + why));
     }
 
-    private static Ending because(int status, String what, JobResult result) {
+    private static Ending because(int status, JobResult result) {
         // The rest of the explanation is the end of the log, which Nextflow shows itself.
         String detail = result.explanation()
                 .lines()
@@ -44,6 +41,7 @@ record Ending(int exitStatus, Optional<String> cause) {
                 .orElse("");
         return new Ending(
                 status,
-                Optional.of("The job " + what + (status == NO_STATUS ? "" : " (exit status " + status + ")") + detail));
+                Optional.of("The job ended as " + result.outcome()
+                        + (status == NO_STATUS ? "" : " (exit status " + status + ")") + detail));
     }
 }

@@ -16,13 +16,13 @@ class EndingTest {
     @CsvSource(textBlock = """
             SUCCEEDED,     0,   0,
             FAILED,        3,   3,
-            FAILED,        ,    2147483647, The job failed: why
-            OUT_OF_MEMORY, 0,   137, The job ran out of memory (exit status 137): why
-            TIMED_OUT,     143, 140, The job ran out of time (exit status 140): why
-            PREEMPTED,     0,   143, The job was preempted (exit status 143): why
-            NODE_FAILED,   ,    143, The job lost its node (exit status 143): why
-            CANCELLED,     0,   143, The job was cancelled (exit status 143): why
-            LOST,          ,    143, The job was lost (exit status 143): why
+            FAILED,        ,    2147483647, The job ended as FAILED: why
+            OUT_OF_MEMORY, 0,   137, The job ended as OUT_OF_MEMORY (exit status 137): why
+            TIMED_OUT,     143, 140, The job ended as TIMED_OUT (exit status 140): why
+            PREEMPTED,     0,   143, The job ended as PREEMPTED (exit status 143): why
+            NODE_FAILED,   ,    143, The job ended as NODE_FAILED (exit status 143): why
+            CANCELLED,     0,   143, The job ended as CANCELLED (exit status 143): why
+            LOST,          ,    143, The job ended as LOST (exit status 143): why
             """)
     void theOutcomeOutranksTheExitCode(Outcome outcome, Integer code, int status, String cause) {
         JobResult result = new JobResult(

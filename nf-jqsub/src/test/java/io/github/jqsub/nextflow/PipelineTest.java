@@ -25,7 +25,7 @@ class PipelineTest {
     private static void assertChecksPass(NextflowRun run) throws Exception {
         assertThat(run.await(0))
                 .contains("RESULT 220", "RESULT FLAKY passed", "RESULT HUNGRY passed")
-                .contains("HUNGRY: The job ran out of memory (exit status 137)")
+                .contains("HUNGRY: The job ended as OUT_OF_MEMORY (exit status 137)")
                 .containsPattern("IMPOSSIBLE: The job cannot run: (?s).*100000");
         assertThat(run.trace())
                 .filteredOn(task -> task.startsWith("ADD COMPLETED 0 "))
@@ -38,7 +38,8 @@ class PipelineTest {
         try (NextflowRun run =
                 new NextflowRun(directory, "checks.nf", "jqsub.address = 'local'", "--cpus", cpus, "--overrun")) {
             assertChecksPass(run);
-            assertThat(run.output()).contains("SLOW: The job ran out of time (exit status 140)", "RESULT SLOW passed");
+            assertThat(run.output())
+                    .contains("SLOW: The job ended as TIMED_OUT (exit status 140)", "RESULT SLOW passed");
         }
     }
 
@@ -79,7 +80,7 @@ class PipelineTest {
                 directory, "checks.nf", POOL + "process { withName: FLAKY { cpus = 5 } }", "--overrun")) {
             assertChecksPass(run);
             assertThat(run.output())
-                    .contains("SLOW: The job ran out of time (exit status 140)", "RESULT SLOW passed")
+                    .contains("SLOW: The job ended as TIMED_OUT (exit status 140)", "RESULT SLOW passed")
                     .containsOnlyOnce("more CPUs than a worker has");
             assertThat(run.trace())
                     .filteredOn(task -> task.matches(".* jq\\w+-\\d+"))
