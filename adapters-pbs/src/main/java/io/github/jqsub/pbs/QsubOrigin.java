@@ -162,10 +162,11 @@ final class QsubOrigin {
                 : "";
         draft.origin(
                 stream,
-                (isKept ? "\"$HOME\"/" : isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word + suffix,
+                (isKept ? "\"$HOME\"/" : isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word,
                 !torque && named.isPresent()
                         ? "\"$PBS_JOBID." + (letter.equals("o") ? "OU" : "ER") + '"'
                         : "\"$jq_name." + letter + "${PBS_JOBID%%[!0-9]*}${JQSUB_INDEX:+" + (torque ? "-" : ".")
-                                + "$JQSUB_INDEX}\"");
+                                + "$JQSUB_INDEX}\"",
+                suffix);
     }
 }

@@ -3,6 +3,7 @@ package io.github.jqsub.pbs;
 import com.google.common.base.Ascii;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Mail;
+import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.spi.script.Draft;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
@@ -114,6 +115,8 @@ final class QsubReader {
             }
             case "o", "e", "j", "m", "M", "v" -> draft.supersede(last.put(option.name(), option), option);
             case "W" -> attributes(option);
+            case "F" ->
+                draft.origin(Aspect.ARGUMENTS, option.line().with(value).words().toArray(String[]::new));
 
             case "I", "X", "x", "z", "C", "i" -> draft.leaveOut(option);
             default -> draft.keep(option);

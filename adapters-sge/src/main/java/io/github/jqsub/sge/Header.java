@@ -59,14 +59,7 @@ final class Header {
                                 + option.line().text() + ")");
             }
         }
-        request.asWritten().stream()
-                .flatMap(origin -> origin.get(Aspect.OPTIONS).stream())
-                .filter(ONLY_CHECKING::contains)
-                .findFirst()
-                .ifPresent(text -> {
-                    throw new JobRejectedException("The script has " + text
-                            + ", with which qsub runs nothing; remove it, or use Scheduler.verify");
-                });
+        request.asWritten().ifPresent(origin -> origin.get(Aspect.OPTIONS).forEach(Header::checkOwn));
         placement.queueToName().ifPresent(queue -> directives.add(Setting.QUEUE, "-q " + queue));
         Layout layout = Layout.of(request.site(), spec, placement);
         slots(request, layout, directives);
@@ -89,6 +82,17 @@ final class Header {
         if (!placement.isInteractive()) {
             request.startTime().ifPresent(time -> directives.add("-a " + START.format(time)));
             request.rerun().ifPresent(reruns -> directives.add(reruns ? "-r y" : "-r n"));
+        }
+    }
+
+    private static void checkOwn(String option) {
+        if (ONLY_CHECKING.contains(option)) {
+            throw new JobRejectedException(
+                    "The script has " + option + ", with which qsub runs nothing; remove it, or use Scheduler.verify");
+        }
+        if (option.startsWith("-@ ")) {
+            throw new JobRejectedException("The script has " + option
+                    + ", and jqsub cannot see the options in that file; put them into the script");
         }
     }
 
@@ -159,7 +163,19 @@ final class Header {
         Optional<OwnScript> script = OwnScript.of(submission);
         script.filter(OwnScript::clearsDefaults).ifPresent(own -> options.add("-clear"));
         options.add("-w e");
-        options.addAll(submission.directives());
+        // The token goes first, and back in after -sc: adding to a context that -dc has emptied crashes Son of Grid
+        // Engine's qmaster.
+        Optional<String> context = submission
+                .tracking()
+                .filter(tracking -> submission.request().ownScript().isPresent())
+                .map(tracking -> "-ac " + TOKEN_CONTEXT + tracking.token());
+        context.ifPresent(options::add);
+        for (String directive : submission.directives()) {
+            options.add(directive);
+            context.filter(token -> QsubReader.options(List.of(directive)).stream()
+                            .anyMatch(option -> option.name().equals("sc")))
+                    .ifPresent(options::add);
+        }
         script.map(OwnScript::shell).orElse(Optional.of("-S /bin/sh")).ifPresent(options::add);
         options.add("-N " + name(submission));
         if (submission.isArray()) {
@@ -185,9 +201,7 @@ final class Header {
         List<String> commands = new ArrayList<>(script.isPresent() ? OwnScript.handOver() : List.of());
         submission.tracking().ifPresent(tracking -> {
             String stem = directory + "/" + tracking.token();
-            if (submission.request().ownScript().isPresent()) {
-                options.add("-ac " + TOKEN_CONTEXT + tracking.token());
-            }
+
             if (ownLogs.isEmpty()) {
                 options.add("-j y");
                 options.add("-o " + (plain ? stem + (submission.isArray() ? ".$TASK_ID" : "") + ".log" : "/dev/null"));

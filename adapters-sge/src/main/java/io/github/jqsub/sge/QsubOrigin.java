@@ -28,7 +28,7 @@ final class QsubOrigin {
         if (!last.containsKey("V")) {
             draft.origin(Aspect.INHERITS_NOTHING);
         }
-        Optional.ofNullable(last.get("@")).ifPresent(file -> draft.origin(Aspect.DIRECTIVES, file.text()));
+
         Optional.ofNullable(last.get("i")).ifPresent(option -> draft.origin(Aspect.INPUT, word(option)));
         Map.of("o", Aspect.OUTPUT, "e", Aspect.ERROR)
                 .forEach((letter, stream) -> draft.origin(

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Tells what Slurm itself would make of a script's options. */
 final class SbatchOrigin {
-    private static final Pattern PLACEHOLDER = Pattern.compile("%(\\d{0,9})([%AaJjNnstux])");
+    private static final Pattern PLACEHOLDER = Pattern.compile("%(\\d{0,9})([%AabJjNnstux])");
     private static final String ARRAY = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}";
 
     private SbatchOrigin() {}
@@ -47,17 +47,23 @@ final class SbatchOrigin {
         });
         Stream.of("input", "output", "error")
                 .map(last::get)
-                .filter(file -> file != null && file.value().matches(".*%\\d.*"))
-                .forEach(file -> draft.note(file, JobScript.Kind.NATIVE_ONLY, "gets its zeros on slurm only"));
+                .filter(file -> file != null && file.value().matches(".*%[\\db].*"))
+                .forEach(file -> draft.note(
+                        file,
+                        JobScript.Kind.NATIVE_ONLY,
+                        file.value().contains("%b")
+                                ? "has its %b filled in on slurm only"
+                                : "gets its zeros on slurm only"));
         draft.origin(Aspect.OUTPUT, word(value(last, "output").orElse(defaultLog(last.containsKey("array")))));
         draft.origin(Aspect.VARIABLES, "export SLURM_SUBMIT_DIR=\"$jq_submitted\"");
         options.forEach(option -> draft.origin(Aspect.OPTIONS, option.text()));
         if (value(last, "open-mode").map(SbatchOrigin::mode).equals(Optional.of("a"))) {
             List.of(Aspect.APPENDS_OUTPUT, Aspect.APPENDS_ERROR).forEach(draft::origin);
         }
-        if (value(last, "export")
-                .filter(list -> !list.matches("(?i)(.*,)?ALL(,.*)?"))
-                .isPresent()) {
+        if (last.containsKey("export-file")
+                || value(last, "export")
+                        .filter(list -> !list.matches("(?i)(.*,)?ALL(,.*)?"))
+                        .isPresent()) {
             draft.origin(Aspect.INHERITS_NOTHING);
         }
     }
@@ -90,6 +96,7 @@ final class SbatchOrigin {
         return switch (placeholder.group(2)) {
             case "A" -> padded(width, ARRAY);
             case "a" -> padded(width, "${JQSUB_INDEX:-4294967294}");
+            case "b" -> padded(width, "$((${JQSUB_INDEX:-4294967294} % 10))");
             case "J", "j" -> padded(width, "$SLURM_JOB_ID");
             case "n", "t" -> padded(width, "0");
             case "N" -> "\"${SLURMD_NODENAME%%.*}\"";

@@ -51,7 +51,7 @@ public record Origin(String dialect, Map<Aspect, List<String>> aspects) {
         DIRECTIVES,
         /** A shell word for the input file. */
         INPUT,
-        /** A shell word for the output file, and perhaps one for its name if that is a directory. */
+        /** A shell word for the output file, and perhaps one for its name if that is a directory, and one that is added if it is not. */
         OUTPUT,
         /** The same for the error output. */
         ERROR,

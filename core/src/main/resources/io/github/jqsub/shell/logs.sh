@@ -2,10 +2,10 @@
 # The files of a script on its own scheduler, whose names only the node knows.
 jq_to_out='' jq_to_err='' jq_lacks='' jq_printed=''
 
-# Names the stream $1 after the path $2, or after $3 in it if that is a directory.
+# Names the stream $1 after the path $2, with $4 added, or after $3 in it if that is a directory.
 jq_path() {
     case $2 in /*) jq_place=$2 ;; *) jq_place=$jq_cwd/$2 ;; esac
-    [ -z "$3" ] || [ ! -d "$jq_place" ] || jq_place=$jq_place/$3
+    if [ -n "$3" ] && [ -d "$jq_place" ]; then jq_place=$jq_place/$3; else jq_place=$jq_place$4; fi
     eval "jq_$1=\$jq_place"
 }
 

@@ -245,6 +245,13 @@ class RawOptionsTest {
     }
 
     @Test
+    void aScriptWithAFileOfOptionsIsRefusedByItsName() {
+        assertThatThrownBy(() ->
+                        script("sge", JobScripts.parse("#$ -@ defaults\ntrue").spec()))
+                .hasMessageContaining("-@ defaults");
+    }
+
+    @Test
     void aTranslationKeepsThreadsAndMail() {
         assertThat(JobScripts.translate(
                                 JobScripts.parse("#PBS -l select=1:ncpus=8:mpiprocs=2:ompthreads=4\ntrue"), "slurm")

@@ -11,6 +11,7 @@ import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Retry;
@@ -48,7 +49,7 @@ class TwinScriptsTest {
         /** The variables that name a job, its processes, its node or its time, and the scheduler's copy of the script. */
         private static final String MAY_DIFFER =
                 "JQSUB_\\w+|_|SHLVL|OLDPWD|SLURM_(JOB_?ID|TASK_PID|JOB_(START|END)_TIME|(JOB_)?NODELIST|TOPOLOGY_ADDR)"
-                        + "|\\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK|SLURM_JOB_GPUS|SLURMD_NODENAME|JOB_SCRIPT|SGE_JOB_SPOOL_DIR|PE_HOSTFILE|PBS_(JOBCOOKIE|JOBID|NODEFILE|ARRAY_ID|GPUFILE|MICFILE)";
+                        + "|\\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK|SLURM_JOB_GPUS|SLURMD_NODENAME|HOSTNAME|JOB_SCRIPT|SGE_JOB_SPOOL_DIR|PE_HOSTFILE|PBS_(JOBCOOKIE|JOBID|NODEFILE|ARRAY_ID|GPUFILE|MICFILE)";
 
         private final String prefix;
         private final List<String> submit;
@@ -150,8 +151,10 @@ class TwinScriptsTest {
                     .withTransport(submitter(variables))
                     .withDirectory(through.getParent())
                     .connect()) {
-                Job job = cluster.submit(JobScripts.read(through, address)
-                        .withArguments(arguments().toArray(String[]::new))
+                JobScript script = JobScripts.read(through, address);
+                Job job = cluster.submit((arguments().isEmpty()
+                                ? script
+                                : script.withArguments(arguments().toArray(String[]::new)))
                         .spec());
                 assertThat(job.await().outcome())
                         .as("%s of %s", job.result(), header)
@@ -231,7 +234,7 @@ class TwinScriptsTest {
                     "--output=history.log; --open-mode=append; --input=input.txt; --cpus-per-task=4; --mem=100M",
                     "--job-name=\"two words\"; --output=%x-%j.out; --error=history.log; --nodes=2",
                     "--array=[7-8]; --output=logs/part_%3a.txt; --error=%A_%a_%u%%.err",
-                    "--array=3",
+                    "--array=13; --error=%b.err",
                     "--array=0,4,5%1; --output=shared.txt; --open-mode=append",
                     "--chdir=logs; --nodes=1,2; --export=TOKEN,OWN=1",
                     "--gpus=2; --ntasks-per-gpu=1; --partition=gpu",
@@ -485,6 +488,15 @@ echo has $SLURM_MEM_PER_NODE
                     """);
         }
 
+        @ParameterizedTest
+        @ValueSource(strings = {"-ac a=b -dc a", "-sc a=b -dc a"})
+        void aScriptThatEmptiesItsContextStillShowsItsToken(String options) {
+            Job job = scheduler.submit(JobScripts.parse("#$ -cwd " + options + "\nqstat -j $JOB_ID | grep ^context")
+                    .spec());
+            job.await();
+            assertThat(job.stdout()).containsPattern("context: +jqsub=\\w+\n");
+        }
+
         @Test
         void theExitCode99RunsAScriptAgain() throws IOException {
             compare("-cwd; -S /bin/bash", "[ -e again ] || { touch again; exit 99; }", Map.of(), Outcome.SUCCEEDED);
@@ -643,9 +655,10 @@ echo has $SLURM_MEM_PER_NODE
         @ValueSource(
                 strings = {
                     "-t 3,5",
+                    "-t 0-1; -o logs; -e logs",
                     "-t 1-2; -o /dev/null; -e errors",
                     "-d HERE/logs; -o $PBS_JOBNAME.$PBS_JOBID",
-                    "-o out; -d HERE/logs",
+                    "-o out; -d HERE/logs; -F \"a b\"",
                     "-w HERE/logs; -o out"
                 })
         void arraysAndDirectoriesAreAsUnderQsub(String header) throws IOException {
