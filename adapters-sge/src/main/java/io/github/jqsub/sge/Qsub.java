@@ -38,6 +38,8 @@ final class Qsub {
     private static final Pattern REFUSED =
             Pattern.compile("(?m)" + NOT_RUN + "|Unable to read script|^qsub: |denied|rejected");
     private static final Pattern UNKNOWN_RESOURCE = Pattern.compile("job requests unknown resource \\(([\\w.-]+)\\)");
+    private static final Pattern DIRECTIVE = Pattern.compile("(?m)^#\\$.*");
+    private static final Pattern REQUEST = Pattern.compile("(?<=[\\s,])([\\w.-]+)=[^\\s,]+");
 
     /** These overrule a {@code .sge_request} file, which a directive in the script is read too late to do. */
     private static final List<String> AS_SCRIPT = List.of("-b", "n", "-C", "#$");
@@ -68,7 +70,7 @@ final class Qsub {
             return accepted(result);
         }
         String reasons = trial(transport, script, "-w", "v").words();
-        if (!missesOnlyALoadValue(transport, reasons)) {
+        if (!missesOnlyALoadValue(transport, script, reasons)) {
             throw result.failure(message -> new JobRejectedException(message + "\n" + reasons));
         }
         return accepted(transport.run(qsub.withArguments("-w", "n")));
@@ -90,7 +92,10 @@ final class Qsub {
      * Grid Engine checks a request against an empty cluster, which has no load values. So it calls {@code mem_free} and
      * its like unknown, although the hosts report them and the job would run.
      */
-    private static boolean missesOnlyALoadValue(Transport transport, String reasons) {
+    private static boolean missesOnlyALoadValue(Transport transport, String script, String reasons) {
+        if (reasons.contains("because it only offers 0 slots") && passesWithoutLoadValues(transport, script)) {
+            return true;
+        }
         List<String> names = UNKNOWN_RESOURCE
                 .matcher(reasons)
                 .results()
@@ -105,6 +110,22 @@ final class Qsub {
                 .run(Command.of("qhost", "-F", String.join(",", names)))
                 .stdout();
         return names.stream().anyMatch(name -> hosts.contains("l:" + name + "="));
+    }
+
+    /** For a parallel job, the check names no resource. So it is repeated with a request that any host meets in place of each load value. */
+    private static boolean passesWithoutLoadValues(Transport transport, String script) {
+        if (!transport.has("qhost")) {
+            return false;
+        }
+        String hosts = transport.run(Command.of("qhost", "-F")).stdout();
+        String without = DIRECTIVE
+                .matcher(script)
+                .replaceAll(line -> Matcher.quoteReplacement(REQUEST.matcher(line.group())
+                        .replaceAll(item -> hosts.contains("l:" + item.group(1) + "=")
+                                        && !item.group(1).equals("arch")
+                                ? "arch=*"
+                                : "$0")));
+        return !without.equals(script) && trial(transport, without, "-w", "v").succeeded();
     }
 
     /** @throws SchedulerUnavailableException if the request certainly did not reach qmaster */
@@ -129,7 +150,7 @@ final class Qsub {
             throw empty.failure(SchedulerUnavailableException::new);
         }
         String answer = "On an empty cluster (qsub -w v):\n" + empty.words();
-        boolean measured = !empty.succeeded() && missesOnlyALoadValue(transport, empty.words());
+        boolean measured = !empty.succeeded() && missesOnlyALoadValue(transport, script, empty.words());
         if (measured) {
             answer += "\nThat check leaves out the load values that the hosts report, so the job would be submitted.";
         }

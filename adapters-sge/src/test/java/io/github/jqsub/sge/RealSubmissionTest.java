@@ -13,6 +13,7 @@ import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.transport.Shell;
@@ -154,6 +155,16 @@ class RealSubmissionTest extends RealGridEngine {
         assertThatThrownBy(() -> cluster.submit(ECHO.withNativeOption("sge", "-l swap_rate=1M")))
                 .isInstanceOf(JobRejectedException.class)
                 .hasMessageContaining("unknown resource (swap_rate)");
+    }
+
+    @Test
+    void norIsItForAParallelJob() {
+        Scheduler cluster = connect();
+        JobSpec parallel = ECHO.withResources(ResourceRequest.threads(2));
+        assertThat(output(cluster.submit(parallel.withNativeOption("sge", "-l h_rss=1G,mem_free=200M"))))
+                .isEqualTo("ran");
+        assertThatThrownBy(() -> cluster.submit(parallel.withNativeOption("sge", "-l mem_free=200M,swap_rate=1M")))
+                .isInstanceOf(JobRejectedException.class);
     }
 
     @Test
