@@ -15,6 +15,7 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.Engine;
+import io.github.jqsub.engine.Viewer;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.base.SystemTimeline;
 import io.github.jqsub.engine.plan.Planner;
@@ -25,6 +26,7 @@ import io.github.jqsub.site.Suitability;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.transport.Transport;
+import io.github.jqsub.view.SpoolView;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -33,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -288,6 +291,23 @@ public final class Schedulers {
          * @throws SchedulerException if that scheduler is not there
          */
         public Scheduler connect() {
+            return open(way -> new Engine(settings(
+                    adapter == null ? Adapters.identify(way) : adapter.connect(way), way, grace, cancelOnShutdown)));
+        }
+
+        /**
+         * Opens a read-only view of the spool that {@link #connect} would use. The caller closes it. The address only says on
+         * which machine the spool is, since each stored job names its own scheduler.
+         */
+        public SpoolView view() {
+            SchedulerAdapter given = adapter == null ? Adapters.named(LocalAdapter.DIALECT) : adapter;
+            // A view stores no verdict, so it need not wait for a better one.
+            return open(way -> new Viewer(
+                    settings(given, way, Duration.ZERO, false),
+                    dialect -> dialect.equals(given.dialect()) ? given : Adapters.named(dialect)));
+        }
+
+        private <T> T open(Function<Transport, T> owner) {
             boolean ownsLogin = transport != null && transport.isRemote();
             checkState(!ownsLogin || !taken.contains(transport), TAKEN, "transport", "withTransport");
             checkState(timeline == null || taken.add(timeline), TAKEN, "timeline", "withTimeline");
@@ -296,27 +316,30 @@ public final class Schedulers {
             }
             Transport way = transport != null ? transport : address.open(ssh, patience);
             try {
-                SchedulerAdapter connected = adapter == null ? Adapters.identify(way) : adapter.connect(way);
-                String home = Spool.resolve(way.directory(), directory);
-                return new Engine(new Settings(
-                        connected,
-                        way,
-                        timeline != null ? timeline : new SystemTimeline(),
-                        Optional.ofNullable(site),
-                        home,
-                        Spool.resolve(home, spool),
-                        packing,
-                        maxQueued,
-                        submitInterval,
-                        patience,
-                        pollInterval,
-                        grace,
-                        cancelOnShutdown,
-                        Optional.ofNullable(pool)));
+                return owner.apply(way);
             } catch (RuntimeException e) {
                 way.close();
                 throw e;
             }
+        }
+
+        private Settings settings(SchedulerAdapter connected, Transport way, Duration grace, boolean cancelOnShutdown) {
+            String home = Spool.resolve(way.directory(), directory);
+            return new Settings(
+                    connected,
+                    way,
+                    timeline != null ? timeline : new SystemTimeline(),
+                    Optional.ofNullable(site),
+                    home,
+                    Spool.resolve(home, spool),
+                    packing,
+                    maxQueued,
+                    submitInterval,
+                    patience,
+                    pollInterval,
+                    grace,
+                    cancelOnShutdown,
+                    Optional.ofNullable(pool));
         }
     }
 }

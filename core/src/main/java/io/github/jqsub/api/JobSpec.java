@@ -422,6 +422,11 @@ public final class JobSpec {
         return afterEndOf(parents.jobs().toArray(Job[]::new));
     }
 
+    /** Returns a copy that waits for no other job, so that a stored spec can be given new parents. */
+    public JobSpec withoutDependencies() {
+        return with(f -> f.dependencies = ImmutableList.of());
+    }
+
     private <T> JobSpec after(T[] parents, Function<T, Dependency> dependency) {
         return with(f -> f.dependencies =
                 joined(f.dependencies, Arrays.stream(parents).map(dependency).toList()));

@@ -146,6 +146,13 @@ public interface Scheduler extends AutoCloseable {
      */
     int clearEnded(Duration age);
 
+    /**
+     * As {@link #clearEnded}, for these jobs only, and their workers. The jobs of one call stay unless all of them are given.
+     *
+     * @return how many jobs were removed
+     */
+    int clear(List<JobId> ids);
+
     /** Copies a file, or a folder with its content, from this machine to the cluster. */
     void upload(Path local, Path remote);
 

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,6 +47,7 @@ final class Clearing {
     private final Spool spool;
     private final Duration age;
     private final Instant now;
+    private final Predicate<Tracked> chosen;
 
     /** How many jobs each batch has that could be read. */
     private final Map<String, Integer> sizes = new HashMap<>();
@@ -73,7 +75,8 @@ final class Clearing {
             Environments environments,
             JavaFiles javaFiles,
             Instant now,
-            Duration age) {
+            Duration age,
+            Predicate<Tracked> chosen) {
         checkArgument(!age.isNegative(), "age must not be negative, got %s", age);
         this.keys = keys;
         this.store = store;
@@ -83,6 +86,7 @@ final class Clearing {
         this.spool = spool;
         this.age = age;
         this.now = now;
+        this.chosen = chosen;
     }
 
     /** Under the lock of the keys: returns how many jobs were removed. */
@@ -138,16 +142,17 @@ final class Clearing {
             if (!job.hasEnded()) {
                 unended.add(batch.token());
             }
-            if (job.result()
-                    .filter(result -> age.isZero()
-                            || Duration.between(
-                                                    result.endTime()
-                                                            .orElse(batch.header()
-                                                                    .time()),
-                                                    now)
-                                            .compareTo(age)
-                                    >= 0)
-                    .isEmpty()) {
+            if (!chosen.test(job)
+                    || job.result()
+                            .filter(result -> age.isZero()
+                                    || Duration.between(
+                                                            result.endTime()
+                                                                    .orElse(batch.header()
+                                                                            .time()),
+                                                            now)
+                                                    .compareTo(age)
+                                            >= 0)
+                            .isEmpty()) {
                 kept.add(batch.token());
             }
             // A program that submits a child's key again must get the same parents for theirs.

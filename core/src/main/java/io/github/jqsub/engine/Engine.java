@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobExecutor;
 import io.github.jqsub.api.JobFilter;
@@ -24,6 +25,7 @@ import io.github.jqsub.engine.base.Locks;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.pool.FarmPlan;
 import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
@@ -33,7 +35,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The one implementation of {@link Scheduler}. It passes each call to the part that does the work. */
@@ -43,7 +47,7 @@ public final class Engine implements Scheduler {
 
     /** Makes one. It owns the transport and the timeline from now on. */
     public Engine(Settings settings) {
-        parts = new Wiring(settings);
+        parts = new Wiring(settings, false);
         adapter = parts.settings.adapter();
     }
 
@@ -150,8 +154,24 @@ public final class Engine implements Scheduler {
 
     @Override
     public int clearEnded(Duration age) {
+        return clear(age, job -> true);
+    }
+
+    @Override
+    public int clear(List<JobId> ids) {
+        Set<JobId> chosen = Set.copyOf(ids);
+        Set<String> tokens = Set.copyOf(Lists.transform(ids, JobId::token));
+        return clear(
+                Duration.ZERO,
+                job -> chosen.contains(job.id())
+                        || WorkerKeys.employer(job.spec())
+                                .filter(tokens::contains)
+                                .isPresent());
+    }
+
+    private int clear(Duration age, Predicate<Tracked> chosen) {
         synchronized (parts.locks.take(Locks.Name.KEYS)) {
-            return parts.clearing(age).run();
+            return parts.clearing(age, chosen).run();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.github.jqsub.engine;
 
+import com.google.common.reflect.Reflection;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
@@ -23,6 +24,7 @@ import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.TaskHost;
+import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedArray;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.submit.Attacher;
@@ -51,8 +53,10 @@ import io.github.jqsub.engine.track.StatusPoller;
 import io.github.jqsub.nfs.FreshFiles;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
+import io.github.jqsub.transport.ClusterFiles;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.Predicate;
 
 /** Makes the parts of one connection, from the bottom up, and carries the {@link Effects} of a job's changes back up to them. */
 final class Wiring implements Effects {
@@ -68,28 +72,32 @@ final class Wiring implements Effects {
     final Terminal terminal;
     final CallExecutor.Context calls;
     final Closing closing;
+    final KeyIndex keys;
+    final BatchStore store;
+    final RecordReader reader;
+    final StatusPoller poller;
 
     private final Journal journal;
-    private final KeyIndex keys;
     private final JavaFiles javaFiles;
     private final Environments environments;
-    private final BatchStore store;
     private final Marks marks;
-    private final StatusPoller poller;
     private final InboxWatcher watcher;
     private final Controls controls;
     private final DuplicateSweeper sweeper;
     private final SubmitQueue queue;
     private final Waits waits;
 
-    Wiring(Settings given) {
+    /** Makes the parts. Those that are only for {@linkplain Look looking} write no file, and their jobs' changes have no effects. */
+    Wiring(Settings given, boolean isLooking) {
+        Effects effects = isLooking ? Reflection.newProxy(Effects.class, (proxy, method, arguments) -> null) : this;
         Timeline timeline = given.timeline();
         Lifetime lifetime = new Lifetime(timeline);
-        JobTable table = new JobTable(timeline, lifetime, this::note, this);
+        JobTable table = new JobTable(timeline, lifetime, isLooking ? (batch, line) -> {} : this::note, effects);
         locks = new Locks(table);
         settings = given.withAdapter(locks.checked(given.adapter()));
 
-        spool = new Spool(locks.checked(FreshFiles.of(settings.transport().files())), settings.spool());
+        ClusterFiles files = FreshFiles.of(settings.transport().files());
+        spool = new Spool(locks.checked(isLooking ? new UnwrittenFiles(files) : files), settings.spool());
         journal = new Journal(spool, locks);
         keys = new KeyIndex(spool, locks);
         InheritedEnvironment environment = new InheritedEnvironment(
@@ -101,8 +109,8 @@ final class Wiring implements Effects {
         store = new BatchStore(settings, spool, table, this::host);
         marks = new Marks(timeline, spool, journal);
         Peers peers = new Peers(settings, spool, table);
-        Endings endings = new Endings(settings, lifetime, spool, journal, table, this, marks, peers);
-        RecordReader reader = new RecordReader(settings, lifetime, spool, table, this, marks, peers, endings);
+        Endings endings = new Endings(settings, lifetime, spool, journal, table, effects, marks, peers);
+        reader = new RecordReader(settings, lifetime, spool, table, effects, marks, peers, endings);
         poller = new StatusPoller(settings, table, reader);
         watcher = new InboxWatcher(settings, spool, table, store, reader, poller);
         controls = new Controls(
@@ -193,7 +201,7 @@ final class Wiring implements Effects {
                 pools);
     }
 
-    Clearing clearing(Duration age) {
+    Clearing clearing(Duration age, Predicate<Tracked> chosen) {
         return new Clearing(
                 spool,
                 keys,
@@ -202,7 +210,8 @@ final class Wiring implements Effects {
                 environments,
                 javaFiles,
                 settings.timeline().calendar(),
-                age);
+                age,
+                chosen);
     }
 
     private void note(Batch batch, Journal.Line line) {

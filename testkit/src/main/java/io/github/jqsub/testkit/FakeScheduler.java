@@ -415,6 +415,11 @@ public final class FakeScheduler implements Scheduler {
     }
 
     @Override
+    public int clear(List<JobId> ids) {
+        return engine.clear(ids);
+    }
+
+    @Override
     public void upload(Path local, Path remote) {
         engine.upload(local, remote);
     }
