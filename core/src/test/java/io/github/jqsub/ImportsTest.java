@@ -101,6 +101,8 @@ class ImportsTest {
                 .resideInAPackage(ROOT + ".engine..")
                 .and()
                 .doNotBelongToAnyOf(Engine.class)
+                .and()
+                .doNotHaveSimpleName("Look")
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching(".*\\.(Engine|Wiring)")

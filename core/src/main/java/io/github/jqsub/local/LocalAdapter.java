@@ -166,6 +166,8 @@ public final class LocalAdapter implements InProcessBackEnd {
 
     @Override
     public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
+        // A job that another program started is known only once it has been asked about.
+        var unused = queue.query(Set.copyOf(Lists.transform(ids, NativeId::job)), this);
         queue.control(action, ids);
         return Map.of();
     }
