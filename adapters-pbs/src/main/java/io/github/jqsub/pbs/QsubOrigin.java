@@ -32,18 +32,29 @@ final class QsubOrigin {
     private static final Pattern COMMON = Pattern.compile(
             "-[NqAhramMSVvjpuk].*|-[oe] [^$^]*|-W (?:depend|umask|group_list|stagein|stageout)=.*|-l (?:walltime|cput|mem|ncpus|file|nice)=.*");
 
+    /** What only one of them takes, or means something else to the other. A script without any is a script of both. */
+    private static final Pattern TELLING = Pattern.compile(
+            "-[bdDEfFGiJKLnPRtTwx](?: .*)?|-W (?:x|sandbox)=.*|-l (?:select|place|ngpus|mpiprocs|procs|feature|naccesspolicy)=.*|-l nodes=(?!\\d+(?::ppn=\\d+)?$).*");
+
     private final Map<String, Option> last = new HashMap<>();
     private final Set<Option> afterDirectory = new HashSet<>();
     private final Draft draft;
     private final boolean torque;
 
-    private QsubOrigin(Draft draft, boolean torque) {
+    private final boolean isOfBoth;
+
+    private QsubOrigin(Draft draft, boolean torque, boolean isOfBoth) {
+        this.isOfBoth = isOfBoth;
         this.draft = draft;
         this.torque = torque;
     }
 
     static void read(List<Option> options, Draft draft, boolean torque) {
-        QsubOrigin origin = new QsubOrigin(draft, torque);
+        List<Option> single = options.stream()
+                .flatMap(option -> (option.name().equals("l") ? option.items() : List.of(option)).stream())
+                .toList();
+        QsubOrigin origin =
+                new QsubOrigin(draft, torque, single.stream().map(Option::text).noneMatch(TELLING.asMatchPredicate()));
         options.forEach(option -> {
             origin.last.put(option.name(), option);
             if (origin.last.containsKey("d")) {
@@ -51,9 +62,6 @@ final class QsubOrigin {
             }
             draft.origin(Aspect.OPTIONS, option.text());
         });
-        List<Option> single = options.stream()
-                .flatMap(option -> (option.name().equals("l") ? option.items() : List.of(option)).stream())
-                .toList();
         origin.directives(single);
         origin.files();
         origin.variables();
@@ -62,7 +70,7 @@ final class QsubOrigin {
                 .map(Option::text)
                 .filter(COMMON.asMatchPredicate())
                 .forEach(text -> draft.origin(Aspect.SHARED, text));
-        if (single.stream().map(Option::text).allMatch(COMMON.asMatchPredicate())) {
+        if (origin.isOfBoth) {
             draft.origin(Aspect.AMBIGUOUS);
         }
     }
@@ -134,9 +142,24 @@ final class QsubOrigin {
         file(Aspect.ERROR, "e");
     }
 
+    /** The two name some files differently, so a script of both leaves the choice to the node. */
+    private void file(Aspect stream, String letter) {
+        List<String> own = words(letter, torque);
+        List<String> other = isOfBoth ? words(letter, !torque) : own;
+        for (int i = 0; i < own.size(); i++) {
+            draft.origin(
+                    stream,
+                    own.get(i).equals(other.get(i))
+                            ? own.get(i)
+                            : "\"$(if [ $jq_dialect = " + (torque ? Torque.DIALECT : PbsPro.DIALECT)
+                                    + " ]; then printf %s " + own.get(i) + "; else printf %s " + other.get(i)
+                                    + "; fi)\"");
+        }
+    }
+
     /** A relative name starts at the directory of submission, or in Torque at that of an earlier {@code -d}. Without a name, {@code -w} counts too.
      * {@code -k} leaves a log at home. */
-    private void file(Aspect stream, String letter) {
+    private List<String> words(String letter, boolean torque) {
         boolean isKept = given("k")
                 .filter(keep -> keep.value().contains(letter) && !keep.value().contains("d"))
                 .isPresent();
@@ -160,8 +183,7 @@ final class QsubOrigin {
         String suffix = torque && last.containsKey("t") && !name.endsWith("/") && !name.startsWith("/dev/")
                 ? "\"-$JQSUB_INDEX\""
                 : "";
-        draft.origin(
-                stream,
+        return List.of(
                 (isKept ? "\"$HOME\"/" : isAbsolute || inJobDirectory ? "" : "\"$jq_submitted\"/") + word,
                 !torque && named.isPresent()
                         ? "\"$PBS_JOBID." + (letter.equals("o") ? "OU" : "ER") + '"'

@@ -252,6 +252,15 @@ class RawOptionsTest {
     }
 
     @Test
+    void aScriptThatBothPbsDialectsTakeGoesToEitherAsItIsWritten() {
+        JobScript script = JobScripts.parse("#PBS -l nodes=1:ppn=4,licence=1\nmake -j $PBS_NP");
+        assertThat(script.dialect()).isEqualTo("torque");
+        assertThat(script("pbspro", script.spec()))
+                .contains("-l nodes=1:ppn=4", "-l licence=1", "PBS_NP=4")
+                .doesNotContain("select");
+    }
+
+    @Test
     void aTranslationKeepsThreadsAndMail() {
         assertThat(JobScripts.translate(
                                 JobScripts.parse("#PBS -l select=1:ncpus=8:mpiprocs=2:ompthreads=4\ntrue"), "slurm")

@@ -128,6 +128,10 @@ class TwinScriptsTest {
                     HashMultiset.create(other.lines().toList()));
         }
 
+        JobScript read(Path script) {
+            return JobScripts.read(script, address);
+        }
+
         List<String> arguments() {
             return List.of("one", "two words");
         }
@@ -151,7 +155,7 @@ class TwinScriptsTest {
                     .withTransport(submitter(variables))
                     .withDirectory(through.getParent())
                     .connect()) {
-                JobScript script = JobScripts.read(through, address);
+                JobScript script = read(through);
                 Job job = cluster.submit((arguments().isEmpty()
                                 ? script
                                 : script.withArguments(arguments().toArray(String[]::new)))
@@ -547,12 +551,19 @@ echo has $SLURM_MEM_PER_NODE
     }
 
     abstract static class OnPbs extends Twins {
+        private String dialect = address;
+
         OnPbs(String dialect) {
             super(
                     dialect,
                     "#PBS",
                     "id=$(qsub $1) && echo $id && while qstat $id 2>/dev/null | grep -q ' [QREHBW] '; do sleep 1; done",
                     "cat $PBS_NODEFILE");
+        }
+
+        @Override
+        JobScript read(Path script) {
+            return JobScripts.read(script, dialect);
         }
 
         @Override
@@ -573,6 +584,14 @@ echo has $SLURM_MEM_PER_NODE
                     "-N 7up; -S /bin/sh; -j oe; -o missing/log"
                 })
         void aScriptDoesWhatQsubMakesItDo(String header) throws IOException {
+            compare(header);
+        }
+
+        @ParameterizedTest
+        @ValueSource(
+                strings = {"-l nodes=1:ppn=4; -o logs; -c n", "-l walltime=600,pvmem=1gb; -j oe; -o out.$PBS_JOBID"})
+        void aScriptThatWasTakenForTheOtherDialectsIsStillAtHome(String header) throws IOException {
+            dialect = address.equals("torque") ? "pbspro" : "torque";
             compare(header);
         }
 

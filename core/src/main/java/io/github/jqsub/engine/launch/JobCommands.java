@@ -150,9 +150,11 @@ public final class JobCommands {
         return spec.origin().map(origin -> origin.get(Aspect.ARGUMENTS)).orElse(List.of());
     }
 
+    /** A script of two dialects may still use variables of only one, so in the other it keeps the lines that supply those. */
     private List<String> setup() {
         return own.map(origin -> spec.setup().stream()
-                        .filter(line -> !origin.get(Aspect.STAND_INS).contains(line))
+                        .filter(line -> !origin.get(Aspect.STAND_INS).contains(line)
+                                || (!origin.dialect().equals(adapter.dialect()) && !line.startsWith("export ")))
                         .toList())
                 .orElse(spec.setup());
     }
@@ -278,7 +280,7 @@ public final class JobCommands {
         return text.append("\njq_run() {\n")
                 .append(run)
                 .append("\n}\n")
-                .append(own.map(origin -> OwnScript.files(origin, name(spec), submitted, scriptFile))
+                .append(own.map(origin -> OwnScript.files(origin, adapter.dialect(), name(spec), submitted, scriptFile))
                         .orElse(""))
                 .toString();
     }

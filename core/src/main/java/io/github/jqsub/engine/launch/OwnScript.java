@@ -87,7 +87,10 @@ public final class OwnScript {
     /** Returns whether a raw option of a script's applies in a dialect that is related to its own. */
     public static boolean shares(Origin origin, String dialect, String directive) {
         List<String> shared = origin.get(Aspect.SHARED);
-        return shared.indexOf(dialect) == 0 && shared.contains(directive);
+        return shared.indexOf(dialect) == 0
+                && (shared.contains(directive)
+                        || (origin.has(Aspect.AMBIGUOUS)
+                                && origin.get(Aspect.KEPT).contains(directive)));
     }
 
     /** Refuses a script that would start without waiting for the jobs that it names. */
@@ -127,9 +130,10 @@ public final class OwnScript {
     }
 
     /** Returns the wrapper's functions that name the job's files in the place of the spec's, and put its variables right. */
-    static String files(Origin origin, String name, String submitted, String script) {
-        StringBuilder text = new StringBuilder("jq_own_files() {\njq_name=" + Shell.quote(name) + " jq_submitted="
-                + Shell.quote(submitted) + " jq_script=" + Shell.quote(script) + "\nunset JQSUB_SHELL\n");
+    static String files(Origin origin, String dialect, String name, String submitted, String script) {
+        StringBuilder text = new StringBuilder("jq_own_files() {\njq_dialect=" + Shell.quote(dialect) + " jq_name="
+                + Shell.quote(name) + " jq_submitted=" + Shell.quote(submitted) + " jq_script=" + Shell.quote(script)
+                + "\nunset JQSUB_SHELL\n");
         List.of(
                         Map.entry(Aspect.INPUT, "jq_path in "),
                         Map.entry(Aspect.OUTPUT, "jq_log out "),
