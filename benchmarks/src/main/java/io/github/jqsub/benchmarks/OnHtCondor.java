@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.math.Quantiles;
-import com.google.common.reflect.Reflection;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
@@ -23,7 +22,6 @@ import io.github.jqsub.testkit.ScriptedTransport;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,7 +41,7 @@ public final class OnHtCondor {
                     + "\tundefined\tundefined\tjtoken00000001\tcase\tsubmitted on hold at user's request\tundefined\n";
 
     private final Transport bare = Transport.local();
-    private final List<String> commands = Collections.synchronizedList(new ArrayList<>());
+    private final Intercepted way = new Intercepted(bare);
     private final Path directory;
 
     private OnHtCondor(Path directory) {
@@ -66,18 +64,9 @@ public final class OnHtCondor {
     }
 
     private Scheduler connect() {
-        Transport counting = Reflection.newProxy(Transport.class, (proxy, method, arguments) -> {
-            if (method.getName().equals("run")) {
-                commands.add(((Command) arguments[0]).words().get(0));
-            }
-            try {
-                return method.invoke(bare, arguments);
-            } catch (InvocationTargetException e) {
-                throw e.getCause();
-            }
-        });
+
         return Schedulers.builder("htcondor")
-                .withTransport(counting)
+                .withTransport(way.transport())
                 .withDirectory(directory)
                 .connect();
     }
@@ -105,7 +94,7 @@ public final class OnHtCondor {
     /** Both sides first submit and cancel one job, which is not timed. The first and the last call after that are shown. */
     private void round(boolean bareFirst) {
         try (Scheduler scheduler = connect()) {
-            System.out.println("connect, commands=" + commands.size());
+            System.out.println("connect, commands=" + way.commands().size());
             byJqsub(scheduler, 1, 0);
             byHand(1);
             for (int call = 1; call <= CALLS; call++) {
@@ -125,17 +114,17 @@ public final class OnHtCondor {
 
     /** Returns the seconds for submitting and for cancelling, and then the commands for each. */
     private double[] byJqsub(Scheduler scheduler, int count, int call) {
-        commands.clear();
+        way.reset();
         long start = System.nanoTime();
         JobGroup group = scheduler.submitAll(specs(count, call));
         long submitted = System.nanoTime();
-        int forSubmitting = commands.size();
+        int forSubmitting = way.commands().size();
         group.cancel();
         double[] figures = {
             (submitted - start) / 1e9,
             (System.nanoTime() - submitted) / 1e9,
             forSubmitting,
-            commands.size() - forSubmitting
+            way.commands().size() - forSubmitting
         };
         Jobs.expect(group.await(), count, Outcome.CANCELLED);
         awaitEmptyQueue();
@@ -197,9 +186,9 @@ public final class OnHtCondor {
     private void waiting() {
         try (Scheduler scheduler = connect()) {
             JobGroup group = scheduler.submitAll(specs(JOBS, 0));
-            commands.clear();
+            way.reset();
             checkState(group.await(Duration.ofMinutes(1)).isEmpty(), "Held jobs have ended");
-            System.out.println("wait a minute on " + JOBS + " held jobs: " + commands);
+            System.out.println("wait a minute on " + JOBS + " held jobs: " + way);
             group.cancel();
         }
     }

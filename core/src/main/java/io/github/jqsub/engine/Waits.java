@@ -15,8 +15,6 @@ import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,7 +24,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,7 +77,8 @@ final class Waits {
     }
 
     private void tell(Watch watch) {
-        Optional<TrackedJob> blocked = stuck.isEmpty() ? Optional.empty() : find(watch.jobs, stuck::contains);
+        Optional<TrackedJob> blocked =
+                stuck.isEmpty() ? Optional.empty() : Parents.findAmongAncestors(watch.jobs, stuck::contains);
         blocked.ifPresent(job -> {
             watches.remove(watch);
             watch.told.complete(
@@ -135,29 +133,11 @@ final class Waits {
 
     private boolean warnsOfHold(List<TrackedJob> jobs) {
         synchronized (table) {
-            Optional<TrackedJob> held = find(jobs, job -> job.status().state() == JobState.HELD);
+            Optional<TrackedJob> held =
+                    Parents.findAmongAncestors(jobs, job -> job.status().state() == JobState.HELD);
             held.ifPresent(job -> LOG.warn("Waiting for {}, which will not start until someone releases it", job));
             return held.isPresent();
         }
-    }
-
-    /** Returns one of these jobs, or of those that they wait for, that passes the test. */
-    private static Optional<TrackedJob> find(List<TrackedJob> jobs, Predicate<TrackedJob> test) {
-        Set<Parents> seen = new HashSet<>();
-        Deque<TrackedJob> open = new ArrayDeque<>(jobs);
-        while (!open.isEmpty()) {
-            TrackedJob job = open.remove();
-            if (!job.hasEnded() && !job.isCancelled()) {
-                if (test.test(job)) {
-                    return Optional.of(job);
-                }
-                Parents parents = job.parents();
-                if (parents != null && seen.add(parents)) {
-                    open.addAll(parents.all());
-                }
-            }
-        }
-        return Optional.empty();
     }
 
     <T> Optional<T> atMost(CompletableFuture<T> future, Duration timeout) {

@@ -31,6 +31,8 @@ jq_read_queue() {
         case $1 in
         deal)
             printf -v "jq_deal_$2" %s "$3 $4 $5 $6 $7 $8 $9"
+            # A line that a full disk has torn off is written again with those before it.
+            jq_ungate $2
             if [[ ${10} = ready ]]; then
                 jq_ready+=("$2")
             else

@@ -1,5 +1,6 @@
 package io.github.jqsub.testkit;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.github.jqsub.api.JobFilter;
 import io.github.jqsub.api.JobRejectedException;
@@ -30,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -110,7 +112,13 @@ final class FakeBackEnd implements Simulation {
                 .orElseGet(() -> Simulation.super.launch(request, launcher, command));
     }
 
+    private <T> T answer(T answer) {
+        scenario.duringCommand.run();
+        return answer;
+    }
+
     private void reach() {
+        scenario.duringCommand.run();
         if (cluster.time.now().isBefore(scenario.outageEnd)) {
             throw new SchedulerUnavailableException("The fake scheduler is down until " + scenario.outageEnd);
         }
@@ -143,11 +151,12 @@ final class FakeBackEnd implements Simulation {
             }
         }
         if (submission.size() > scenario.queueLimit - cluster.liveTasks()) {
+            scenario.refusals.incrementAndGet();
             throw new QueueFullException("The fake scheduler takes at most " + scenario.queueLimit + " jobs at once");
         }
         FakeScheduler.Mishap mishap = scenario.mishaps.poll();
         if (mishap == null) {
-            return new Accepted(cluster.accept(submission, tasks), "");
+            return answer(new Accepted(cluster.accept(submission, tasks), ""));
         }
         switch (mishap) {
             case ANSWER_LOST -> cluster.accept(submission, tasks);
@@ -179,13 +188,18 @@ final class FakeBackEnd implements Simulation {
     @Override
     public Optional<String> find(Transport transport, String token, Instant since) {
         reach();
-        return cluster.find(token).filter(this::remembers);
+        return answer(cluster.find(token).filter(this::remembers));
     }
 
     @Override
     public List<Observation> query(Transport transport, Set<String> jobs, boolean anyOwner) {
         reach();
-        return cluster.observe(jobs, task -> task.outcome == null);
+        return answer(ImmutableList.copyOf(Iterables.concat(
+                cluster.observe(jobs, task -> task.outcome == null),
+                jobs.stream()
+                        .map(scenario.strangers::get)
+                        .filter(Objects::nonNull)
+                        .toList())));
     }
 
     @Override
@@ -198,16 +212,19 @@ final class FakeBackEnd implements Simulation {
     @Override
     public Optional<List<Observation>> history(Transport transport, Set<String> jobs, Instant since) {
         reach();
-        return settings.history()
-                ? Optional.of(cluster.observe(jobs, task -> task.outcome != null && task.outcome != Outcome.LOST))
-                : Optional.empty();
+        return answer(
+                settings.history()
+                        ? Optional.of(
+                                cluster.observe(jobs, task -> task.outcome != null && task.outcome != Outcome.LOST))
+                        : Optional.empty());
     }
 
     @Override
     public Map<NativeId, String> control(Transport transport, Action action, List<NativeId> ids) {
         reach();
+        ids.stream().map(NativeId::job).filter(scenario.strangers::containsKey).forEach(scenario.touchedStrangers::add);
         cluster.control(action, ids);
-        return Map.of();
+        return answer(Map.of());
     }
 
     @Override

@@ -61,10 +61,10 @@ public final class FakeScheduler implements Scheduler {
     }
 
     final FakeCluster cluster;
-    private final Scenario scenario;
+    final Scenario scenario;
     private final FakeBackEnd.Settings settings;
     private final UnaryOperator<Schedulers.Builder> options;
-    private final Scheduler engine;
+    final Scheduler engine;
 
     /** The engine's threads, which a test may stop to see what a crash leaves behind. */
     final Timeline timeline;
@@ -73,13 +73,14 @@ public final class FakeScheduler implements Scheduler {
             FakeCluster cluster,
             Scenario scenario,
             FakeBackEnd.Settings settings,
-            UnaryOperator<Schedulers.Builder> options) {
+            UnaryOperator<Schedulers.Builder> options,
+            UnaryOperator<Timeline> threads) {
         this.cluster = cluster;
         this.scenario = scenario;
         this.settings = settings;
         this.options = options;
         FakeBackEnd backEnd = new FakeBackEnd(cluster, scenario, settings);
-        timeline = cluster.time.newTimeline(backEnd::disconnect);
+        timeline = threads.apply(cluster.time.newTimeline(backEnd::disconnect));
         engine = options.apply(Schedulers.builder(backEnd)
                         .withTransport(new MemoryTransport(cluster.mount(), cluster.directory))
                         .withTimeline(timeline)
@@ -189,7 +190,8 @@ public final class FakeScheduler implements Scheduler {
                     new FakeCluster(new SimulatedTime(start), directory, cpus, scenario::run),
                     scenario,
                     new FakeBackEnd.Settings(chosen, traits, real, cpus, polled, history),
-                    options);
+                    options,
+                    UnaryOperator.identity());
         }
 
         /** Stands in for what discovery would find, such as Grid Engine's parallel environments. */
@@ -333,7 +335,12 @@ public final class FakeScheduler implements Scheduler {
 
     /** As {@link #reconnect()}, with more settings for this connection and those made from it. */
     FakeScheduler reconnect(UnaryOperator<Schedulers.Builder> more) {
-        return new FakeScheduler(cluster, scenario, settings, builder -> more.apply(options.apply(builder)));
+        return reconnect(more, UnaryOperator.identity());
+    }
+
+    /** As {@link #reconnect(UnaryOperator)}, with a say in how the threads of the connection run. */
+    FakeScheduler reconnect(UnaryOperator<Schedulers.Builder> more, UnaryOperator<Timeline> threads) {
+        return new FakeScheduler(cluster, scenario, settings, builder -> more.apply(options.apply(builder)), threads);
     }
 
     @Override

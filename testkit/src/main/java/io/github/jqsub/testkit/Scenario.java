@@ -1,14 +1,19 @@
 package io.github.jqsub.testkit;
 
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.spi.Observation;
 import java.time.Instant;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -19,6 +24,17 @@ final class Scenario {
     final Deque<Rule<Function<FakeTask, FakeRun>>> runs = new ConcurrentLinkedDeque<>();
     final Deque<Rule<String>> rejections = new ConcurrentLinkedDeque<>();
     final Queue<FakeScheduler.Mishap> mishaps = new ConcurrentLinkedQueue<>();
+    /** Runs as each command begins, and again before its answer is given. */
+    volatile Runnable duringCommand = () -> {};
+
+    /** Other programs' jobs that have been given the ids of ended ones, and the ids of those that a command has acted on. */
+    final Map<String, Observation> strangers = new ConcurrentHashMap<>();
+
+    final Set<String> touchedStrangers = ConcurrentHashMap.newKeySet();
+
+    /** How many submit commands have met the limit of the queue. */
+    final AtomicInteger refusals = new AtomicInteger();
+
     volatile Instant outageEnd = Instant.MIN;
     volatile int queueLimit = Integer.MAX_VALUE;
 

@@ -5,21 +5,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.SubmissionInDoubtException;
+import io.github.jqsub.spi.Observation;
+import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.testkit.FakeScheduler.Mishap;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A program that submits a graph of keyed jobs bit by bit while things go wrong, and is started again until it is done. */
@@ -43,7 +49,10 @@ final class Campaign {
         REATTACH,
         RESTART,
         KILL,
-        SECOND_DRIVER
+        SECOND_DRIVER,
+        CLEARING,
+        IDS_REUSED,
+        CANCEL_MEANWHILE
     }
 
     /**
@@ -60,7 +69,14 @@ final class Campaign {
             int seconds,
             boolean held) {}
 
-    record Cluster(Kind kind, Traits.Waiting waiting, int arraySize, int cpus, int maxQueued) {}
+    record Cluster(Kind kind, Traits.Waiting waiting, int arraySize, int cpus, int maxQueued, Way way, int seed) {}
+
+    /** How the jobs get to run. */
+    enum Way {
+        JOBS,
+        POOL,
+        FARM
+    }
 
     final List<Node> nodes;
     final FakeScheduler base;
@@ -75,18 +91,34 @@ final class Campaign {
     private final boolean mayHold;
     private final List<JobSpec> specs = new ArrayList<>();
     private final Map<Integer, JobId> acknowledged = new HashMap<>();
+    private final Cluster cluster;
+    private final ResourceRequest worker;
+    private final Interleaving interleaving;
+
+    /** When each of some old jobs had ended, which are there to be cleared. */
+    private final Deque<Instant> oldEnds = new ArrayDeque<>();
+
+    private final List<Integer> cancelsToCome = new ArrayList<>();
     private Driver driver;
+
+    /** The driver that gave the jobs, and whether it is in the next call. */
+    private Driver jobsDriver;
+
+    private boolean isSubmitting;
 
     Campaign(Cluster cluster, List<Node> nodes) {
         this.nodes = nodes;
+        this.cluster = cluster;
+        worker = ResourceRequest.threads(Math.min(2, cluster.cpus())).withWallTime(Duration.ofMinutes(125));
         mayHold = cluster.maxQueued() == Integer.MAX_VALUE;
         base = cluster.kind()
                 .builder()
                 .withArrays(cluster.arraySize(), cluster.waiting())
                 .withCpus(cluster.cpus())
-                .withEngine(engine -> engine.withMaxQueued(cluster.maxQueued()))
+                .withEngine(engine -> (cluster.way() == Way.POOL ? engine.withPool(worker, 2) : engine)
+                        .withMaxQueued(cluster.maxQueued()))
                 .build()
-                .when(spec -> true, task -> {
+                .when(spec -> spec.name().isPresent(), task -> {
                     Node node = nodes.get(number(task));
                     return FakeRun.endingAs(
                                     index(task) == node.tasks()
@@ -95,7 +127,29 @@ final class Campaign {
                             .afterWaiting(Duration.ofSeconds(node.chance() % 3 == 2 ? 700 : 0))
                             .taking(Duration.ofSeconds(node.seconds()));
                 });
-        driver = new Driver(base);
+        try (FakeScheduler earlier = base.reconnect()) {
+            for (long i = nodes.stream()
+                            .filter(node -> node.before() == Event.CLEARING)
+                            .count();
+                    i > 0;
+                    i--) {
+                earlier.submit(JobSpec.command("old").withKey("old " + i)).await();
+                base.advance(Duration.ofMinutes(2));
+                oldEnds.add(base.now().minusSeconds(30));
+            }
+        }
+        base.advance(Duration.ofMinutes(2));
+        interleaving = new Interleaving(base, cluster.seed());
+        driver = new Driver(base, interleaving);
+    }
+
+    /** Returns whether a job runs in a worker, whose log tells how it ended. */
+    boolean isPooled(int number) {
+        return cluster.way() == Way.FARM || (cluster.way() == Way.POOL && !isThrottled(nodes.get(number)));
+    }
+
+    boolean isThrottled(Node node) {
+        return node.tasks() > node.throttle() && cluster.way() != Way.FARM;
     }
 
     static int number(FakeTask task) {
@@ -138,7 +192,8 @@ final class Campaign {
                 .withKey("key " + number)
                 .withResources(ResourceRequest.serial().withWallTime(Duration.ofHours(1)));
         spec = node.ends().size() > 1 ? spec.withRetry(Retry.upTo(node.ends().size())) : spec;
-        spec = node.tasks() > 1 ? spec.asArray(1, node.tasks()).withThrottle(node.throttle()) : spec;
+        spec = node.tasks() > 1 ? spec.asArray(1, node.tasks()) : spec;
+        spec = isThrottled(node) ? spec.withThrottle(node.throttle()) : spec;
         spec = isHeld(number) ? spec.withHold() : spec;
         for (int distance : node.parents()) {
             int parent = number - Math.abs(distance);
@@ -157,11 +212,11 @@ final class Campaign {
         for (int tries = 0; ; tries++, pause = Duration.ofMinutes(2)) {
             try {
                 base.advance(pause);
-                take(driver.fake.submitAll(specs).jobs());
+                take(submit());
                 step.run();
                 return;
             } catch (Driver.Killed e) {
-                driver = new Driver(base);
+                driver = new Driver(base, interleaving);
             } catch (SchedulerException e) {
                 boolean expected = e instanceof SchedulerUnavailableException
                         || e instanceof SubmissionInDoubtException
@@ -170,6 +225,22 @@ final class Campaign {
                     throw e;
                 }
             }
+        }
+    }
+
+    private List<Job> submit() {
+        cancelsToCome.forEach(chance -> cancelMeanwhile(driver, chance));
+        cancelsToCome.clear();
+        isSubmitting = driver.equals(jobsDriver);
+        try {
+            List<Job> given = (cluster.way() == Way.FARM
+                            ? driver.fake.farm(specs, worker, 2)
+                            : driver.fake.submitAll(specs))
+                    .jobs();
+            jobsDriver = driver;
+            return given;
+        } finally {
+            isSubmitting = false;
         }
     }
 
@@ -188,7 +259,7 @@ final class Campaign {
             case NONE, NEW_CALL -> {}
             case ASYNC_CALL -> {
                 // A full disk would fail this call after the next one has been given its job.
-                if (nodes.stream().noneMatch(node -> node.before() == Event.FULL_DISK)) {
+                if (cluster.way() != Way.FARM && nodes.stream().noneMatch(node -> node.before() == Event.FULL_DISK)) {
                     var unused = current.fake.submitAsync(spec(nodes.get(specs.size()), specs.size(), true));
                 }
                 base.advance(Duration.ofMillis(chance * 50L));
@@ -216,7 +287,7 @@ final class Campaign {
             case REATTACH, RESTART -> {
                 current.recover();
                 current.fake.close();
-                driver = new Driver(base);
+                driver = new Driver(base, interleaving);
                 base.advance(Duration.ofSeconds(1L << chance));
                 if (event == Event.REATTACH) {
                     take(driver.fake
@@ -224,13 +295,52 @@ final class Campaign {
                             .jobs());
                 }
             }
+            case CLEARING -> {
+                Driver janitor = new Driver(base, interleaving);
+                Instant upTo = oldEnds.size() > 1 ? oldEnds.remove() : oldEnds.element();
+                after(
+                        Duration.ofMillis(chance * 20L),
+                        () -> janitor.fake.clearEnded(Duration.between(upTo, base.now())));
+            }
+            case IDS_REUSED -> after(Duration.ofSeconds(1L << chance), this::reuseIds);
+            case CANCEL_MEANWHILE -> cancelsToCome.add(chance);
             case KILL -> current.killAfter(chance);
             case SECOND_DRIVER -> {
                 current.recover();
-                driver = new Driver(base);
+                driver = new Driver(base, interleaving);
                 after(Duration.ofSeconds(4L << chance), current::kill);
             }
         }
+    }
+
+    /** Gives the ids of jobs that have left the queue to other programs' jobs. No scheduler does that within seconds. */
+    private void reuseIds() {
+        for (String id : cluster.kind() == Kind.PUSHED ? Set.<String>of() : base.cluster.ids()) {
+            if (!base.cluster.isInQueue(id)) {
+                after(
+                        Duration.ofSeconds(30),
+                        () -> base.scenario.strangers.put(
+                                id,
+                                Observation.of(id, "RUNNING")
+                                        .state(JobState.RUNNING)
+                                        .token("jqaaaaaaaaaaaa")
+                                        .build()));
+            }
+        }
+    }
+
+    /** Cancels a job from another thread of the driver, while the campaign's own is in the middle of submitting. */
+    private void cancelMeanwhile(Driver current, int chance) {
+        current.fake.timeline.schedule(Timeline.Lane.STATUS, Duration.ZERO, () -> {
+            try {
+                if (isSubmitting) {
+                    cancel(chance, true);
+                }
+            } catch (SchedulerException e) {
+                assertThat(e)
+                        .hasMessageContaining(e instanceof SchedulerUnavailableException ? "down" : "No space left");
+            }
+        });
     }
 
     private void after(Duration time, Runnable change) {

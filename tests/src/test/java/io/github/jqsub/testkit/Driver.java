@@ -1,6 +1,8 @@
 package io.github.jqsub.testkit;
 
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.engine.Engine;
+import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.transport.ClusterFiles;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -25,18 +27,36 @@ final class Driver {
     private boolean once;
     private boolean dead;
 
+    private final Interleaving interleaving;
+    private MortalTimeline threads;
+
     Driver(FakeScheduler base) {
+        this(base, null);
+    }
+
+    /** Makes one in whose file calls the rest of the simulation goes on, unless the interleaving is null. */
+    Driver(FakeScheduler base, Interleaving interleaving) {
+        this.interleaving = interleaving;
         mount = base.cluster.mount();
         ClusterFiles files = (ClusterFiles) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {ClusterFiles.class},
                 (proxy, method, arguments) -> call((ClusterFiles) proxy, method, arguments));
-        fake = base.reconnect(builder -> builder.withTransport(new MemoryTransport(files, base.cluster.directory)));
+        fake = base.reconnect(
+                builder -> builder.withTransport(new MemoryTransport(files, base.cluster.directory)), this::mortal);
+    }
+
+    private Timeline mortal(Timeline time) {
+        threads = interleaving == null ? null : new MortalTimeline(time);
+        return threads == null ? time : threads;
     }
 
     void kill() {
         dead = true;
         fake.timeline.close();
+        if (threads != null) {
+            threads.kill();
+        }
     }
 
     void killAfter(int writes) {
@@ -63,6 +83,13 @@ final class Driver {
             return InvocationHandler.invokeDefault(proxy, method, arguments);
         }
 
+        if (interleaving != null && !dead) {
+            if (((Engine) fake.engine).locks().isAnyHeld()) {
+                threads.stall(() -> interleaving.maybe(6));
+            } else {
+                interleaving.maybe(6);
+            }
+        }
         if (dead) {
             throw new Killed();
         }

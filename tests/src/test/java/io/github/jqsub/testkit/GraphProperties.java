@@ -24,6 +24,8 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.Tuple;
 
 /** Random graphs of jobs on random, troubled clusters, held against what the cluster really ran. */
@@ -61,18 +63,21 @@ class GraphProperties {
                         Arbitraries.of(Traits.Waiting.TASKS, Traits.Waiting.WHOLE_JOBS, Traits.Waiting.NOTHING),
                         Arbitraries.of(1000, 1, 2, 3),
                         Arbitraries.of(100, 1, 3),
-                        Arbitraries.frequency(Tuple.of(4, Integer.MAX_VALUE), Tuple.of(1, 2), Tuple.of(1, 5)))
+                        Arbitraries.frequency(Tuple.of(4, Integer.MAX_VALUE), Tuple.of(1, 2), Tuple.of(1, 5)),
+                        Arbitraries.of(Campaign.Way.JOBS, Campaign.Way.JOBS, Campaign.Way.POOL, Campaign.Way.FARM),
+                        Arbitraries.integers().withDistribution(RandomDistribution.uniform()))
                 .as(Cluster::new);
     }
 
-    @Property(seed = "20", tries = 400, edgeCases = EdgeCasesMode.NONE)
+    @Property(seed = "20", tries = 400, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
     void everyJobRunsOnceAfterItsParentsAndEndsAsItDid(
             @ForAll("clusters") Cluster cluster, @ForAll("graphs") List<Node> nodes) {
         Campaign campaign = new Campaign(cluster, nodes);
         campaign.run();
 
         List<FakeTask> runs = campaign.base.tasks().stream()
-                .filter(task -> task.startTime().isPresent())
+                .filter(task ->
+                        task.startTime().isPresent() && task.spec().name().isPresent())
                 .toList();
         assertThat(runs.stream().map(run -> List.of(Campaign.number(run), Campaign.index(run), run.attempt())))
                 .as("runs by job, index and attempt")
@@ -82,13 +87,24 @@ class GraphProperties {
         for (int number = 0; number < nodes.size(); number++) {
             boolean mayRun = checkParents(campaign, number, runsOf);
             for (int index = 1; index <= nodes.get(number).tasks(); index++) {
-                checkTask(campaign, cluster.kind(), number, index, mayRun, runsOf.get(number));
+                checkTask(
+                        campaign,
+                        campaign.isPooled(number) ? Kind.POLLED : cluster.kind(),
+                        number,
+                        index,
+                        mayRun,
+                        runsOf.get(number));
             }
         }
+        assertThat(campaign.base.scenario.touchedStrangers)
+                .as("other programs' jobs that were acted on")
+                .isEmpty();
+        campaign.base.scenario.strangers.clear();
         // Nobody knows of a copy that arrives after the search for it. It may stay held, and has a throttle of its own.
         if (nodes.stream().noneMatch(node -> node.before() == Event.REQUEST_DELAYED)) {
             assertThat(campaign.base.list()).as("left in the queue").isEmpty();
-            runsOf.forEach((number, own) -> checkThrottle(nodes.get(number), own));
+            runsOf.forEach((number, own) ->
+                    checkThrottle(nodes.get(number), campaign.isThrottled(nodes.get(number)) ? own : List.of()));
         }
         try (FakeScheduler later = campaign.base.reconnect()) {
             assertThat(later.attachAll(campaign.jobs.stream().map(Job::id).toList())

@@ -32,6 +32,9 @@ class PoolTest {
         static final ResourceRequest WORKER =
                 ResourceRequest.threads(2).withMemory(Memory.mib(600)).withWallTime(Duration.ofMinutes(10));
 
+        /** A task's parent is a spawner, whose parent is a slot of the worker. */
+        static final String KILL_WORKER = "{ kill -9 $(ps -o ppid= -p $(ps -o ppid= -p $PPID)); sleep 600; }";
+
         Checks(String address) {
             super(address);
         }
@@ -164,9 +167,8 @@ class PoolTest {
         @Test
         void aLostWorkersTasksGetItsOutcomeAndTheRestMove() {
             List<JobSpec> specs = IntStream.range(0, 12)
-                    .mapToObj(
-                            i -> JobSpec.shell("echo " + i + " >>marks; [ " + i + " != 2 ] || " + FarmTest.KILL_WORKER)
-                                    .withResources(ResourceRequest.threads(2)))
+                    .mapToObj(i -> JobSpec.shell("echo " + i + " >>marks; [ " + i + " != 2 ] || " + KILL_WORKER)
+                            .withResources(ResourceRequest.threads(2)))
                     .toList();
             assertThat(scheduler.submitAll(specs).await())
                     .filteredOn(result -> !result.succeeded())

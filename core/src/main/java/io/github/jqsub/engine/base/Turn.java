@@ -1,25 +1,20 @@
 package io.github.jqsub.engine.base;
 
-import io.github.jqsub.spi.Timeline;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import io.github.jqsub.api.SchedulerException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * The right to run one kind of scheduler command, which one thread has at a time. Unlike a lock it guards no data, so only
- * those who want to run the same kind of command ever wait for it, and their wait can be interrupted or simulated.
+ * those who want to run the same kind of command ever wait for it, and their wait can be interrupted .
  */
 public final class Turn {
-    private final Timeline timeline;
-    private final AtomicReference<CompletableFuture<Void>> taken = new AtomicReference<>();
 
-    public Turn(Timeline timeline) {
-        this.timeline = timeline;
-    }
+    private final AtomicReference<CountDownLatch> taken = new AtomicReference<>();
 
     /** Runs the work if nobody has the turn, and returns whether it did. */
     public boolean tryRun(Runnable work) {
-        CompletableFuture<Void> over = new CompletableFuture<>();
+        CountDownLatch over = new CountDownLatch(1);
         if (!taken.compareAndSet(null, over)) {
             return false;
         }
@@ -28,7 +23,7 @@ public final class Turn {
             return true;
         } finally {
             taken.set(null);
-            over.complete(null);
+            over.countDown();
         }
     }
 
@@ -41,9 +36,14 @@ public final class Turn {
 
     /** Waits until whoever has the turn now has given it up. */
     public void awaitHandOver() {
-        CompletableFuture<Void> over = taken.get();
-        if (over != null) {
-            timeline.await(over, Optional.empty());
+        CountDownLatch over = taken.get();
+        try {
+            if (over != null) {
+                over.await();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SchedulerException("Interrupted while waiting; the jobs are left alone", e);
         }
     }
 

@@ -33,7 +33,7 @@ public final class Sites {
     private final Planner plain;
 
     private volatile @Nullable Planner known;
-    private final Turn discovery;
+    private final Turn discovery = new Turn();
     private volatile @Nullable Planner failed;
     private Instant nextTry = Instant.MIN;
 
@@ -52,7 +52,6 @@ public final class Sites {
     private Sites(Settings settings, Optional<Site> site) {
         this.settings = settings;
         this.site = site;
-        discovery = new Turn(settings.timeline());
         fields = Suppliers.memoize(
                 () -> site.map(it -> it.toFields(settings.adapter().sites())).orElse(List.of()));
         plain = planner(

@@ -82,7 +82,7 @@ final class Crew {
     }
 
     void add(List<Worker> round, Instant now) {
-        barrenRounds = hasProgressed || rounds.get() == 0 ? 0 : barrenRounds + 1;
+        barrenRounds = hasProgressed || rounds.get() == 0 || round.get(0).isFound ? 0 : barrenRounds + 1;
         if (live.isEmpty()) {
             pauses.reset();
         }
@@ -105,10 +105,15 @@ final class Crew {
         hasProgressed = true;
     }
 
-    void bury(Worker worker, Instant now) {
+    /** Notes the end of a worker. One that {@code isExcused} does not count against submitting more. */
+    void bury(Worker worker, Instant now, boolean isExcused) {
         worker.isBuried = true;
         live.remove(worker);
-        if (!worker.isRetired && !worker.job.isCancelled()) {
+        // This driver has not seen the tasks start that such a worker ran.
+        hasProgressed |= worker.isFound && !worker.batches.isEmpty();
+        if (isExcused) {
+            barrenRounds = 0;
+        } else if (!worker.isRetired) {
             fallen.add(worker);
             if (worker.job.result().orElseThrow().outcome() == Outcome.CANCELLED) {
                 nextHire = now.plus(AFTER_CANCEL);

@@ -12,9 +12,11 @@ import io.github.jqsub.transport.ClusterFiles;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What the batches of one pool share: its queue, the deals on offer there, its workers, and the work that they have to do.
@@ -46,12 +48,17 @@ final class PoolBoard {
     /** The sizes of the tasks that run or could. */
     private final Multiset<BatchHeader.Size> demand = HashMultiset.create();
 
+    /** The queue once more, as far as it has been read for the names of retired workers. */
+    private final SharedLines retirements;
+
+    private final Set<String> retired = new HashSet<>();
     private int gated;
 
     PoolBoard(ClusterFiles files, String directory, BatchHeader.Workers settings) {
         this.directory = directory;
         this.settings = settings;
         queue = new SharedLines(files, directory + "/queue");
+        retirements = new SharedLines(files, queue.file);
         crew = new Crew(settings);
     }
 
@@ -72,6 +79,18 @@ final class PoolBoard {
             }
         });
         return stored.getOrDefault(batch, Map.of());
+    }
+
+    /** Finds out which of these workers another driver has retired. */
+    void hearOfRetirements(List<Worker> workers) {
+        if (!workers.isEmpty()) {
+            retirements.read(words -> {
+                if (words.get(0).equals("retire")) {
+                    retired.add(words.get(1));
+                }
+            });
+            workers.forEach(worker -> worker.isRetired |= retired.contains(worker.name));
+        }
     }
 
     /** Notes that a task waits in a deal. */

@@ -17,6 +17,7 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
 /** One batch whose tasks may run in a pool, as the rest of the engine sees it. */
@@ -28,6 +29,7 @@ final class PooledBatch implements TaskHost {
     private final PoolParts parts;
     private final BatchHeader.Workers workers;
     private final TaskOutputs outputs;
+    private final AtomicBoolean isHandedOver = new AtomicBoolean();
     private final Function<BatchHeader, Employer> pools;
 
     /** The tasks that have changed, until the pool has taken them. The lock of the table guards it. */
@@ -38,7 +40,8 @@ final class PooledBatch implements TaskHost {
         /** Under the lock of the table: notes that a batch has tasks that have changed. */
         void wake(PooledBatch batch);
 
-        void handOver(boolean waits);
+        /** As {@link TaskHost#handOver}. A batch that {@code isNew} is one that its caller has not yet heard of. */
+        void handOver(PooledBatch batch, boolean waits, boolean isNew);
 
         void tellWorkers(List<String> lines);
     }
@@ -82,7 +85,7 @@ final class PooledBatch implements TaskHost {
 
     @Override
     public void handOver(boolean waits) {
-        pool().handOver(waits);
+        pool().handOver(this, waits, batch.isOwn() && !isHandedOver.getAndSet(true));
     }
 
     @Override

@@ -183,14 +183,17 @@ final class PooledTasks {
         });
     }
 
-    /** Ends as never submitted all tasks of a batch that this driver has stored, for a pool that has never had a worker. */
+    /** Returns whether any task has been offered to the workers. */
+    boolean areDealt() {
+        return indices().anyMatch(index -> requireNonNull(entries[index]).mayBeDealt);
+    }
+
+    /** Ends all tasks as never submitted, while no worker can start any. */
     void dropAll(SchedulerException cause) {
-        if (batch.isOwn()) {
-            synchronized (table) {
-                Lists.reverse(Tracked.tasksOf(batch.jobs())).stream()
-                        .filter(task -> task.phase() == Phase.POOLED)
-                        .forEach(task -> table.drop(task, String.valueOf(cause.getMessage())));
-            }
+        synchronized (table) {
+            Lists.reverse(Tracked.tasksOf(batch.jobs())).stream()
+                    .filter(task -> task.phase() == Phase.POOLED)
+                    .forEach(task -> table.drop(task, String.valueOf(cause.getMessage())));
         }
     }
 

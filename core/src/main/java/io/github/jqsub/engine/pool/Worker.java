@@ -23,6 +23,12 @@ final class Worker {
     /** The batches in which its trail says it has a log. */
     final Set<String> batches = new HashSet<>();
 
+    /** Whether it was found in the spool, and not submitted here. */
+    boolean isFound;
+
+    /** Whether a caller waited for its submission, and so hears if that fails. */
+    boolean isForCaller;
+
     /** Whether its trail has begun. */
     boolean hasStarted;
 

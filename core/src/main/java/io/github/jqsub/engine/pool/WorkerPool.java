@@ -25,6 +25,7 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -37,6 +38,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -58,10 +60,13 @@ final class WorkerPool implements PooledBatch.Employer {
     private final Complaint complaint = new Complaint(WorkerPool.class, "Cannot follow the workers for now");
 
     /** Lets one thread at a time add workers. */
-    private final Turn turn;
+    private final Turn turn = new Turn();
 
     /** The batches with tasks that have changed. */
     private final Queue<PooledBatch> woken = new ConcurrentLinkedQueue<>();
+
+    /** How many callers wait for the scheduler to take workers. */
+    private final AtomicInteger callers = new AtomicInteger();
 
     private volatile Instant lastEvent;
     private volatile Instant nextLookForRounds;
@@ -78,6 +83,7 @@ final class WorkerPool implements PooledBatch.Employer {
     private Instant nextBeat = Instant.MIN;
 
     private boolean isPrepared;
+    private boolean isHiringOver;
 
     /** A batch that has followed tasks here. */
     private record Member(PooledBatch host, PooledTasks tasks) {}
@@ -95,7 +101,6 @@ final class WorkerPool implements PooledBatch.Employer {
         crew = board.crew;
         worker = Suppliers.memoize(() -> parts.hiring().place(batch));
         alarm = new Alarm(parts.settings().timeline(), Timeline.Lane.RECORDS, this::tick);
-        turn = new Turn(parts.settings().timeline());
         lastEvent = parts.now();
         nextLookForRounds = lastEvent;
     }
@@ -123,29 +128,38 @@ final class WorkerPool implements PooledBatch.Employer {
     }
 
     @Override
-    public void handOver(boolean waits) {
+    public void handOver(PooledBatch batch, boolean waits, boolean isNew) {
         if (!waits) {
             tick();
             return;
         }
+        callers.incrementAndGet();
         try {
             parts.hiring().submit(work(), true);
         } catch (SchedulerException e) {
-            // The caller hears of the failure, so its tasks must not run later.
-            complaint.attempt(() -> abandon(e));
-            throw e;
+            if (!isNew || e instanceof SubmissionInDoubtException || takeBack(batch, e)) {
+                throw e;
+            }
         } finally {
+            callers.decrementAndGet();
             poke();
         }
     }
 
-    private void abandon(SchedulerException cause) {
+    /** A caller who hears of a failure must not have its tasks run later. Returns false if workers may have them, so that they stand. */
+    private boolean takeBack(PooledBatch batch, SchedulerException cause) {
         synchronized (parts.lock()) {
-            if (crew.all().isEmpty() && !(cause instanceof SubmissionInDoubtException)) {
-                members.values().forEach(member -> member.tasks.dropAll(cause));
+            takeWoken();
+            Member member = members.get(batch.batch.token());
+            if (member == null
+                    || (member.tasks.areDealt() && crew.live().stream().anyMatch(each -> !each.job.isDropped()))) {
+                return false;
             }
+            member.tasks.dropAll(cause);
+            complaint.attempt(this::update);
         }
-        parts.hiring().submit(work(), false);
+        parts.marks().writeDown();
+        return true;
     }
 
     @Override
@@ -249,17 +263,21 @@ final class WorkerPool implements PooledBatch.Employer {
         for (Optional<Tracked> round = parts.hiring().stored(token, crew.rounds());
                 round.isPresent();
                 round = parts.hiring().stored(token, crew.rounds())) {
-            employ(round.get(), queued);
+            employ(round.get(), true, queued);
         }
         nextLookForRounds = parts.now().plus(LOOK_FOR_ROUNDS);
     }
 
-    private void employ(Tracked round, List<TrackedJob> queued) {
+    private void employ(Tracked round, boolean isFound, List<TrackedJob> queued) {
         queued.addAll(parts.hiring().follow(round).queued());
         synchronized (parts.lock()) {
             List<Worker> workers = round.tasks().stream()
                     .map(job -> new Worker(crew.rounds(), job, parts.spool().files, board.directory))
                     .toList();
+            workers.forEach(each -> {
+                each.isForCaller = callers.get() > 0;
+                each.isFound = isFound;
+            });
             crew.add(workers, parts.now());
             members.values()
                     .forEach(member ->
@@ -277,19 +295,30 @@ final class WorkerPool implements PooledBatch.Employer {
             employer = members.values().iterator().next().host.batch.header();
         }
         try {
-            employ(parts.hiring().store(employer, crew.rounds(), count), queued);
+            employ(parts.hiring().store(employer, crew.rounds(), count), false, queued);
         } catch (JobRejectedException e) {
             synchronized (parts.lock()) {
                 if (!crew.live().isEmpty()) {
                     throw e;
                 }
-                giveUp(Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()), false);
+                giveUp(
+                        Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()),
+                        false,
+                        Instant.MAX);
             }
         }
     }
 
-    private void giveUp(Verdict.End end, boolean isDropped) {
-        members.values().forEach(member -> member.tasks.giveUp(end, isDropped));
+    /** Ends the tasks that wait for a worker, in the batches that were stored by a time. */
+    private void giveUp(Verdict.End end, boolean isDropped, Instant time) {
+        members.values().stream()
+                .filter(member -> !member.host
+                        .batch
+                        .header()
+                        .time()
+                        .truncatedTo(ChronoUnit.MILLIS)
+                        .isAfter(time))
+                .forEach(member -> member.tasks.giveUp(end, isDropped));
         withNews.addAll(members.values());
         crew.startAfresh();
         update();
@@ -307,7 +336,8 @@ final class WorkerPool implements PooledBatch.Employer {
                         Verdict.End.of(
                                 result.succeeded() ? Outcome.FAILED : result.outcome(),
                                 "no worker started it: " + result),
-                        crew.all().stream().allMatch(each -> each.job.isDropped()));
+                        crew.all().stream().allMatch(each -> each.job.isDropped()),
+                        last.get().isFound ? result.endTime().orElse(Instant.MAX) : Instant.MAX);
                 load = board.load();
             } else if (load == 0 && crew.live().isEmpty()) {
                 crew.startAfresh();
@@ -324,7 +354,7 @@ final class WorkerPool implements PooledBatch.Employer {
                                     .limit(Math.max(0, -shortage))
                                     .toList());
             showWaiting();
-            return parts.lifetime().hasStoppedSubmitting() ? 0 : shortage;
+            return parts.lifetime().hasStoppedSubmitting() || isHiringOver ? 0 : shortage;
         }
     }
 
@@ -364,8 +394,19 @@ final class WorkerPool implements PooledBatch.Employer {
                                 || !TrackedJob.isWaiting(each.job.status().state())))
                 .toList());
         readLogs(ended);
+        board.hearOfRetirements(ended.stream()
+                .filter(each ->
+                        !each.isRetired && !each.job.result().orElseThrow().succeeded())
+                .toList());
         for (Worker gone : ended) {
-            crew.bury(gone, parts.now());
+            // Workers that could not be submitted for a caller who has been told so, or as the driver closes, say
+            // nothing of later ones.
+            crew.bury(
+                    gone,
+                    parts.now(),
+                    gone.job.isDropped()
+                            && (gone.isForCaller || parts.lifetime().isClosing()));
+            isHiringOver |= gone.job.isDropped() && parts.lifetime().isClosing();
             // One that is wrongly thought dead must claim no more blocks.
             if (!gone.job.result().orElseThrow().succeeded() && gone.hasStarted) {
                 board.queue.add("gone " + gone.name);

@@ -565,6 +565,9 @@ public final class JobTable {
         Deque<TrackedJob> ended = new ArrayDeque<>(1);
         for (TrackedJob parent = first; parent != null; parent = ended.poll()) {
             for (Parents parents : parent.letsChildrenGo()) {
+                if (parent.isDropped()) {
+                    dropPooledChildren(parent, parents, ended);
+                }
                 if (!parents.parentEnded(parent)) {
                     continue;
                 }
@@ -578,6 +581,22 @@ public final class JobTable {
                         ended.add(endWithParent(child, parents));
                     }
                 }
+            }
+        }
+    }
+
+    /** The caller hears that its call has failed, so the rest of that call must not stay in a pool, nor keep its keys. */
+    private void dropPooledChildren(TrackedJob parent, Parents parents, Deque<TrackedJob> ended) {
+        for (TrackedJob child : parents.children()) {
+            if (child.phase() == Phase.POOLED && child.batch().equals(parent.batch())) {
+                ended.add(settle(
+                        child,
+                        result(
+                                child,
+                                Verdict.End.of(
+                                        Outcome.FAILED, "it was not submitted, since " + parent.id() + " was not"),
+                                ""),
+                        Sequel.DROPPED));
             }
         }
     }

@@ -2,10 +2,14 @@ package io.github.jqsub.engine.state;
 
 import com.google.common.collect.Sets;
 import io.github.jqsub.engine.launch.Needs;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,5 +101,24 @@ public final class Parents {
                             .toList());
         }
         return needs;
+    }
+
+    /** Returns one of these jobs, or of those that they wait for, that passes the test. */
+    public static Optional<TrackedJob> findAmongAncestors(List<TrackedJob> jobs, Predicate<TrackedJob> test) {
+        Set<Parents> seen = new HashSet<>();
+        Deque<TrackedJob> open = new ArrayDeque<>(jobs);
+        while (!open.isEmpty()) {
+            TrackedJob job = open.remove();
+            if (!job.hasEnded() && !job.isCancelled()) {
+                if (test.test(job)) {
+                    return Optional.of(job);
+                }
+                Parents parents = job.parents();
+                if (parents != null && seen.add(parents)) {
+                    open.addAll(parents.all());
+                }
+            }
+        }
+        return Optional.empty();
     }
 }

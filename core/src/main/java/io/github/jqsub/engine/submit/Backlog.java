@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.math.IntMath;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.state.JobTable;
@@ -47,9 +48,28 @@ public final class Backlog {
         final Obstacle obstacle = new Obstacle();
 
         /** The largest array to try, since a larger one found no room. */
-        int fitting = Integer.MAX_VALUE;
+        private int fitting = Integer.MAX_VALUE;
+
+        /** How many jobs are known not to fit, less those that have gone in since. */
+        private int tooMany;
 
         private int packs;
+
+        int fitting() {
+            return fitting;
+        }
+
+        void foundNoRoomFor(int jobs) {
+            tooMany = jobs;
+            fitting = Math.max(1, jobs / 4);
+        }
+
+        /** Each refusal counts against the user, so the room that is left is searched for from below. */
+        void took(int jobs) {
+            obstacle.passed();
+            fitting = tooMany > 0 ? Math.max(1, (tooMany - jobs) / 2) : IntMath.saturatedMultiply(fitting, 2);
+            tooMany = Math.max(0, tooMany - jobs);
+        }
     }
 
     public Backlog(Settings settings, Lifetime lifetime, JobTable table) {
@@ -149,7 +169,7 @@ public final class Backlog {
     private Optional<Pack> next(Set<Pack> packs, int window) {
         Instant now = timeline.now();
         Map<Parents, Boolean> isOnItsWay = new HashMap<>();
-        boolean mayOvertake = settings.maxQueued() < Integer.MAX_VALUE;
+        boolean mayOvertake = false;
         for (Pack pack : packs) {
             TrackedJob first = pack.first().orElse(null);
             if (first == null || lifetime.hasStoppedSubmitting()) {
@@ -158,13 +178,15 @@ public final class Backlog {
             Instant until = Comparators.max(
                     pack.ticket.obstacle.until(), lineOf(pack).obstacle.until());
             Parents parents = first.parents();
+            boolean isScarce = settings.maxQueued() < Integer.MAX_VALUE
+                    || lineOf(pack).obstacle.isFull();
             if (until.isAfter(now)) {
                 wake = Comparators.min(wake, until);
             } else if (!unsearched(pack, window).isEmpty() || isFrozen(pack)) {
                 return Optional.of(pack);
             } else if (parents == null
-                    || !(mayOvertake || lineOf(pack).obstacle.isFull())
-                    || !isOnItsWay.computeIfAbsent(parents, Backlog::isAnyQueued)) {
+                    || !(mayOvertake || isScarce)
+                    || !isOnItsWay.computeIfAbsent(parents, key -> isAnyQueued(key, isScarce))) {
                 // A tenth of the cap must be free, so that arrays stay large.
                 boolean hasRoom = room(pack) >= Math.min(pack.size(), Math.max(1, settings.maxQueued() / 10));
                 if (hasRoom && !now.isBefore(nextSubmit)) {
@@ -178,10 +200,19 @@ public final class Backlog {
         return Optional.empty();
     }
 
-    /** A child that went ahead of its parent could not wait for it in the scheduler, and might take the last place. */
-    private static boolean isAnyQueued(Parents parents) {
+    /** A child that went ahead of its parent could not wait for it in the scheduler, and might take the last place, which a parent in a pool needs for its worker. */
+    private static boolean isAnyQueued(Parents parents, boolean isScarce) {
         return parents.all().stream()
-                .anyMatch(parent -> parent.phase() == Phase.QUEUED && !parent.isReturning() && !parent.isCancelled());
+                .anyMatch(parent -> !parent.isCancelled()
+                        && (parent.phase() == Phase.QUEUED
+                                ? !parent.isReturning()
+                                : isScarce
+                                        && parent.phase() == Phase.POOLED
+                                        && Parents.findAmongAncestors(
+                                                        List.of(parent),
+                                                        job -> job.isHeldByUser()
+                                                                || job.status().stuck())
+                                                .isEmpty()));
     }
 
     /** Returns the submissions without an answer that may hold the first jobs of a pack, and have not been looked for. */

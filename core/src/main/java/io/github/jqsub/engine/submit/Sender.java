@@ -178,7 +178,7 @@ public final class Sender {
             int atOnce = settings.adapter().traits().has(Traits.Quirk.CANNOT_THROTTLE)
                     ? first.get().spec().throttle().orElse(limit)
                     : limit;
-            List<TrackedJob> jobs = pack.take(Ints.min(atOnce, pack.most, line.fitting, backlog.room(pack)), limit);
+            List<TrackedJob> jobs = pack.take(Ints.min(atOnce, pack.most, line.fitting(), backlog.room(pack)), limit);
             try {
                 Throttle.chain(jobs);
                 SubmitCommand.Begun begun = command.begin(jobs, limit);
@@ -256,9 +256,7 @@ public final class Sender {
         }
         synchronized (table) {
             table.accepted(begun.offered(), answer, begun.submission().held());
-            Backlog.Line line = backlog.lineOf(pack);
-            line.obstacle.passed();
-            line.fitting = IntMath.saturatedMultiply(line.fitting, 2);
+            backlog.lineOf(pack).took(begun.jobs().size());
             pack.most = IntMath.saturatedMultiply(pack.most, 2);
             pack.ticket.obstacle.passed();
             pack.ticket.unanswered = 0;
@@ -354,7 +352,7 @@ public final class Sender {
                 pack.head(pack.size()).stream().filter(pack::isOpen).forEach(table::gate);
                 return true;
             } else if (refusal instanceof QueueFullException) {
-                backlog.lineOf(pack).fitting = Math.max(1, size / 4);
+                backlog.lineOf(pack).foundNoRoomFor(size);
                 return size > 1;
             }
         }

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.submit;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Alarm;
+import io.github.jqsub.engine.base.Backoff;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.base.Turn;
@@ -50,7 +51,7 @@ public final class SubmitQueue {
     private final Function<Tracked, Job> handles;
     private final Timeline timeline;
 
-    private final Turn turn;
+    private final Turn turn = new Turn();
     private final Alarm alarm;
     private final Alarm againAlarm;
     private volatile Runnable afterStep = () -> {};
@@ -84,7 +85,6 @@ public final class SubmitQueue {
 
         this.handles = handles;
         timeline = settings.timeline();
-        turn = new Turn(timeline);
         alarm = new Alarm(timeline, Timeline.Lane.SUBMIT, this::stepInLane);
         againAlarm = new Alarm(timeline, Timeline.Lane.SUBMIT, this::queueReturning);
     }
@@ -122,7 +122,7 @@ public final class SubmitQueue {
             List<Job> submitted = new ArrayList<>();
             for (Tracked job : all) {
                 List<TrackedJob> sent = job.tasks().stream()
-                        .filter(task -> !ticket.failures.containsKey(task))
+                        .filter(task -> !ticket.failures.containsKey(task) && !task.isDropped())
                         .toList();
                 (sent.size() == job.tasks().size() ? List.of(job) : sent)
                         .forEach(each -> submitted.add(handles.apply(each)));
@@ -132,6 +132,7 @@ public final class SubmitQueue {
     }
 
     private void serve(Ticket ticket) {
+        Backoff looks = new Backoff(GATHER, 2, Duration.ofMinutes(1));
         AtomicBoolean hasStepped = new AtomicBoolean();
         while (!ticket.isDone()) {
             if (!turn.tryRun(() ->
@@ -139,7 +140,7 @@ public final class SubmitQueue {
                 turn.awaitHandOver();
             } else if (!hasStepped.get()) {
                 wakeLane();
-                timeline.await(ticket.work.done(), Optional.of(Duration.ofMinutes(1)));
+                timeline.await(ticket.work.done(), Optional.of(looks.next()));
             }
         }
     }

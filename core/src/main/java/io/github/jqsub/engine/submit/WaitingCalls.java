@@ -15,6 +15,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.engine.base.Alarm;
+import io.github.jqsub.engine.base.Backoff;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.base.Turn;
@@ -60,7 +61,7 @@ public final class WaitingCalls {
     private final Alarm alarm;
 
     /** Lets one thread at a time move calls on, which keeps them in order. */
-    private final Turn turn;
+    private final Turn turn = new Turn();
 
     /** The calls whose futures are not complete, so that closing can complete them. */
     private final Set<Call> open = ConcurrentHashMap.newKeySet();
@@ -122,7 +123,6 @@ public final class WaitingCalls {
         this.handles = handles;
         timeline = settings.timeline();
         alarm = new Alarm(timeline, Timeline.Lane.SUBMIT, this::moveOnInLane);
-        turn = new Turn(timeline);
         queue.afterEachStep(this::recheck);
     }
 
@@ -184,8 +184,9 @@ public final class WaitingCalls {
     public Tracked submitAndWait(JobSpec spec) {
         Call call = add(new Call(spec, true, new CompletableFuture<>()));
         hurry();
+        Backoff looks = new Backoff(Rhythm.QUIET, 2, Duration.ofMinutes(1));
         try {
-            while (!timeline.await(call.future, Optional.of(Duration.ofMinutes(1)))) {
+            while (!timeline.await(call.future, Optional.of(looks.next()))) {
                 recheck();
             }
         } catch (SchedulerException interrupt) {

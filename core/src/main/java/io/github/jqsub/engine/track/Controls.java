@@ -59,7 +59,7 @@ public final class Controls {
     private final ControlCommand commands;
     private final Timeline timeline;
     private final Alarm alarm;
-    private final Turn turn;
+    private final Turn turn = new Turn();
 
     // The lock of the table guards these.
 
@@ -93,7 +93,6 @@ public final class Controls {
         this.commands = commands;
         timeline = settings.timeline();
         alarm = new Alarm(timeline, Timeline.Lane.STATUS, this::flushUnlessBusy);
-        turn = new Turn(timeline);
     }
 
     /** Does what the caller asks. Jobs that the scheduler does not have yet get it when they are submitted. */
@@ -150,7 +149,7 @@ public final class Controls {
 
     /** Runs one command for the first calls that want the same. */
     private void serveCalls() {
-        if (isCrowded) {
+        if (isCrowded && !settings.isSimulated()) {
             timeline.sleep(REGROUP);
         }
         List<Call> served = new ArrayList<>();
