@@ -39,13 +39,17 @@ class StoredSpoolTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2})
+    @ValueSource(ints = {1, 2, 3})
     void everyFormatOpensWhole(int format) throws IOException {
         try (Scheduler scheduler = open(format)) {
             Map<String, Job> jobs = new LinkedHashMap<>();
             scheduler
                     .storedJobs()
                     .forEach(stored -> jobs.put(stored.spec().name().orElseThrow(), scheduler.attach(stored.id())));
+            if (format >= 3) {
+                assertThat(jobs.remove("pooled").stdout()).isEqualTo("in a pool\n");
+                assertThat(jobs.remove("pool").await().succeeded()).isTrue();
+            }
 
             assertThat(Maps.transformValues(jobs, job -> job.await().outcome()))
                     .containsExactlyInAnyOrderEntriesOf(Map.of(

@@ -27,6 +27,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The code of the manual's pages on jobs, outcomes, resuming and Java. */
 class ManualTest extends OnEachBackEnd {
@@ -135,6 +136,19 @@ class ManualTest extends OnEachBackEnd {
         Job job = scheduler.submit(spec);
         job.await();
         assertThat(job.stdout()).isEqualTo("input.dat high 4");
+    }
+
+    @Test
+    void aPool(@TempDir Path directory) {
+        Schedulers.Builder builder = Schedulers.localBuilder(2).withDirectory(directory);
+        JobSpec first = JobSpec.shell("echo 1 >one");
+        List<JobSpec> graph = List.of(first, JobSpec.shell("cp one two").afterSuccessOf(first));
+        ResourceRequest worker =
+                ResourceRequest.threads(2).withMemory(Memory.gib(1)).withWallTime(Duration.ofHours(1));
+        try (Scheduler cluster = builder.withPool(worker, 8).connect()) {
+            cluster.submitAll(graph).await(); // as on any connection
+        }
+        assertThat(directory.resolve("two")).hasContent("1");
     }
 
     @Test

@@ -24,6 +24,10 @@ import java.util.stream.IntStream;
 public final class Upgrade {
     private static final String WAIT = "until [ -e go ]; do sleep 0.2; done; ";
 
+    /** Format 1 ran tasks in their worker's process group, and format 2 two generations below the worker. */
+    private static final String KILL_WORKER =
+            "grep -q 'spool 1' format-then && kill -9 0; kill -9 -- -$(echo $(ps -o pgid= -p $(ps -o ppid= -p $PPID))); sleep 600";
+
     /** Takes {@code queue} or {@code finish}, and a directory. */
     public static void main(String[] arguments) throws IOException {
         Path directory = Path.of(arguments[1]);
@@ -43,7 +47,7 @@ public final class Upgrade {
         // The second task ends the old worker, so that one of this release must take over the rest.
         List<JobSpec> tasks = IntStream.range(0, 4)
                 .mapToObj(i -> JobSpec.shell(
-                                "echo task" + i + " >>marks; echo " + i + "; " + WAIT + (i == 1 ? "kill -9 0" : ""))
+                                "echo task" + i + " >>marks; echo " + i + "; " + WAIT + (i == 1 ? KILL_WORKER : ""))
                         .withKey("task" + i))
                 .toList();
         try (Scheduler slurm = Schedulers.builder("slurm")
@@ -55,7 +59,9 @@ public final class Upgrade {
             while (!farm.jobs().get(0).stdout().equals("0\n")) {
                 farm.await(Duration.ofMillis(200));
             }
-            if (arguments[0].equals("finish")) {
+            if (arguments[0].equals("queue")) {
+                Files.copy(directory.resolve(".jqsub/format"), directory.resolve("format-then"));
+            } else {
                 jobs.jobs().get(3).cancel();
                 jobs.release();
                 Files.createFile(directory.resolve("go"));

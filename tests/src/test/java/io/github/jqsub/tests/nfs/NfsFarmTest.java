@@ -2,6 +2,7 @@ package io.github.jqsub.tests.nfs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
@@ -15,6 +16,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -67,7 +69,7 @@ class NfsFarmTest extends OnNfs {
                 2);
         until(() -> !runs().isEmpty());
         other.cancel();
-        // The first task holds up its lane, so the other node must take even the rest of that lane's block.
+        // The first task holds up its slot, so the other node must take even the rest of that slot's block.
         until(() -> runs().size() >= 16);
         allow("go");
 
@@ -97,5 +99,22 @@ class NfsFarmTest extends OnNfs {
         farm.cancel();
         List<JobResult> results = farm.await();
         assertThat(runs()).allMatch(task -> results.get(task).startTime().isPresent());
+    }
+
+    @Test
+    void aPoolTakesLaterTasksAndRunsChildrenWithoutADriver() throws Exception {
+        UnaryOperator<Schedulers.Builder> pooled = builder -> builder.withPool(ResourceRequest.threads(2), 1);
+        Scheduler first = connect("slurm", pooled);
+        ends(first.submit(JobSpec.command("true")), Outcome.SUCCEEDED);
+        JobSpec parent = JobSpec.shell(awaiting("go") + "echo made >made").withKey("parent");
+        List<JobSpec> graph = List.of(
+                parent, JobSpec.shell("cat made; : >read").withKey("child").afterSuccessOf(parent));
+        first.submitAll(graph);
+        first.close();
+        allow("go");
+        untilMade("read");
+        Job child = connect("slurm", pooled).submitAll(graph).jobs().get(1);
+        ends(child, Outcome.SUCCEEDED);
+        assertThat(child.stdout()).isEqualTo("made\n");
     }
 }

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
@@ -46,8 +47,12 @@ abstract class OnNfs {
 
     /** With no grace period, whatever a cache hides from the driver at first shows as a wrong result. */
     Scheduler connect(String address) {
+        return connect(address, UnaryOperator.identity());
+    }
+
+    Scheduler connect(String address, UnaryOperator<Schedulers.Builder> more) {
         // A shell in the place of ssh runs the same commands on the same mount.
-        Scheduler scheduler = Schedulers.builder(address)
+        Scheduler scheduler = more.apply(Schedulers.builder(address))
                 .withSshCommand("/bin/sh", "-c", "exec /bin/sh")
                 .withDirectory(directory)
                 .withGracePeriod(Duration.ZERO)
