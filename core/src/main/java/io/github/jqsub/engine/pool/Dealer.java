@@ -1,5 +1,7 @@
 package io.github.jqsub.engine.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
@@ -84,8 +86,8 @@ public final class Dealer {
      */
     void write(String prefix, List<List<TrackedJob>> blocks, Placed worker, Writes texts) {
         Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
-        boolean isIndexEnough =
-                settings.isSimulated() || worker.request().spec().program() instanceof Program.Java;
+        boolean isIndexEnough = settings.isSimulated()
+                || requireNonNull(blocks.get(0).get(0).batch().host()).logsAnswers();
         Set<String> folders = new LinkedHashSet<>();
         for (int number = 0; number < blocks.size(); number++) {
             StringBuilder text = new StringBuilder();
