@@ -28,6 +28,7 @@
     <module>adapters-lsf</module>
     <module>adapters-htcondor</module>
     <module>qcdoc</module>
+    <module>cli</module>
     <module>nf-jqsub</module>
     <module>examples</module>
     <module>tests</module>
