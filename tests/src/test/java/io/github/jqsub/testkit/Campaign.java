@@ -2,6 +2,7 @@ package io.github.jqsub.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Sets;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobSpec;
@@ -81,6 +82,9 @@ final class Campaign {
     final List<Node> nodes;
     final FakeScheduler base;
     final List<Job> jobs = new ArrayList<>();
+
+    /** The jobs as each driver gave them. */
+    final Set<Job> handles = Sets.newIdentityHashSet();
 
     /** When each cancelled task was known to be, by job and index. */
     final Map<List<Integer>, Instant> cancelled = new HashMap<>();
@@ -247,6 +251,7 @@ final class Campaign {
     private void take(List<Job> given) {
         jobs.clear();
         jobs.addAll(given);
+        handles.addAll(given);
         for (int i = 0; i < jobs.size(); i++) {
             JobId id = jobs.get(i).id();
             assertThat(id).as("the job of key %s", i).isEqualTo(acknowledged.computeIfAbsent(i, key -> id));
@@ -349,7 +354,7 @@ final class Campaign {
 
     private void cancel(int chance, boolean whole) {
         if (!jobs.isEmpty()) {
-            int number = chance % jobs.size();
+            int number = jobs.size() - 1 - chance / 3 % jobs.size();
             Job job = jobs.get(number);
             int last = whole ? nodes.get(number).tasks() : 1;
             IntStream.rangeClosed(1, last).forEach(index -> cancelled.putIfAbsent(List.of(number, index), Instant.MAX));

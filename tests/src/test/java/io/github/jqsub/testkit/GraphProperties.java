@@ -35,6 +35,18 @@ class GraphProperties {
 
     @Provide
     Arbitrary<List<Node>> graphs() {
+        // Races need two or three kinds of event close together, so each graph has only a few kinds.
+        return Arbitraries.of(Event.class)
+                .list()
+                .ofMinSize(2)
+                .ofMaxSize(5)
+                .flatMap(kinds -> graphs(Arbitraries.frequencyOf(
+                        Tuple.of(2, Arbitraries.just(Event.NONE)),
+                        Tuple.of(1, Arbitraries.just(Event.CANCEL)),
+                        Tuple.of(6, Arbitraries.of(kinds)))));
+    }
+
+    private static Arbitrary<List<Node>> graphs(Arbitrary<Event> events) {
         Arbitrary<Outcome> ends = Arbitraries.frequency(
                 Tuple.of(12, Outcome.SUCCEEDED),
                 Tuple.of(1, Outcome.FAILED),
@@ -42,7 +54,7 @@ class GraphProperties {
                 Tuple.of(2, Outcome.NODE_FAILED),
                 Tuple.of(1, Outcome.TIMED_OUT));
         return Combinators.combine(
-                        Arbitraries.oneOf(Arbitraries.just(Event.NONE), Arbitraries.of(Event.class)),
+                        events,
                         Arbitraries.integers().between(0, 11),
                         Arbitraries.of(1, 2, 3, 5, -1, -2).list().ofMaxSize(2),
                         ends.list().ofMinSize(1).ofMaxSize(2),
@@ -105,6 +117,13 @@ class GraphProperties {
             assertThat(campaign.base.list()).as("left in the queue").isEmpty();
             runsOf.forEach((number, own) ->
                     checkThrottle(nodes.get(number), campaign.isThrottled(nodes.get(number)) ? own : List.of()));
+        }
+        for (Job handle : campaign.handles) {
+            Outcome outcome =
+                    campaign.jobs.get(campaign.jobs.indexOf(handle)).await().outcome();
+            assertThat(handle.result().map(JobResult::outcome).orElse(outcome))
+                    .as("what an earlier driver said of %s", handle)
+                    .isEqualTo(outcome);
         }
         try (FakeScheduler later = campaign.base.reconnect()) {
             assertThat(later.attachAll(campaign.jobs.stream().map(Job::id).toList())

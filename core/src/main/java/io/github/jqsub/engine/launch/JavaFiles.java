@@ -53,6 +53,9 @@ public final class JavaFiles {
 
     /** Returns a spec with the copies in the place of its paths. It copies a path that a batch's {@code copiesOf} lack, and adds it to them. */
     public JobSpec staged(JobSpec spec, Map<List<String>, List<String>> copiesOf) {
+        if (spec.supervisor().isEmpty() && !(spec.program() instanceof Program.Java)) {
+            return spec;
+        }
         UnaryOperator<List<String>> copies = path -> path.isEmpty() ? path : copiesOf.computeIfAbsent(path, this::copy);
         return isSimulated || (!isRemote && isUnnameable())
                 ? spec

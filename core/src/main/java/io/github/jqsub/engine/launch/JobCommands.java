@@ -325,7 +325,7 @@ public final class JobCommands {
 
     /** Returns the commands that become the program, and adds to {@code text} the assignment that they need, if any. */
     private String run(String scriptFile, Optional<Duration> limit, StringBuilder text) {
-        Optional<String> command = commandLine(Shell.quote(scriptFile));
+        Optional<String> command = commandLine(isCommand() ? "" : Shell.quote(scriptFile));
         boolean needsBash = needsBash();
         if (needsBash) {
             StringBuilder bash = new StringBuilder(spec.warningBefore().isPresent() ? "trap : USR1; " : "")

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.launch;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
@@ -71,7 +72,7 @@ public final class Wrapper {
      * @param needs the jobs whose records must show success
      */
     public String write(Submission submission, List<Launch> launches, Needs needs) {
-        List<JobFiles> jobs = Lists.transform(launches, Launch::job);
+        List<JobFiles> jobs = ImmutableList.copyOf(Lists.transform(launches, Launch::job));
         SchedulerAdapter adapter = settings.adapter();
         ClusterFiles files = spool.files;
         Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
@@ -98,8 +99,9 @@ public final class Wrapper {
         for (JobFiles job : jobs) {
             if (measured.add(job.specIndex())) {
                 JobCommands own = commands.apply(job);
-                own.scriptText().ifPresent(text -> texts.put(scriptFile.apply(job), text));
-                String body = own.forWrapper(scriptFile.apply(job));
+                String script = scriptFile.apply(job);
+                own.scriptText().ifPresent(text -> texts.put(script, text));
+                String body = own.forWrapper(script);
                 if (bytes < Writes.PIECE) {
                     kept.put(job.specIndex(), body);
                 }

@@ -48,6 +48,7 @@ final class Crew {
     /** The workers that have ended by themselves since the last round was added, and whether a task has started since. */
     private final List<Worker> fallen = new ArrayList<>();
 
+    private List<Worker> lastRound = List.of();
     private boolean hasProgressed;
     private int barrenRounds;
 
@@ -92,6 +93,7 @@ final class Crew {
         hasProgressed = false;
         round.forEach(worker -> all.put(worker.name, worker));
         live.addAll(round);
+        lastRound = round.get(0).isFound ? List.of() : round;
     }
 
     /** Notes what a worker that has started says it has. */
@@ -138,6 +140,11 @@ final class Crew {
                         || (!hasProgressed && (isFault || barrenRounds + 1 >= MOST_BARREN_ROUNDS))
                 ? Optional.of(last)
                 : Optional.empty();
+    }
+
+    /** Returns whether the last workers could not be submitted. A driver that is closing then submits no more. */
+    boolean hasLostLastRound() {
+        return lastRound.stream().anyMatch(worker -> worker.job.isDropped());
     }
 
     /** Forgets how workers have ended, since no task waits that this could be held against. */

@@ -81,6 +81,9 @@ final class PooledTasks {
         /** Whether it may be in a deal, of this driver or another, so that a new one needs the fence. */
         boolean mayBeDealt;
 
+        /** Whether a deal that this driver knows may still run it, so that a hold needs the fence. */
+        boolean isOnOffer;
+
         boolean wasStranded;
         boolean isRunning;
         boolean isStopped;
@@ -272,7 +275,7 @@ final class PooledTasks {
         } else if (task.isCancelled() || entry.fate != null) {
             round.cancelling.add(task);
         } else if (task.isHeldByUser()) {
-            if (entry.mayBeDealt) {
+            if (entry.isOnOffer) {
                 round.holding.add(task);
             }
         } else if (entry.deal == null) {
@@ -359,6 +362,7 @@ final class PooledTasks {
     private void joinDeal(Entry entry, Deal deal) {
         entry.deal = deal;
         entry.mayBeDealt = true;
+        entry.isOnOffer = true;
         board.join(deal);
     }
 
@@ -392,6 +396,7 @@ final class PooledTasks {
         }
         for (TrackedJob task : round.holding) {
             leaveDeal(entry(task), false);
+            entry(task).isOnOffer = false;
         }
         Writes texts = new Writes(parts.spool().files);
         Map<Deal, List<TrackedJob>> deals = new LinkedHashMap<>();

@@ -7,8 +7,6 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
-import io.github.jqsub.api.JobState;
-import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SubmissionInDoubtException;
@@ -25,29 +23,18 @@ import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /** One pool as a driver follows it. Each tick reads what the workers have written, brings the tasks up to date, and sees to the number of workers. */
 final class WorkerPool implements PooledBatch.Employer {
     private static final Duration SHORTEST_TICK = Duration.ofMillis(10);
     private static final Duration LONGEST_TICK = Duration.ofSeconds(1);
-    private static final Duration BEAT = Duration.ofSeconds(1);
 
     /** How often to look for workers that another driver has submitted. */
     private static final Duration LOOK_FOR_ROUNDS = Duration.ofSeconds(5);
@@ -62,9 +49,6 @@ final class WorkerPool implements PooledBatch.Employer {
     /** Lets one thread at a time add workers. */
     private final Turn turn = new Turn();
 
-    /** The batches with tasks that have changed. */
-    private final Queue<PooledBatch> woken = new ConcurrentLinkedQueue<>();
-
     /** How many callers wait for the scheduler to take workers. */
     private final AtomicInteger callers = new AtomicInteger();
 
@@ -74,19 +58,7 @@ final class WorkerPool implements PooledBatch.Employer {
     // The lock of the workers guards these.
     private final PoolBoard board;
     private final Crew crew;
-    private final Map<String, Member> members = new LinkedHashMap<>();
-
-    /** The logs that may grow. */
-    private final Map<WorkerLog, Member> watched = new LinkedHashMap<>();
-
-    private final Set<Member> withNews = new LinkedHashSet<>();
-    private Instant nextBeat = Instant.MIN;
-
-    private boolean isPrepared;
-    private boolean isHiringOver;
-
-    /** A batch that has followed tasks here. */
-    private record Member(PooledBatch host, PooledTasks tasks) {}
+    private final PoolMembers members;
 
     /**
      * Makes one for the pool of a batch.
@@ -100,6 +72,7 @@ final class WorkerPool implements PooledBatch.Employer {
         board = new PoolBoard(parts.spool().files, parts.spool().pool(token), requireNonNull(batch.workers()));
         crew = board.crew;
         worker = Suppliers.memoize(() -> parts.hiring().place(batch));
+        members = new PoolMembers(parts, board, worker, this::noteEvent);
         alarm = new Alarm(parts.settings().timeline(), Timeline.Lane.RECORDS, this::tick);
         lastEvent = parts.now();
         nextLookForRounds = lastEvent;
@@ -111,19 +84,23 @@ final class WorkerPool implements PooledBatch.Employer {
 
     /** Under the lock of the table: returns whether a batch has woken it since its last update. */
     boolean isWoken() {
-        return !woken.isEmpty();
+        return members.isWoken();
     }
 
     @Override
     public void wake(PooledBatch batch) {
-        woken.add(batch);
+        members.wake(batch);
         // A caller who has just added tasks hands them over itself, and so hears if their workers are refused.
         alarm.ringWithin(parts.settings().isSimulated() ? Duration.ZERO : SHORTEST_TICK);
     }
 
+    private void noteEvent() {
+        lastEvent = parts.now();
+    }
+
     /** Has a tick made soon. */
     void poke() {
-        lastEvent = parts.now();
+        noteEvent();
         alarm.ringWithin(Duration.ZERO);
     }
 
@@ -149,14 +126,12 @@ final class WorkerPool implements PooledBatch.Employer {
     /** A caller who hears of a failure must not have its tasks run later. Returns false if workers may have them, so that they stand. */
     private boolean takeBack(PooledBatch batch, SchedulerException cause) {
         synchronized (parts.lock()) {
-            takeWoken();
-            Member member = members.get(batch.batch.token());
-            if (member == null
-                    || (member.tasks.areDealt() && crew.live().stream().anyMatch(each -> !each.job.isDropped()))) {
+            PooledTasks tasks = members.tasksOf(batch).orElse(null);
+            if (tasks == null || (tasks.areDealt() && crew.live().stream().anyMatch(each -> !each.job.isDropped()))) {
                 return false;
             }
-            member.tasks.dropAll(cause);
-            complaint.attempt(this::update);
+            tasks.dropAll(cause);
+            complaint.attempt(members::update);
         }
         parts.marks().writeDown();
         return true;
@@ -170,14 +145,11 @@ final class WorkerPool implements PooledBatch.Employer {
         synchronized (parts.lock()) {
             lines.forEach(board.queue::add);
             try {
-                update();
+                members.update();
             } catch (SchedulerException e) {
                 failure = e;
             }
-            if (failure != null
-                    && members.values().stream()
-                            .flatMap(member -> member.tasks.tasks().stream())
-                            .allMatch(task -> task.isCancelled() || task.hasEnded())) {
+            if (failure != null && members.areAllCancelled()) {
                 crew.live().forEach(each -> unneeded.add(each.job));
             }
         }
@@ -206,7 +178,7 @@ final class WorkerPool implements PooledBatch.Employer {
                     Duration.between(lastEvent, now).dividedBy(200),
                     Duration.between(begin, now).multipliedBy(lastEvent.isAfter(before) ? 2 : 4)));
             synchronized (parts.lock()) {
-                if (members.isEmpty() && crew.live().isEmpty() && woken.isEmpty()) {
+                if (members.isEmpty() && crew.live().isEmpty() && !members.isWoken()) {
                     whenIdle.accept(this);
                 } else {
                     alarm.ringWithin(isThrough || turn.isTaken() ? Comparators.min(pause, LONGEST_TICK) : LONGEST_TICK);
@@ -279,9 +251,7 @@ final class WorkerPool implements PooledBatch.Employer {
                 each.isFound = isFound;
             });
             crew.add(workers, parts.now());
-            members.values()
-                    .forEach(member ->
-                            workers.stream().filter(each -> each.isLegacy).forEach(each -> watch(member, each.name)));
+            workers.stream().filter(each -> each.isLegacy).forEach(members::watchLogsOf);
         }
     }
 
@@ -289,10 +259,10 @@ final class WorkerPool implements PooledBatch.Employer {
     private void hire(int count, List<TrackedJob> queued) {
         BatchHeader employer;
         synchronized (parts.lock()) {
-            if (members.isEmpty()) {
-                return;
-            }
-            employer = members.values().iterator().next().host.batch.header();
+            employer = members.anyBatch().orElse(null);
+        }
+        if (employer == null) {
+            return;
         }
         try {
             employ(parts.hiring().store(employer, crew.rounds(), count), false, queued);
@@ -301,7 +271,7 @@ final class WorkerPool implements PooledBatch.Employer {
                 if (!crew.live().isEmpty()) {
                     throw e;
                 }
-                giveUp(
+                members.giveUp(
                         Verdict.End.of(Outcome.FAILED, "no worker could be submitted: " + e.getMessage()),
                         false,
                         Instant.MAX);
@@ -309,30 +279,15 @@ final class WorkerPool implements PooledBatch.Employer {
         }
     }
 
-    /** Ends the tasks that wait for a worker, in the batches that were stored by a time. */
-    private void giveUp(Verdict.End end, boolean isDropped, Instant time) {
-        members.values().stream()
-                .filter(member -> !member.host
-                        .batch
-                        .header()
-                        .time()
-                        .truncatedTo(ChronoUnit.MILLIS)
-                        .isAfter(time))
-                .forEach(member -> member.tasks.giveUp(end, isDropped));
-        withNews.addAll(members.values());
-        crew.startAfresh();
-        update();
-    }
-
     /** Returns how many workers to add. */
     private int updateAndStaff() {
         synchronized (parts.lock()) {
-            update();
+            members.update();
             double load = board.load();
             Optional<Worker> last = load > 0 ? crew.lastHope() : Optional.empty();
             if (last.isPresent()) {
                 JobResult result = last.get().job.result().orElseThrow();
-                giveUp(
+                members.giveUp(
                         Verdict.End.of(
                                 result.succeeded() ? Outcome.FAILED : result.outcome(),
                                 "no worker started it: " + result),
@@ -346,15 +301,19 @@ final class WorkerPool implements PooledBatch.Employer {
                     && (board.settings.isFarm() || parts.lifetime().isClosing());
             int shortage =
                     crew.shortage(load, parts.now(), isOver || parts.lifetime().isClosing());
+            // Another driver may know of tasks that are ready, so its workers are left alone while any task is left.
             retire(
                     isOver
                             ? List.copyOf(crew.live())
                             : Lists.reverse(List.copyOf(crew.live())).stream()
-                                    .filter(each -> !each.hasStarted && !each.isRetired)
+                                    .filter(each ->
+                                            !each.hasStarted && !each.isRetired && (!each.isFound || members.isEmpty()))
                                     .limit(Math.max(0, -shortage))
                                     .toList());
-            showWaiting();
-            return parts.lifetime().hasStoppedSubmitting() || isHiringOver ? 0 : shortage;
+            members.showWaiting();
+            return parts.lifetime().hasStoppedSubmitting() || (parts.lifetime().isClosing() && crew.hasLostLastRound())
+                    ? 0
+                    : shortage;
         }
     }
 
@@ -366,7 +325,7 @@ final class WorkerPool implements PooledBatch.Employer {
         }
         due.forEach(each -> board.queue.add("retire " + each.name));
         board.queue.flush();
-        readTrails(due);
+        members.readTrails(due);
         due.forEach(each -> each.isRetired = true);
         parts.controls()
                 .cancelLater(due.stream()
@@ -375,178 +334,5 @@ final class WorkerPool implements PooledBatch.Employer {
                                 : !each.hasStarted)
                         .map(each -> each.job)
                         .toList());
-    }
-
-    /** Under the lock of the workers: reads what is new, and makes rounds until no task has news. */
-    private void update() {
-        if (!isPrepared) {
-            parts.spool().make(List.of(board.directory));
-            parts.spool().files.append(board.queue.file, "");
-            isPrepared = true;
-        }
-        takeWoken();
-        // Whatever a worker wrote is there once its end is known, so its files are read after that.
-        List<Worker> ended =
-                crew.live().stream().filter(each -> each.job.hasEnded()).toList();
-        readTrails(crew.live().stream()
-                .filter(each -> !each.isLegacy
-                        && (each.hasStarted
-                                || !TrackedJob.isWaiting(each.job.status().state())))
-                .toList());
-        readLogs(ended);
-        board.hearOfRetirements(ended.stream()
-                .filter(each ->
-                        !each.isRetired && !each.job.result().orElseThrow().succeeded())
-                .toList());
-        for (Worker gone : ended) {
-            // Workers that could not be submitted for a caller who has been told so, or as the driver closes, say
-            // nothing of later ones.
-            crew.bury(
-                    gone,
-                    parts.now(),
-                    gone.job.isDropped()
-                            && (gone.isForCaller || parts.lifetime().isClosing()));
-            isHiringOver |= gone.job.isDropped() && parts.lifetime().isClosing();
-            // One that is wrongly thought dead must claim no more blocks.
-            if (!gone.job.result().orElseThrow().succeeded() && gone.hasStarted) {
-                board.queue.add("gone " + gone.name);
-            }
-            members.values().stream()
-                    .filter(member -> gone.isLegacy
-                            || gone.batches.contains(member.host.batch.token())
-                            || member.host.logs.logs().stream().anyMatch(log -> log.name.equals(gone.name)))
-                    .forEach(member -> {
-                        member.tasks.workerEnded(gone);
-                        withNews.add(member);
-                    });
-        }
-        for (Deal deal : board.takeStranded(parts.now())) {
-            Member member = requireNonNull(members.get(deal.batch));
-            member.tasks.strand(deal);
-            withNews.add(member);
-        }
-        try {
-            while (!withNews.isEmpty()) {
-                Member member = withNews.iterator().next();
-                member.tasks.update(worker);
-                member.host.logs.logs().stream()
-                        .filter(log -> crew.named(log.name)
-                                .filter(each -> each.isBuried)
-                                .isEmpty())
-                        .forEach(log -> watch(member, log.name));
-                if (!member.tasks.hasNews()) {
-                    withNews.remove(member);
-                }
-                takeWoken();
-                if (member.tasks.isEmpty()) {
-                    members.remove(member.host.batch.token());
-                    member.host.logs.logs().forEach(watched::remove);
-                }
-                lastEvent = parts.now();
-            }
-        } finally {
-            board.queue.flush();
-        }
-        if (board.hasGatedDeals()
-                && !parts.now().isBefore(nextBeat)
-                && !crew.live().isEmpty()
-                && !parts.lifetime().hasStoppedSubmitting()) {
-            nextBeat = parts.now().plus(BEAT);
-            parts.spool().files.write(board.directory + "/beat", parts.now() + "\n");
-        }
-    }
-
-    private void takeWoken() {
-        for (PooledBatch host = woken.poll(); host != null; host = woken.poll()) {
-            Member member = members.get(host.batch.token());
-            if (member == null) {
-                member = new Member(host, new PooledTasks(parts, host.batch, board, host.logs, host.ends));
-                members.put(host.batch.token(), member);
-                for (Worker each : crew.live()) {
-                    if (each.isLegacy || each.batches.contains(host.batch.token())) {
-                        watch(member, each.name);
-                    }
-                }
-            }
-            synchronized (parts.table()) {
-                host.takeChanged().forEach(member.tasks::lookAt);
-            }
-            withNews.add(member);
-        }
-    }
-
-    private void watch(Member member, String workerName) {
-        WorkerLog log = member.host.logs.log(workerName);
-        log.isGrowing = true;
-        watched.put(log, member);
-    }
-
-    private void readTrails(List<Worker> workers) {
-        Iterator<Long> sizes = parts.spool()
-                .files
-                .sizes(Lists.transform(workers, each -> each.trail.file))
-                .iterator();
-        for (Worker each : workers) {
-            if (each.trail.isShorterThan(sizes.next())) {
-                lastEvent = parts.now();
-                each.trail.read(words -> takeTrail(each, words));
-            }
-        }
-    }
-
-    private void takeTrail(Worker each, List<String> words) {
-        if (words.get(0).equals("h")) {
-            crew.started(each, Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)));
-            return;
-        }
-        each.batches.add(words.get(1));
-        Member member = members.get(words.get(1));
-        if (member != null) {
-            watch(member, each.name);
-        }
-        if (words.get(3).equals("last")) {
-            board.exhausted(words.get(2), parts.now());
-        }
-    }
-
-    /** Reads the logs that have grown, and for the last time those of the workers that have ended. */
-    private void readLogs(List<Worker> ended) {
-        Set<String> last = ended.stream().map(each -> each.name).collect(Collectors.toSet());
-        List<WorkerLog> logs = List.copyOf(watched.keySet());
-        Iterator<Long> sizes = parts.spool()
-                .files
-                .sizes(Lists.transform(logs, log -> log.file))
-                .iterator();
-        for (WorkerLog log : logs) {
-            Member member = requireNonNull(watched.get(log));
-            log.isGrowing = !last.contains(log.name);
-            if (log.isShorterThan(sizes.next())) {
-                member.host.logs.read(log);
-            }
-            if (member.tasks.hasNews()) {
-                withNews.add(member);
-            }
-        }
-        watched.keySet().removeIf(log -> !log.isGrowing);
-    }
-
-    /** While no worker runs, the tasks wait for the reason that the workers do. */
-    private void showWaiting() {
-        JobStatus status = crew.live().stream()
-                .map(each -> each.job.status())
-                .min(Comparator.comparing((JobStatus it) -> it.state() != JobState.RUNNING)
-                        .thenComparing(JobStatus::stuck))
-                .filter(it -> TrackedJob.isWaiting(it.state()))
-                .map(it -> new JobStatus(JobState.PENDING, it.nativeState(), it.reason(), Optional.empty(), it.stuck()))
-                .orElse(JobStatus.of(JobState.PENDING));
-        if (!status.equals(board.waiting)) {
-            board.waiting = status;
-            synchronized (parts.table()) {
-                members.values().stream()
-                        .flatMap(member -> member.tasks.tasks().stream())
-                        .filter(task -> task.status().state() == JobState.PENDING && !task.mustWait())
-                        .forEach(task -> parts.table().show(task, status));
-            }
-        }
     }
 }

@@ -24,7 +24,7 @@ public final class Batch implements Journal.Subject {
     private final BatchHeader header;
     private final JobId firstId;
     private final boolean isOwn;
-    private final boolean isSimulated;
+    private final boolean runsScriptsAsWritten;
     private final List<Tracked> jobs;
 
     /** The jobs, arrays and tasks by their index. */
@@ -54,7 +54,8 @@ public final class Batch implements Journal.Subject {
         header = file.header();
         firstId = JobId.parse(header.token() + "-0");
         this.isOwn = isOwn;
-        this.isSimulated = isSimulated;
+        BatchHeader.Workers workers = header.workers();
+        runsScriptsAsWritten = !isSimulated && (workers == null || !workers.isFarm());
         joined = isOwn;
         jobs = new ArrayList<>(file.specs().size());
         for (JobSpec spec : file.specs()) {
@@ -68,7 +69,7 @@ public final class Batch implements Journal.Subject {
                 byIndex.addAll(job.tasks());
             }
         }
-        host = header.workers() == null ? null : hosts.apply(this);
+        host = workers == null ? null : hosts.apply(this);
     }
 
     public BatchHeader header() {
@@ -90,8 +91,7 @@ public final class Batch implements Journal.Subject {
     }
 
     boolean runsScriptsAsWritten() {
-        BatchHeader.Workers workers = header.workers();
-        return !isSimulated && (workers == null || !workers.isFarm());
+        return runsScriptsAsWritten;
     }
 
     /** Returns what runs its tasks, if workers do. */

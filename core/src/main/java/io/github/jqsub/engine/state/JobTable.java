@@ -300,6 +300,9 @@ public final class JobTable {
             if (certain) {
                 job.copyRefused(offered);
             }
+            if (job.isWithdrawing() && job.nativeJob() == null) {
+                withdrawn(job);
+            }
             if (job.phase() == Phase.SUBMITTING) {
                 job.notAccepted();
                 if (job.isCancelled()) {
@@ -615,6 +618,8 @@ public final class JobTable {
         if (child.phase() == Phase.ACCEPTED && !child.isCancelled()) {
             child.withdrawing();
             tell(Action.CANCEL, child);
+        } else if (child.phase() == Phase.SUBMITTING) {
+            child.withdrawing(); // The scheduler is told once its answer has come.
         }
         Verdict.End end = child.isCancelled()
                 ? Verdict.End.of(Outcome.CANCELLED)

@@ -435,9 +435,9 @@ public final class TrackedJob extends Tracked {
         gated = true;
     }
 
-    /** It is about to end with a parent while the scheduler still has it. */
+    /** It is about to end with a parent while the scheduler has it, or may be getting it. */
     void withdrawing() {
-        require(Phase.ACCEPTED);
+        require(Phase.SUBMITTING, Phase.ACCEPTED);
         withdrawing = true;
     }
 

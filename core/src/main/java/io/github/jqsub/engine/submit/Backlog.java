@@ -217,12 +217,14 @@ public final class Backlog {
 
     /** Returns the submissions without an answer that may hold the first jobs of a pack, and have not been looked for. */
     static List<NativeJob> unsearched(Pack pack, int window) {
-        return pack.head(window).stream()
-                .filter(pack::isOpen)
-                .flatMap(job -> job.copies().stream())
-                .distinct()
-                .filter(copy -> copy.id().isEmpty() && !pack.ticket.searched.contains(copy))
-                .toList();
+        Set<NativeJob> copies = new LinkedHashSet<>();
+        for (TrackedJob job : pack.head(window)) {
+            if (!job.copies().isEmpty() && pack.isOpen(job)) {
+                copies.addAll(job.copies());
+            }
+        }
+        copies.removeIf(copy -> !copy.id().isEmpty() || pack.ticket.searched.contains(copy));
+        return List.copyOf(copies);
     }
 
     /** Returns whether closing would wait for ever for a pack, since the cap is taken by jobs that cannot leave by themselves. */

@@ -2,6 +2,8 @@ package io.github.jqsub.engine.submit;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.TrackedJob;
@@ -61,7 +63,7 @@ final class Pack {
 
     /** Returns at most this many of the first jobs. */
     List<TrackedJob> head(int count) {
-        return jobs.stream().limit(count).toList();
+        return ImmutableList.copyOf(count < jobs.size() ? Iterables.limit(jobs, count) : jobs);
     }
 
     /** Removes and returns at most {@code count} jobs that can go in one submission with the first, out of the next {@code window}. */

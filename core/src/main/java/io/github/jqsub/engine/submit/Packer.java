@@ -32,7 +32,13 @@ final class Packer {
         Map<Parents, Integer> depths = new HashMap<>();
         Map<TrackedJob, Integer> levels = new HashMap<>();
         Map<TrackedArray, Integer> throttled = new HashMap<>();
+        TrackedJob previous = null;
+        List<TrackedJob> pack = new ArrayList<>();
         for (TrackedJob job : jobs) {
+            if (previous != null && isLike(previous, job, settings)) {
+                pack.add(job);
+                continue;
+            }
             Parents parents = job.parents();
             int level = parents == null
                     ? 0
@@ -56,27 +62,49 @@ final class Packer {
                     || (placed.request().resources().isMpi()
                             && settings.adapter().traits().has(Traits.Quirk.MPI_NEEDS_ITS_TASK))
                     || (job.isHeldByUser() && settings.adapter().traits().has(Traits.Quirk.HOLDS_ONLY_WHOLE_JOBS));
-            packs.computeIfAbsent(
-                            Arrays.asList(
-                                    job.batch(),
-                                    settings.adapter().traits().sharedParts(placed.directives()),
-                                    job.spec().inheritsEnvironment(),
-                                    settings.packing() == Settings.Packing.BY_NAME
-                                            ? job.spec().name()
-                                            : null,
-                                    job.attempt(),
-                                    job.isHeldByUser(),
-                                    job.isGated(),
-                                    job.copies(),
-                                    parents,
-                                    alone ? job.specIndex() : -1,
-                                    waitsForWholeJobs ? job.awaitedBy() : null),
-                            key -> new ArrayList<>())
-                    .add(job);
+            pack = packs.computeIfAbsent(
+                    Arrays.asList(
+                            job.batch(),
+                            settings.adapter().traits().sharedParts(placed.directives()),
+                            job.spec().inheritsEnvironment(),
+                            settings.packing() == Settings.Packing.BY_NAME
+                                    ? job.spec().name()
+                                    : null,
+                            job.attempt(),
+                            job.isHeldByUser(),
+                            job.isGated(),
+                            job.copies(),
+                            parents,
+                            alone ? job.specIndex() : -1,
+                            waitsForWholeJobs ? job.awaitedBy() : null),
+                    key -> new ArrayList<>());
+            pack.add(job);
+            previous = alone && job.array() == null ? null : job;
         }
-        packs.values().forEach(pack -> pack.sort(comparingInt(job -> job.index())));
+        packs.values().forEach(each -> each.sort(comparingInt(TrackedJob::index)));
         return packs.values().stream()
-                .sorted(comparingInt(pack -> levels.getOrDefault(pack.get(0), 0)))
+                .sorted(comparingInt(each -> levels.getOrDefault(each.get(0), 0)))
                 .collect(toCollection(ArrayDeque::new));
+    }
+
+    /** Most jobs are in no graph and ask for just what the one before did. This tells so without making a key, which a new JVM is slow at. */
+    @SuppressWarnings("ReferenceEquality") // Specs that ask for the same share one placement.
+    private static boolean isLike(TrackedJob one, TrackedJob other, Settings settings) {
+        return isPlain(one)
+                && isPlain(other)
+                && one.placed() == other.placed()
+                && one.batch() == other.batch()
+                && one.array() == other.array()
+                && one.isHeldByUser() == other.isHeldByUser()
+                && settings.packing() != Settings.Packing.BY_NAME
+                && !Throttle.limits(other);
+    }
+
+    private static boolean isPlain(TrackedJob job) {
+        return job.parents() == null
+                && job.awaitedBy().isEmpty()
+                && job.copies().isEmpty()
+                && !job.isReturning()
+                && !job.isGated();
     }
 }
