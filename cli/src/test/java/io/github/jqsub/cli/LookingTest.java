@@ -2,9 +2,11 @@ package io.github.jqsub.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.spi.script.Run;
 import java.io.IOException;
@@ -64,6 +66,32 @@ class LookingTest extends InSpool {
         assertThat(svg).content().contains("<svg", "greeting");
 
         assertThat(spool()).isEqualTo(before);
+    }
+
+    @Test
+    void showsAPoolAsItsTasks() throws IOException {
+        JobSpec parent = JobSpec.shell("cat input").withKey("parent");
+        try (Scheduler pool = Schedulers.localBuilder(4)
+                .withDirectory(directory)
+                .withPool(ResourceRequest.serial(), 1)
+                .connect()) {
+            pool.submitAll(List.of(
+                            JobSpec.shell("echo done").withKey("good"),
+                            parent,
+                            JobSpec.shell("true").withKey("child").afterSuccessOf(parent),
+                            JobSpec.shell("true").withKey("wide").withResources(ResourceRequest.threads(2))))
+                    .onEnd()
+                    .join();
+        }
+        forgetEnds();
+        Map<Path, String> before = spool();
+        assertThat(jqsub("status").succeeded()).endsWith("4 jobs: 1 DEPENDENCY_FAILED, 1 FAILED, 2 SUCCEEDED\n");
+        assertThat(jqsub("log", "good").succeeded()).isEqualTo("done\n");
+        assertThat(spool()).isEqualTo(before);
+
+        file("input", "");
+        jqsub("retry", "--failed", "--wait").succeeded();
+        assertThat(jqsub("status").succeeded()).endsWith("4 jobs: 4 SUCCEEDED\n");
     }
 
     @Test

@@ -147,7 +147,7 @@ public interface Scheduler extends AutoCloseable {
     int clearEnded(Duration age);
 
     /**
-     * As {@link #clearEnded}, for these jobs only, and their workers. The jobs of one call stay unless all of them are given.
+     * As {@link #clearEnded}, for these jobs only, and for workers whose tasks are gone. The jobs of one call stay unless all of them are given.
      *
      * @return how many jobs were removed
      */

@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Lists;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobExecutor;
 import io.github.jqsub.api.JobFilter;
@@ -160,13 +159,10 @@ public final class Engine implements Scheduler {
     @Override
     public int clear(List<JobId> ids) {
         Set<JobId> chosen = Set.copyOf(ids);
-        Set<String> tokens = Set.copyOf(Lists.transform(ids, JobId::token));
         return clear(
                 Duration.ZERO,
                 job -> chosen.contains(job.id())
-                        || WorkerKeys.employer(job.spec())
-                                .filter(tokens::contains)
-                                .isPresent());
+                        || WorkerKeys.employer(job.spec()).isPresent());
     }
 
     private int clear(Duration age, Predicate<Tracked> chosen) {

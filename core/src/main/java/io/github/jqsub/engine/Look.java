@@ -17,12 +17,15 @@ import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Parents;
+import io.github.jqsub.engine.state.Phase;
+import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -64,7 +67,6 @@ final class Look {
     /** Judges the jobs that their own records have not ended, and returns the ids of those that the files leave open. */
     Set<JobId> judge(boolean asksScheduler) {
         List<Tracked> open = batches.stream()
-                .filter(batch -> batch.host() == null)
                 .flatMap(batch -> batch.jobs().stream())
                 .filter(job -> !job.hasEnded())
                 .toList();
@@ -91,6 +93,12 @@ final class Look {
             }
         }
         parts.reader.examine(recorded);
+        // Now that they are followed, the tasks in workers can also end an attempt that calls for another.
+        open.stream()
+                .map(job -> job.batch().host())
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(TaskHost::readUnfollowed);
         Set<JobId> left =
                 open.stream().filter(job -> !job.hasEnded()).map(Tracked::id).collect(toImmutableSet());
         if (asksScheduler) {
@@ -121,7 +129,7 @@ final class Look {
         for (Batch batch : batches) {
             for (TrackedJob job : batch.hasEnded() ? List.<TrackedJob>of() : Tracked.tasksOf(batch.jobs())) {
                 if (job.status().state() == JobState.PENDING) {
-                    reason(job, workers.get(batch.token()))
+                    reason(job, workers.get(batch.header().pool().orElse("")))
                             .ifPresent(reason -> table.show(
                                     job,
                                     new JobStatus(
@@ -138,15 +146,17 @@ final class Look {
     private static Optional<String> reason(TrackedJob job, Set<JobState> workers) {
         if (job.isCancelled()) {
             return Optional.of("it has been cancelled");
-        } else if (job.batch().host() != null) {
+        } else if (job.mustWait()) {
+            return Optional.of("waiting for its parents");
+        } else if (job.phase() == Phase.QUEUED && !job.earlier().isEmpty()) {
+            return Optional.of("waiting for a driver to try it again");
+        } else if (job.isPooled()) {
             return Optional.of(
                     workers.contains(JobState.RUNNING)
-                            ? "its workers are running"
+                            ? "its workers are running, and may have started it"
                             : Set.of(JobState.ENDED).containsAll(workers)
                                     ? "waiting for a driver, since it has no workers"
                                     : "waiting for its workers to start");
-        } else if (job.mustWait()) {
-            return Optional.of("waiting for its parents");
         } else if (job.isUnsent()) {
             return Optional.of("waiting for a driver to " + (job.earlier().isEmpty() ? "submit it" : "try it again"));
         }
