@@ -370,7 +370,7 @@ echo has $SLURM_MEM_PER_NODE
                     -J fit.1 | --job-name=7up
                     --ntasks=3 | -N2 --ntasks-per-node=2 | -c 2 | --nodes=2-3 | --nodes=1-3:2 | -n2 -c2 | --mincpus=2 | --ntasks-per-node=3
                     --mem=1G | --mem-per-cpu=100
-                    -t 5 | --time=0-0:30 | --time-min=2 --time=5
+                    -t 5 | --time=0-0:30 | --time-min=5 --time=5
                     -o %x.%4j.%n.%t.%s | -o history.log | --output=logs/%u-%A-%a | -o 'a b.log'
                     -e %x.err | -e none | -e history.log
                     --open-mode=append | --open-mode=truncate
