@@ -226,11 +226,15 @@ final class Clearing {
         writes.flush();
     }
 
-    /** Removes the class paths once no batch is left, and the inboxes of killed drivers that no batch knows of. */
+    /** Removes the class paths and the names of pools once no batch is left, and the inboxes of killed drivers that no batch knows of. */
     private void removeShared() {
         List<String> left = spool.tokensIn(spool.batches());
         if (left.isEmpty()) {
             javaFiles.removeUnlessNeeded();
+            spool.files.delete(spool.files.list(spool.lastPools()).stream()
+                    .filter(name -> name.matches("[0-9a-f]{32}"))
+                    .map(name -> spool.lastPools() + "/" + name)
+                    .toList());
         }
         Set<String> drivers = new HashSet<>(spool.tokensIn(spool.inboxes()));
         drivers.remove(spool.driver);

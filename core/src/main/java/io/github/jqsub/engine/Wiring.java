@@ -23,6 +23,7 @@ import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
+import io.github.jqsub.engine.state.SubmitEvents;
 import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedArray;
@@ -129,10 +130,17 @@ final class Wiring implements Effects {
 
         Backlog backlog = new Backlog(settings, lifetime, table);
         Failures failures = new Failures(settings, lifetime, table, backlog);
+        SubmitEvents events = new SubmitEvents(table, timeline, this);
         SubmitCommand command = new SubmitCommand(
-                settings, spool, journal, table, new Wrapper(settings, spool, javaFiles, environments), environment);
-        Sender sender =
-                new Sender(settings, lifetime, spool, journal, table, backlog, failures, command, reader, poller);
+                settings,
+                spool,
+                journal,
+                table,
+                events,
+                new Wrapper(settings, spool, javaFiles, environments),
+                environment);
+        Sender sender = new Sender(
+                settings, lifetime, spool, journal, table, events, backlog, failures, command, reader, poller);
         queue = new SubmitQueue(settings, lifetime, journal, table, sites, backlog, failures, sender, services::handle);
         Attacher attacher = new Attacher(
                 settings,
@@ -165,7 +173,7 @@ final class Wiring implements Effects {
                         endings,
                         controls,
                         new Dealer(settings, spool, javaFiles),
-                        new Hiring(settings, spool, keys, store, sites, intake, attacher, queue)),
+                        new Hiring(settings, spool, keys, store, reader, sites, intake, attacher, queue)),
                 sites,
                 environments::ownName);
         WaitingCalls waiting = new WaitingCalls(

@@ -57,21 +57,28 @@ jq_signal_task() {
     done
 }
 
-# Ends the tasks that use more memory than they stated. The arguments are "group:slot:serial.task:MiB". Resident sizes count
+# Ends the tasks that use more memory than they stated, in their process group and in whatever those processes have started.
+# The arguments are "group:slot:serial.task:MiB". Resident sizes count
 # shared pages once for each process, so a task that seems too large is measured again where the kernel can share them out.
 jq_limit_memory() {
     local jq_slot jq_meant
     while read -r jq_slot jq_meant; do
         ! jq_look_at $jq_slot || [[ $jq_serial.$jq_task != "$jq_meant" ]] || jq_stop $jq_slot m KILL
-    done < <(ps -A -o pgid= -o pid= -o rss= | awk -v tasks="$*" '
+    done < <(ps -A -o pgid= -o pid= -o rss= -o ppid= | awk -v tasks="$*" '
         function shared_out(pid, resident,    file, line, word) {
             file = "/proc/" pid "/smaps_rollup"
             while ((getline line <file) > 0) if (split(line, word, " ") && word[1] == "Pss:") resident = word[2]
             close(file)
             return resident
         }
-        $1 != $2 { used[$1] += $3; members[$1] = members[$1] " " $2; rss[$2] = $3 }
+        { group[$2] = $1; rss[$2] = $3; parent[$2] = $4 }
         END {
+            for (i = split(tasks, each, " "); i > 0; i--) { split(each[i], task, ":"); spawners[task[1]] }
+            for (pid in rss) {
+                if (pid in spawners) continue
+                for (above = pid; above in parent && above > 1 && !(group[above] in spawners);) above = parent[above]
+                if (above in group) { used[group[above]] += rss[pid]; members[group[above]] = members[group[above]] " " pid }
+            }
             for (i = split(tasks, each, " "); i > 0; i--) {
                 split(each[i], task, ":")
                 if (used[task[1]] <= task[4] * 1024) continue

@@ -31,6 +31,7 @@ unset JQSUB_INDEX JQSUB_EXCLUSIVE JQSUB_MEMORY_MIB JQSUB_WALL_SECONDS JQSUB_POOL
 # Each write to a shared file begins a line, since a full disk may have torn the one before.
 jq_break=$'\n'
 jq_tmp=${TMPDIR:-/tmp}
+[[ -d $jq_tmp ]] || jq_tmp=/tmp
 jq_local=$(mktemp -d "${jq_tmp%/}/.jqsub.XXXXXX") || exit
 trap 'rm -rf "$jq_local"' EXIT
 

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
@@ -22,6 +24,7 @@ import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a pool submits and gives up its workers, and where it puts tasks. */
 class SimulatedPoolTest {
@@ -184,5 +187,75 @@ class SimulatedPoolTest {
         fake.cluster.control(Action.CANCEL, List.of(NativeId.of("1")));
         assertThat(array.tasks().await()).allMatch(result -> result.outcome() == Outcome.CANCELLED);
         assertThat(fake.workers()).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aProgramThatLooksAtOneTaskLeavesTheOthersTheirWorkers(boolean isSameCall) {
+        FakeScheduler fake = fake(Kind.POLLED, 2).whenWorker(FakeRun.success().afterWaiting(Duration.ofMinutes(10)));
+        JobId one = fake.submitAll(isSameCall ? List.of(WORK, WORK.asArray(1, 10)) : List.of(WORK))
+                .jobs()
+                .get(0)
+                .id();
+        if (!isSameCall) {
+            fake.submit(WORK.asArray(1, 10));
+        }
+        fake.close();
+        try (FakeScheduler second = fake.reconnect()) {
+            Job job = second.attach(one);
+            job.cancel();
+            job.await();
+            second.advance(Duration.ofMinutes(1));
+        }
+        fake.advance(Duration.ofHours(1));
+        assertThat(fake.tasks()).filteredOn(task -> task.outcome().isPresent()).hasSize(10);
+    }
+
+    @Test
+    void aTaskThatNoWorkerHasTimeForGetsANewOneBelowTheMaximum() {
+        FakeScheduler fake =
+                fake(Kind.PUSHED, 2).whenNamed("long", FakeRun.success().taking(Duration.ofMinutes(55)));
+        Job first = fake.submit(WORK.withName("long"));
+        fake.advance(Duration.ofMinutes(20));
+        assertThat(fake.submit(WORK.withResources(ResourceRequest.serial().withWallTime(Duration.ofMinutes(50))))
+                        .await()
+                        .succeeded())
+                .isTrue();
+        assertThat(first.state()).isEqualTo(JobState.RUNNING);
+    }
+
+    @Test
+    void aHeldTaskThatAnotherProgramCancelsEnds() {
+        FakeScheduler fake = fake(Kind.POLLED, 1);
+        Job held = fake.submit(WORK.withHold());
+        fake.reconnect().attach(held.id()).cancel();
+        assertThat(held.await(Duration.ofMinutes(1))).map(JobResult::outcome).contains(Outcome.CANCELLED);
+    }
+
+    @Test
+    void aCallReturnsOnceOneWorkerIsInAndIdleWorkersMakeRoomUnderTheCap() {
+        FakeScheduler fake = FakeScheduler.builder()
+                .withEngine(engine -> engine.withPool(WORKER, 4).withMaxQueued(2))
+                .build()
+                .when(spec -> true, MINUTE);
+        Instant start = fake.now();
+        Job array = fake.submit(WORK.asArray(1, 16));
+        assertThat(fake.now()).isEqualTo(start);
+        array.await();
+        Instant idle = fake.now();
+        fake.submit(WORK.withResources(ResourceRequest.mpi(2)));
+        assertThat(Duration.between(idle, fake.now())).isLessThan(Duration.ofSeconds(10));
+    }
+
+    @Test
+    void aRestartedProgramKeepsToTheMaximumWhicheverKeyComesFirst() {
+        FakeScheduler fake =
+                fake(Kind.POLLED, 1).when(spec -> true, FakeRun.success().taking(Duration.ofMinutes(30)));
+        fake.submit(WORK.withKey("old"));
+        fake.close();
+        FakeScheduler again = fake.reconnect();
+        JobGroup jobs = again.groupOf(List.of(again.submit(WORK.withKey("new")), again.submit(WORK.withKey("old"))));
+        assertThat(jobs.await()).allMatch(JobResult::succeeded);
+        assertThat(fake.workers()).hasSize(1);
     }
 }

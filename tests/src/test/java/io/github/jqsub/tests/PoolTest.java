@@ -18,6 +18,7 @@ import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -162,6 +163,31 @@ class PoolTest {
             assertThat(greedy.stdout()).isEqualTo("1 20\n2 400\n");
             touch("go");
             assertThat(neighbour.await().succeeded()).isTrue();
+        }
+
+        @Test
+        void memoryCountsInOtherProcessGroupsToo() {
+            Job job = scheduler.submit(JobSpec.command(
+                            "timeout",
+                            "100",
+                            "bash",
+                            "-c",
+                            "x=$(head -c 30000000 /dev/zero | tr '\\0' x); sleep 20; true")
+                    .withResources(ResourceRequest.serial().withMemory(Memory.mib(20))));
+            assertThat(job.await().outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
+        }
+
+        @Test
+        void aFolderThatCannotBeMadeFailsOnlyItsTask() throws IOException {
+            touch("file");
+            JobSpec work = JobSpec.command("true");
+            assertThat(scheduler
+                            .submitAll(List.of(work.withStdout(Path.of("file/logs/out")), work))
+                            .await(Duration.ofSeconds(100))
+                            .orElseThrow())
+                    .satisfiesExactly(
+                            bad -> assertThat(bad.explanation()).contains("file/logs"),
+                            good -> assertThat(good.succeeded()).isTrue());
         }
 
         @Test

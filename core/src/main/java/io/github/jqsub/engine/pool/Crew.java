@@ -97,9 +97,22 @@ final class Crew {
     }
 
     /** Notes what a worker that has started says it has. */
-    void started(Worker worker, int cpus, long mib) {
+    void started(Worker worker, int cpus, long mib, Instant time) {
+        worker.startTime = time;
         worker.hasStarted = true;
         size = new BatchHeader.Size(Math.max(1, cpus), mib, size.gpus(), size.seconds());
+    }
+
+    /** Returns the most time that any running worker has left; 0 if none runs. */
+    long mostSecondsLeft(Instant now) {
+        return live.stream()
+                .filter(worker -> worker.hasStarted && !worker.isRetired)
+                .mapToLong(worker -> size.seconds() == 0
+                        ? Long.MAX_VALUE
+                        : size.seconds()
+                                - Duration.between(worker.startTime, now).toSeconds())
+                .max()
+                .orElse(0);
     }
 
     /** Notes that a task has started. */
@@ -154,16 +167,24 @@ final class Crew {
         hasProgressed = true;
     }
 
+    private int filledBy(double load) {
+        return (int) Math.min(settings.most(), Math.ceil(load - 1e-9));
+    }
+
     /**
      * Returns how many workers to submit now, or as a negative number how many to do without.
      *
      * @param load how many workers the running and the ready tasks would fill
+     * @param longLoad how many the tasks would fill for which no running worker has time
      * @param isLastChance whether the driver is leaving
      */
-    int shortage(double load, Instant now, boolean isLastChance) {
+    int shortage(double load, double longLoad, Instant now, boolean isLastChance) {
         int serving = (int) live.stream().filter(worker -> !worker.isRetired).count();
-        int lacking = Math.min(
-                (int) Math.min(settings.most(), Math.ceil(load - 1e-9)) - serving, settings.most() - live.size());
+        int fresh = (int) live.stream()
+                .filter(worker -> !worker.isRetired && !worker.hasStarted)
+                .count();
+        int lacking =
+                Math.min(Math.max(filledBy(load) - serving, filledBy(longLoad) - fresh), settings.most() - live.size());
         boolean hasLegacy = live.stream().anyMatch(worker -> worker.isLegacy);
         if (Integer.signum(lacking) != trend) {
             since = now;

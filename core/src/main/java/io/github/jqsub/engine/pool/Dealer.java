@@ -2,10 +2,13 @@ package io.github.jqsub.engine.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.JavaFiles;
 import io.github.jqsub.engine.launch.JobCommands;
@@ -23,11 +26,11 @@ import io.github.jqsub.spi.inprocess.Simulation;
 import io.github.jqsub.transport.Shell;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Writes the files of a deal. */
@@ -79,8 +82,36 @@ public final class Dealer {
                         + (parent.spec().retry().isPresent() ? "retries" : "once") + "\n";
     }
 
+    /** Makes the folders of the files that tasks name, and returns why for each task whose folder cannot be made. */
+    Map<TrackedJob, String> makeFolders(List<TrackedJob> tasks) {
+        List<String> folders = tasks.stream()
+                .flatMap(task -> task.files().outputFolders().stream())
+                .distinct()
+                .toList();
+        if (folders.isEmpty() || failureToMake(folders).isEmpty()) {
+            return Map.of();
+        }
+        Map<String, Optional<String>> byFolder = Maps.toMap(folders, folder -> failureToMake(List.of(folder)));
+        Map<TrackedJob, String> failures = new LinkedHashMap<>();
+        tasks.forEach(task -> task.files()
+                .outputFolders()
+                .forEach(folder -> requireNonNull(byFolder.get(folder)).ifPresent(why -> failures.put(task, why))));
+        return failures;
+    }
+
+    private Optional<String> failureToMake(List<String> folders) {
+        try {
+            spool.files.makeDirectories(folders, false);
+            return Optional.empty();
+        } catch (SchedulerUnavailableException e) {
+            throw e;
+        } catch (SchedulerException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
     /**
-     * Adds the blocks of a deal to the texts, and makes the folders that its tasks write to.
+     * Adds the blocks of a deal to the texts.
      *
      * @param worker what the site made of a worker
      */
@@ -88,17 +119,16 @@ public final class Dealer {
         Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
         boolean isIndexEnough = settings.isSimulated()
                 || requireNonNull(blocks.get(0).get(0).batch().host()).logsAnswers();
-        Set<String> folders = new LinkedHashSet<>();
+
         for (int number = 0; number < blocks.size(); number++) {
             StringBuilder text = new StringBuilder();
             for (TrackedJob task : blocks.get(number)) {
                 JobFiles names = task.files();
                 text.append(isIndexEnough ? task.index() + "\n" : line(task, names, prefix, worker, jvms, texts));
-                folders.addAll(names.outputFolders());
             }
             texts.put(prefix + ".b" + number, text.toString());
         }
-        spool.files.makeDirectories(List.copyOf(folders), false);
+
         if (settings.adapter() instanceof Simulation simulation) {
             simulation.offer(blocks.stream()
                     .flatMap(List::stream)

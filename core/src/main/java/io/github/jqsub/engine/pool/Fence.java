@@ -34,6 +34,10 @@ final class Fence {
         return lines.file;
     }
 
+    boolean isShorterThan(long size) {
+        return lines.isShorterThan(size);
+    }
+
     void cancel(TrackedJob task) {
         lines.add(Integer.toString(task.index()));
     }

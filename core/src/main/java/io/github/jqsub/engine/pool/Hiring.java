@@ -20,6 +20,7 @@ import io.github.jqsub.engine.submit.Intake;
 import io.github.jqsub.engine.submit.Order;
 import io.github.jqsub.engine.submit.SubmitQueue;
 import io.github.jqsub.engine.track.BatchStore;
+import io.github.jqsub.engine.track.RecordReader;
 import io.github.jqsub.shell.ShellText;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,7 @@ public final class Hiring {
     private final Spool spool;
     private final KeyIndex keys;
     private final BatchStore store;
+    private final RecordReader reader;
     private final Sites sites;
     private final Intake intake;
     private final Attacher attacher;
@@ -49,6 +51,7 @@ public final class Hiring {
             Spool spool,
             KeyIndex keys,
             BatchStore store,
+            RecordReader reader,
             Sites sites,
             Intake intake,
             Attacher attacher,
@@ -57,6 +60,7 @@ public final class Hiring {
         this.spool = spool;
         this.keys = keys;
         this.store = store;
+        this.reader = reader;
         this.sites = sites;
         this.intake = intake;
         this.attacher = attacher;
@@ -82,6 +86,24 @@ public final class Hiring {
                 .map(id -> store.find(id)
                         .orElseThrow(() -> new JobRejectedException(
                                 "The files of the workers " + id + " are missing from " + spool.batch(id.token()))));
+    }
+
+    /** Returns whether a pool has workers that are not known to have ended. */
+    boolean hasWorkers(String pool) {
+        try {
+            for (int round = 0; ; round++) {
+                Optional<Tracked> workers = stored(pool, round);
+                if (workers.isEmpty()) {
+                    return false;
+                }
+                reader.readUnfollowed(workers.get().batch());
+                if (!workers.get().hasEnded()) {
+                    return true;
+                }
+            }
+        } catch (JobRejectedException damaged) {
+            return false;
+        }
     }
 
     /** Stores a round of this many workers, unless another driver comes first, and returns it. They inherit the variables of the employer. */
@@ -131,14 +153,18 @@ public final class Hiring {
         }
     }
 
+    boolean isRoomShort() {
+        return queue.isRoomShort();
+    }
+
     Followed follow(Tracked round) {
         return attacher.follow(List.of(round));
     }
 
-    /** Has the scheduler given those of the followed workers that it does not have. */
+    /** Has the scheduler given those of the followed workers that it does not have. A caller who {@code waits} does so for the first of them. */
     void submit(Followed workers, boolean waits) {
         if (waits) {
-            queue.submit(workers, List.of());
+            queue.submitUntilOneIsIn(workers);
         } else {
             queue.submitLater(workers);
         }

@@ -8,11 +8,12 @@ import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.engine.spool.BatchHeader;
-import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.engine.spool.Spool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,17 +49,25 @@ final class PoolBoard {
     /** The sizes of the tasks that run or could. */
     private final Multiset<BatchHeader.Size> demand = HashMultiset.create();
 
-    /** The queue once more, as far as it has been read for the names of retired workers. */
-    private final SharedLines retirements;
+    /** The sizes of those that could. */
+    private final Multiset<BatchHeader.Size> waitingDemand = HashMultiset.create();
+
+    private final Spool spool;
+
+    /** The queue once more, as far as it has been read for the retired workers, and for the last claim of each deal that may be open. */
+    private final SharedLines others;
+
+    private final Map<String, String> lastClaims = new HashMap<>();
 
     private final Set<String> retired = new HashSet<>();
     private int gated;
 
-    PoolBoard(ClusterFiles files, String directory, BatchHeader.Workers settings) {
+    PoolBoard(Spool spool, String directory, BatchHeader.Workers settings) {
         this.directory = directory;
         this.settings = settings;
-        queue = new SharedLines(files, directory + "/queue");
-        retirements = new SharedLines(files, queue.file);
+        this.spool = spool;
+        queue = new SharedLines(spool.files, directory + "/queue");
+        others = new SharedLines(spool.files, queue.file);
         crew = new Crew(settings);
     }
 
@@ -81,16 +90,44 @@ final class PoolBoard {
         return stored.getOrDefault(batch, Map.of());
     }
 
+    private void hearOthers() {
+        others.read(words -> {
+            switch (words.get(0)) {
+                case "retire" -> retired.add(words.get(1));
+                case "deal" ->
+                    lastClaims.put(
+                            words.get(1),
+                            spool.batch(words.get(2)) + "/farm/" + words.get(1) + ".c"
+                                    + (Integer.parseInt(words.get(3)) - 1));
+                case "done" -> lastClaims.remove(words.get(1));
+                default -> {}
+            }
+        });
+    }
+
     /** Finds out which of these workers another driver has retired. */
     void hearOfRetirements(List<Worker> workers) {
         if (!workers.isEmpty()) {
-            retirements.read(words -> {
-                if (words.get(0).equals("retire")) {
-                    retired.add(words.get(1));
-                }
-            });
+            hearOthers();
             workers.forEach(worker -> worker.isRetired |= retired.contains(worker.name));
         }
+    }
+
+    /** Returns whether the queue has unclaimed blocks of tasks that this driver does not follow. */
+    boolean hasOthersWork() {
+        hearOthers();
+        List<String> unknown = lastClaims.keySet().stream()
+                .filter(name -> !deals.containsKey(name))
+                .toList();
+        Iterator<Long> claims = spool.files
+                .sizes(unknown.stream()
+                        .map(name -> requireNonNull(lastClaims.get(name)))
+                        .toList())
+                .iterator();
+        List<String> claimed =
+                unknown.stream().filter(name -> claims.next() >= 0).toList();
+        claimed.forEach(lastClaims::remove);
+        return claimed.size() < unknown.size();
     }
 
     /** Notes that a task waits in a deal. */
@@ -141,18 +178,28 @@ final class PoolBoard {
         return due;
     }
 
-    void addDemand(BatchHeader.Size task) {
+    void addDemand(BatchHeader.Size task, boolean waits) {
         demand.add(task);
+        waitingDemand.add(task, waits ? 1 : 0);
     }
 
-    void removeDemand(BatchHeader.Size task) {
+    void removeDemand(BatchHeader.Size task, boolean waits) {
         demand.remove(task);
+        waitingDemand.remove(task, waits ? 1 : 0);
     }
 
     /** Returns how many workers the running and the ready tasks would fill. */
     double load() {
         return demand.elementSet().stream()
                 .mapToDouble(task -> (double) demand.count(task) / Routing.atOnce(task, crew.size()))
+                .sum();
+    }
+
+    /** Returns how many workers the tasks would fill that wait and ask for more than this many seconds. */
+    double loadLongerThan(long seconds) {
+        return waitingDemand.elementSet().stream()
+                .filter(task -> task.seconds() > seconds)
+                .mapToDouble(task -> (double) waitingDemand.count(task) / Routing.atOnce(task, crew.size()))
                 .sum();
     }
 

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.state.Verdict;
 import java.time.Duration;
@@ -24,10 +26,14 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 
 /** The batches that have followed tasks in one pool, and the workers' files that tell of those. Callers hold the lock of the workers. */
 final class PoolMembers {
     private static final Duration BEAT = Duration.ofSeconds(1);
+
+    /** How often to look for the cancels of other drivers. */
+    private static final Duration HEARING = Duration.ofSeconds(10);
 
     private final PoolParts parts;
     private final PoolBoard board;
@@ -44,8 +50,13 @@ final class PoolMembers {
     private final Map<WorkerLog, Member> watched = new LinkedHashMap<>();
 
     private final Set<Member> withNews = new LinkedHashSet<>();
+    private final Map<Member, SchedulerException> failures = new LinkedHashMap<>();
+    private Instant nextHearing = Instant.MIN;
     private Instant nextBeat = Instant.MIN;
     private boolean isPrepared;
+
+    /** Whether this driver has stored tasks for the pool, whose workers must then not think that it is closed. */
+    private boolean isFed;
 
     private record Member(PooledBatch host, PooledTasks tasks) {}
 
@@ -64,6 +75,10 @@ final class PoolMembers {
 
     boolean isWoken() {
         return !woken.isEmpty();
+    }
+
+    boolean isFed() {
+        return isFed;
     }
 
     boolean isEmpty() {
@@ -153,10 +168,15 @@ final class PoolMembers {
             member.tasks.strand(deal);
             withNews.add(member);
         }
+        hearCancels();
+        withNews.addAll(failures.keySet());
         try {
             while (!withNews.isEmpty()) {
                 Member member = withNews.iterator().next();
-                member.tasks.update(worker);
+                if (!update(member)) {
+                    withNews.remove(member);
+                    continue;
+                }
                 member.host.logs.logs().stream()
                         .filter(log -> crew.named(log.name)
                                 .filter(each -> each.isBuried)
@@ -175,12 +195,49 @@ final class PoolMembers {
         } finally {
             board.queue.flush();
         }
-        if (board.hasGatedDeals()
+        if ((board.hasGatedDeals() || (isFed && nextBeat.equals(Instant.MIN)))
                 && !parts.now().isBefore(nextBeat)
                 && !crew.live().isEmpty()
                 && !parts.lifetime().hasStoppedSubmitting()) {
             nextBeat = parts.now().plus(BEAT);
             parts.spool().files.write(board.directory + "/beat", parts.now() + "\n");
+        }
+    }
+
+    /** Makes a round for one batch, and returns whether it went through. One whose files cannot be written must not hold up the others. */
+    private boolean update(Member member) {
+        try {
+            member.tasks.update(worker);
+            failures.remove(member);
+            return true;
+        } catch (SchedulerException e) {
+            if (failures.put(member, e) == null) {
+                LoggerFactory.getLogger(PoolMembers.class)
+                        .warn("Cannot hand tasks to the workers for now: {}", e.getMessage());
+            }
+            return false;
+        }
+    }
+
+    /** Throws the failure of a batch's last round, if it had one. */
+    void check(PooledBatch batch) {
+        SchedulerException failure = failures.get(members.get(batch.batch.token()));
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void hearCancels() {
+        if (!parts.now().isBefore(nextHearing)) {
+            nextHearing = parts.now().plus(HEARING);
+            Iterator<Long> sizes = parts.spool()
+                    .files
+                    .sizes(members.values().stream()
+                            .map(member -> member.tasks.fenceFile())
+                            .toList())
+                    .iterator();
+            members.values().forEach(member -> member.tasks.hearCancels(sizes.next()));
+            takeWoken();
         }
     }
 
@@ -190,6 +247,7 @@ final class PoolMembers {
             if (member == null) {
                 member = new Member(host, new PooledTasks(parts, host.batch, board, host.logs, host.ends));
                 members.put(host.batch.token(), member);
+                isFed |= host.batch.isOwn();
                 for (Worker each : crew.live()) {
                     if (each.isLegacy || each.batches.contains(host.batch.token())) {
                         watch(member, each.name);
@@ -222,9 +280,21 @@ final class PoolMembers {
         }
     }
 
+    /** Returns when a worker started, on the clock that measures waits. */
+    private Instant startOf(Worker each) {
+        synchronized (parts.table()) {
+            ExitRecord.Start start = each.job.evidence().record().start();
+            return start == null || !each.isFound
+                    ? parts.now()
+                    : parts.now()
+                            .minus(Duration.between(
+                                    start.time(), parts.settings().timeline().calendar()));
+        }
+    }
+
     private void takeTrail(Worker each, List<String> words) {
         if (words.get(0).equals("h")) {
-            crew.started(each, Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)));
+            crew.started(each, Integer.parseInt(words.get(1)), Long.parseLong(words.get(2)), startOf(each));
             return;
         }
         each.batches.add(words.get(1));

@@ -43,7 +43,7 @@ final class PooledBatch implements TaskHost {
         /** As {@link TaskHost#handOver}. A batch that {@code isNew} is one that its caller has not yet heard of. */
         void handOver(PooledBatch batch, boolean waits, boolean isNew);
 
-        void tellWorkers(List<String> lines);
+        void tellWorkers(PooledBatch batch, List<String> lines);
     }
 
     PooledBatch(PoolParts parts, Batch batch, Function<BatchHeader, Employer> pools) {
@@ -83,14 +83,15 @@ final class PooledBatch implements TaskHost {
         return taken;
     }
 
-    @Override
-    public void handOver(boolean waits) {
+    @Override public boolean isNew() { return batch.isOwn() && !isHandedOver.get(); }
+
+@Override public void handOver(boolean waits) {
         pool().handOver(this, waits, batch.isOwn() && !isHandedOver.getAndSet(true));
     }
 
     @Override
     public void tellWorkers() {
-        pool().tellWorkers(List.of());
+        pool().tellWorkers(this, List.of());
     }
 
     @Override
@@ -98,9 +99,11 @@ final class PooledBatch implements TaskHost {
         if (logsAnswers()) {
             throw new JobRejectedException("A call in a farm cannot be signalled, since it shares a JVM");
         }
-        pool().tellWorkers(tasks.stream()
-                .map(task -> "signal " + batch.token() + " " + task.index() + " " + signal.name())
-                .toList());
+        pool().tellWorkers(
+                        this,
+                        tasks.stream()
+                                .map(task -> "signal " + batch.token() + " " + task.index() + " " + signal.name())
+                                .toList());
     }
 
     @Override

@@ -88,6 +88,7 @@ final class PooledTasks {
         boolean isRunning;
         boolean isStopped;
         boolean isDemanding;
+        boolean demandsAStart;
 
         /** How it is to end unless it has started, since the pool cannot get workers; and whether that frees its key. */
         Verdict.@Nullable End fate;
@@ -197,6 +198,25 @@ final class PooledTasks {
             Lists.reverse(Tracked.tasksOf(batch.jobs())).stream()
                     .filter(task -> task.phase() == Phase.POOLED)
                     .forEach(task -> table.drop(task, String.valueOf(cause.getMessage())));
+        }
+    }
+
+    String fenceFile() {
+        return fence.file();
+    }
+
+    /** Takes over the cancels of other drivers, if the fence has grown to this size. A held task would otherwise never hear of them. */
+    void hearCancels(long fenceSize) {
+        if (isPrepared && fence.isShorterThan(fenceSize)) {
+            fence.sync();
+            synchronized (table) {
+                table.wished(
+                        JournalEntry.Wish.CANCEL,
+                        tasks().stream()
+                                .filter(task ->
+                                        fence.isCancelled(task) && !task.isCancelled() && entry(task).fate == null)
+                                .toList());
+            }
         }
     }
 
@@ -351,12 +371,14 @@ final class PooledTasks {
     }
 
     private void demand(Entry entry, boolean isDemanding) {
-        if (isDemanding && !entry.isDemanding) {
-            board.addDemand(entry.size);
-        } else if (!isDemanding && entry.isDemanding) {
-            board.removeDemand(entry.size);
+        if (entry.isDemanding) {
+            board.removeDemand(entry.size, entry.demandsAStart);
         }
         entry.isDemanding = isDemanding;
+        entry.demandsAStart = !entry.isRunning;
+        if (isDemanding) {
+            board.addDemand(entry.size, entry.demandsAStart);
+        }
     }
 
     private void joinDeal(Entry entry, Deal deal) {
@@ -401,7 +423,7 @@ final class PooledTasks {
         Writes texts = new Writes(parts.spool().files);
         Map<Deal, List<TrackedJob>> deals = new LinkedHashMap<>();
         round.dealing.forEach((kind, all) -> {
-            List<TrackedJob> tasks = unstarted(all);
+            List<TrackedJob> tasks = withFolders(unstarted(all));
             if (tasks.isEmpty()) {
                 return;
             }
@@ -430,6 +452,16 @@ final class PooledTasks {
             tasks.forEach(task -> joinDeal(entry(task), deal));
             board.queue.add(deal.line());
         });
+    }
+
+    /** Makes the folders that tasks write to, and returns the tasks but for those whose folder cannot be made, which end. */
+    private List<TrackedJob> withFolders(List<TrackedJob> tasks) {
+        Map<TrackedJob, String> failures = parts.dealer().makeFolders(tasks);
+        failures.forEach(
+                (task, why) -> ends.decide(task, Verdict.End.of(Outcome.FAILED, "it was not submitted: " + why), true));
+        return failures.isEmpty()
+                ? tasks
+                : tasks.stream().filter(task -> !failures.containsKey(task)).toList();
     }
 
     /** Writes a deal's blocks. Returns false if its tasks have ended instead, since they can never be written. */

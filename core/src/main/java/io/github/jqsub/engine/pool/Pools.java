@@ -1,5 +1,8 @@
 package io.github.jqsub.engine.pool;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NativeOption;
@@ -9,11 +12,11 @@ import io.github.jqsub.api.QueueInfo;
 import io.github.jqsub.engine.plan.Planner;
 import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.spool.BatchHeader;
+import io.github.jqsub.engine.spool.SpecCodec;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.TaskHost;
-import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.submit.Order;
 import io.github.jqsub.format.Times;
@@ -23,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -76,16 +78,16 @@ public final class Pools {
 
     /** Returns the way into the connection's own pool, if it has one. */
     public Optional<Order.Route> route() {
-        return ownWorkers().map(workers -> route(workers, known -> workers.named(ownToken(workers, known))));
+        return ownWorkers().map(workers -> route(workers, () -> workers.named(ownToken(workers))));
     }
 
     /** Returns the way into a new farm. */
     public Order.Route route(FarmPlan farm) {
         BatchHeader.Workers workers = sized(farm.worker(), farm.workers(), "", Duration.ofMinutes(1));
-        return route(workers, known -> workers);
+        return route(workers, () -> workers);
     }
 
-    private static Order.Route route(BatchHeader.Workers workers, Function<List<Tracked>, BatchHeader.Workers> naming) {
+    private static Order.Route route(BatchHeader.Workers workers, Supplier<BatchHeader.Workers> naming) {
         return new Order.Route() {
             @Override
             public boolean isPooled(JobSpec spec) {
@@ -98,32 +100,49 @@ public final class Pools {
             }
 
             @Override
-            public BatchHeader.Workers workers(List<Tracked> known) {
-                return naming.apply(known);
+            public BatchHeader.Workers workers() {
+                return naming.get();
             }
         };
     }
 
-    /** A program that is started again adds its new jobs to the pool of its stored ones, so that it keeps to one maximum of workers. */
-    private String ownToken(BatchHeader.Workers workers, List<Tracked> known) {
-        Optional<String> stored = known.stream()
-                .filter(job -> !job.hasEnded())
-                .map(Tracked::batch)
-                .distinct()
-                .map(Batch::header)
-                .filter(batch -> batch.workers() != null
-                        && !batch.workers().isFarm()
-                        && batch.workers().named(workers.pool()).equals(workers)
-                        && environment.get().equals(batch.environment())
-                        && sites.fields().equals(batch.site()))
-                .flatMap(batch -> batch.pool().stream())
-                .findFirst();
+    /**
+     * Returns the token of the connection's pool. Programs whose workers would be the same use one pool while that has workers, so
+     * that one which is started again keeps to the maximum. A file that is named after the workers says which pool was the last.
+     */
+    private String ownToken(BatchHeader.Workers workers) {
         synchronized (parts.table()) {
-            if (ownToken.isEmpty()) {
-                ownToken = stored.orElseGet(Spool::newToken);
+            if (!ownToken.isEmpty()) {
+                return ownToken;
             }
-            return ownToken;
         }
+        String identity = List.of(
+                        SpecCodec.encode(workers.spec(), parent -> ""),
+                        workers.most(),
+                        workers.idleSeconds(),
+                        workers.queue(),
+                        workers.size(),
+                        parts.settings().adapter().dialect(),
+                        environment.get(),
+                        sites.fields())
+                .toString();
+        String file = parts.spool().lastPools() + "/"
+                + Hashing.sha256().hashString(identity, UTF_8).toString().substring(0, 32);
+        Optional<String> last =
+                parts.spool().files.read(file).filter(Spool::isToken).filter(parts.hiring()::hasWorkers);
+        String token;
+        synchronized (parts.table()) {
+            if (!ownToken.isEmpty()) {
+                return ownToken;
+            }
+            ownToken = last.orElseGet(Spool::newToken);
+            token = ownToken;
+        }
+        if (last.isEmpty()) {
+            parts.spool().make(List.of(parts.spool().lastPools()));
+            parts.spool().files.write(file, token);
+        }
+        return token;
     }
 
     private Optional<BatchHeader.Workers> ownWorkers() {

@@ -6,6 +6,7 @@ import io.github.jqsub.api.Program;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.state.Verdict;
 import io.github.jqsub.transport.ClusterFiles;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -31,6 +32,8 @@ final class Worker {
 
     /** Whether its trail has begun. */
     boolean hasStarted;
+
+    Instant startTime = Instant.EPOCH;
 
     /** Whether it has been told to take no more blocks. */
     boolean isRetired;

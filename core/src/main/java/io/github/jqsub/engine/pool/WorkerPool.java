@@ -59,6 +59,7 @@ final class WorkerPool implements PooledBatch.Employer {
     private final PoolBoard board;
     private final Crew crew;
     private final PoolMembers members;
+    private Instant nextRetirement = Instant.MIN;
 
     /**
      * Makes one for the pool of a batch.
@@ -69,7 +70,7 @@ final class WorkerPool implements PooledBatch.Employer {
         this.parts = parts;
         this.whenIdle = whenIdle;
         token = batch.pool().orElseThrow();
-        board = new PoolBoard(parts.spool().files, parts.spool().pool(token), requireNonNull(batch.workers()));
+        board = new PoolBoard(parts.spool(), parts.spool().pool(token), requireNonNull(batch.workers()));
         crew = board.crew;
         worker = Suppliers.memoize(() -> parts.hiring().place(batch));
         members = new PoolMembers(parts, board, worker, this::noteEvent);
@@ -112,7 +113,16 @@ final class WorkerPool implements PooledBatch.Employer {
         }
         callers.incrementAndGet();
         try {
-            parts.hiring().submit(work(), true);
+            Followed hired = work();
+            boolean hasOthers;
+            synchronized (parts.lock()) {
+                hasOthers = crew.live().stream().filter(each -> !each.isRetired).count()
+                        > hired.queued().size();
+            }
+            parts.hiring().submit(hired, !hasOthers);
+            synchronized (parts.lock()) {
+                members.check(batch);
+            }
         } catch (SchedulerException e) {
             if (!isNew || e instanceof SubmissionInDoubtException || takeBack(batch, e)) {
                 throw e;
@@ -138,7 +148,7 @@ final class WorkerPool implements PooledBatch.Employer {
     }
 
     @Override
-    public void tellWorkers(List<String> lines) {
+    public void tellWorkers(PooledBatch batch, List<String> lines) {
         var unused = worker.get();
         List<TrackedJob> unneeded = new ArrayList<>();
         SchedulerException failure = null;
@@ -146,6 +156,7 @@ final class WorkerPool implements PooledBatch.Employer {
             lines.forEach(board.queue::add);
             try {
                 members.update();
+                members.check(batch);
             } catch (SchedulerException e) {
                 failure = e;
             }
@@ -192,7 +203,7 @@ final class WorkerPool implements PooledBatch.Employer {
         complaint.attempt(() -> {
             parts.hiring().submit(work(), false);
             synchronized (parts.lock()) {
-                if (!crew.live().isEmpty()) {
+                if (!crew.live().isEmpty() && (members.isFed() || board.hasGatedDeals())) {
                     parts.spool().files.write(board.directory + "/beat", "closed\n");
                 }
             }
@@ -297,10 +308,17 @@ final class WorkerPool implements PooledBatch.Employer {
             } else if (load == 0 && crew.live().isEmpty()) {
                 crew.startAfresh();
             }
+            // Idle workers also make way for jobs that wait for a place in the scheduler's queue.
             boolean isOver = members.isEmpty()
-                    && (board.settings.isFarm() || parts.lifetime().isClosing());
-            int shortage =
-                    crew.shortage(load, parts.now(), isOver || parts.lifetime().isClosing());
+                    ? board.settings.isFarm()
+                            || parts.lifetime().isClosing()
+                            || parts.hiring().isRoomShort()
+                    : load == 0 && parts.hiring().isRoomShort();
+            int shortage = crew.shortage(
+                    load,
+                    board.loadLongerThan(crew.mostSecondsLeft(parts.now())),
+                    parts.now(),
+                    isOver || parts.lifetime().isClosing());
             // Another driver may know of tasks that are ready, so its workers are left alone while any task is left.
             retire(
                     isOver
@@ -320,7 +338,10 @@ final class WorkerPool implements PooledBatch.Employer {
     /** A worker begins its trail before it reads the queue. So one that has none after it was told to retire can be cancelled without harm to any task. */
     private void retire(List<Worker> workers) {
         List<Worker> due = workers.stream().filter(each -> !each.isRetired).toList();
-        if (due.isEmpty()) {
+        if (due.isEmpty() || parts.now().isBefore(nextRetirement)) {
+            return;
+        } else if (board.hasOthersWork()) {
+            nextRetirement = parts.now().plus(LOOK_FOR_ROUNDS);
             return;
         }
         due.forEach(each -> board.queue.add("retire " + each.name));

@@ -247,4 +247,9 @@ public final class Spool {
     public String pool(String token) {
         return root + "/pools/" + token;
     }
+
+    /** Returns the directory whose files each name the last pool whose workers have one hash. */
+    public String lastPools() {
+        return root + "/last-pools";
+    }
 }

@@ -21,7 +21,6 @@ import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.spool.JournalEntry;
 import io.github.jqsub.engine.spool.JournalEntry.Sequel;
 import io.github.jqsub.engine.spool.JournalEntry.Wish;
-import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
@@ -207,114 +206,13 @@ public final class JobTable {
         job.gate();
     }
 
-    /** Notes that a submit command is being prepared for queued jobs. */
-    public void submitting(NativeJob offered, boolean gated) {
-        for (TrackedJob job : offered.members()) {
-            job.copyOffered(offered, gated);
-            job.submitting();
-        }
-        beingSubmitted += offered.size();
+    /** Counts the jobs that have entered a submit command, or as a negative number left one. */
+    void countBeingSubmitted(int jobs) {
+        beingSubmitted += jobs;
     }
 
-    /** Notes in the journal that the command is about to run. The caller writes the journal before it runs it. */
-    public void aboutToSubmit(NativeJob offered, int attempt, boolean gated) {
-        note(
-                offered.members().get(0).batch(),
-                new JournalEntry.Submitting(
-                        offered.token(),
-                        attempt,
-                        indices(offered.members()),
-                        gated,
-                        offered.name(),
-                        offered.ownIndices()));
-    }
-
-    /** Notes that the command has ended with the scheduler's yes, and that the jobs went in held or not. */
-    public void accepted(NativeJob holder, Accepted answer, boolean held) {
-        beingSubmitted -= holder.size();
-        arrived(holder, answer, Optional.of(held));
-    }
-
-    /** Notes that the scheduler has a submission whose command got no answer. */
-    public void found(NativeJob holder, String id) {
-        arrived(holder, new Accepted(id, ""), Optional.empty());
-    }
-
-    private void arrived(NativeJob holder, Accepted answer, Optional<Boolean> held) {
-        holder.answered(answer.job(), answer.warning());
-        holder.listed(timeline.now(), false, Optional.empty());
-        note(
-                holder.members().get(0).batch(),
-                new JournalEntry.Accepted(holder.token(), answer.job(), answer.warning()));
-        for (int position = 0; position < holder.size(); position++) {
-            TrackedJob job = holder.members().get(position);
-            if (followed.contains(job)
-                    && job.phase() != Phase.ACCEPTED
-                    && job.copies().contains(holder)) {
-                holder.accountFor(1);
-                assign(job, holder, holder.taskAt(position));
-                catchUp(job, held);
-            } else if (held.isPresent()) {
-                holder.accountFor(1);
-                arrivedLate(job, holder, holder.taskAt(position));
-            } else if (job.phase() == Phase.STORED && job.copies().contains(holder)) {
-                job.accepted(holder, holder.taskAt(position)); // Nobody follows it yet.
-            } else if (job.hasEnded() && !job.hasStarted()) {
-                effects.tell(Action.CANCEL, job, holder, holder.taskAt(position));
-            }
-        }
-        effects.watch();
-    }
-
-    /** Passes on to the scheduler what has happened to a job while its submit command ran. */
-    private void catchUp(TrackedJob job, Optional<Boolean> held) {
-        if (job.isCancelled()) {
-            tell(Action.CANCEL, job);
-        } else if (!held.equals(Optional.of(job.mustBeHeld())) && (held.isPresent() || job.isGated())) {
-            tell(job.mustBeHeld() ? Action.HOLD : Action.RELEASE, job);
-        }
-        if (job.evidence().record().exit() != null) {
-            effects.askUntilEnded(job);
-        } else if (held.isEmpty()) {
-            effects.askOnce(job); // What a back end pushed before the id was known is lost.
-        }
-    }
-
-    /** The job has ended or started over while its submit command ran, or another copy has claimed it. */
-    private void arrivedLate(TrackedJob job, NativeJob holder, int task) {
-        NativeJob known = job.nativeJob();
-        if (job.hasEnded() && !job.hasStarted()) {
-            effects.tell(Action.CANCEL, job, holder, task);
-        } else if (job.hasEnded() && (known == null || known.token().equals(holder.token()))) {
-            job.ranIn(holder, task);
-        }
-    }
-
-    /** Notes that the command has ended without the scheduler's yes. Unless it is {@code certain}, the jobs may have arrived. */
-    public void notAccepted(NativeJob offered, boolean certain) {
-        beingSubmitted -= offered.size();
-        if (certain) {
-            note(offered.members().get(0).batch(), new JournalEntry.Refused(offered.token()));
-        }
-        for (TrackedJob job : offered.members()) {
-            if (certain) {
-                job.copyRefused(offered);
-            }
-            if (job.isWithdrawing() && job.nativeJob() == null) {
-                withdrawn(job);
-            }
-            if (job.phase() == Phase.SUBMITTING) {
-                job.notAccepted();
-                if (job.isCancelled()) {
-                    finishCancel(job);
-                }
-            } else if (job.hasEnded() && !certain) {
-                effects.removeCopies(job);
-            }
-        }
-    }
-
-    private void assign(TrackedJob job, NativeJob holder, int task) {
+    /** Notes that the scheduler has a followed job as a task of a submission. */
+    void assign(TrackedJob job, NativeJob holder, int task) {
         leave(job);
         job.accepted(holder, task);
         enter(job);
@@ -668,12 +566,12 @@ public final class JobTable {
                         result.explanation()));
     }
 
-    private void note(Batch batch, JournalEntry entry) {
+    void note(Batch batch, JournalEntry entry) {
         checkLocked();
         journal.accept(batch, new Journal.Line(batch.stamp(timeline.calendar().toEpochMilli()), entry));
     }
 
-    private static Indices indices(List<TrackedJob> jobs) {
+    static Indices indices(List<TrackedJob> jobs) {
         return Indices.of(jobs.stream().mapToInt(TrackedJob::index).toArray());
     }
 }

@@ -13,7 +13,10 @@ public interface TaskHost {
     /** Under the lock: notes that a task has come to the pool, has been let go by its parents, has a new wish on it, or is about to leave. */
     void changed(TrackedJob task);
 
-    // The others touch files, and are called without the lock.
+    /** Returns whether this driver has stored the batch, and has yet to hand it over. */
+boolean isNew();
+
+// The others touch files, and are called without the lock.
 
     /** Hands the tasks that have come to the workers. A caller who {@code waits} also sees any workers that they need into the scheduler. */
     void handOver(boolean waits);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The state of one job, or of one task of an array, through all its attempts. The lock of the {@link JobTable} guards it.
- * Only the transitions at the end of this file change it. The table calls them as things happen, and {@link Replay} calls
+ * Only the transitions at the end of this file change it. The table and {@link SubmitEvents} call them as things happen, and {@link Replay} calls
  * the same ones for what the journals say has happened.
  */
 public final class TrackedJob extends Tracked {

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.submit;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
@@ -12,6 +13,7 @@ import io.github.jqsub.api.NoSuchJobException;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Parents;
@@ -25,6 +27,7 @@ import io.github.jqsub.engine.track.StatusPoller;
 import io.github.jqsub.spi.Timeline;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,7 +100,7 @@ public final class Attacher {
     /** Follows jobs and all that they wait for. The caller must hand what this returns to the queue of submissions. */
     public Followed follow(List<Tracked> jobs) {
         Map<Tracked, List<Tracked>> parentsOf = new HashMap<>();
-        List<Tracked> all = withAncestors(jobs, parentsOf);
+        List<Tracked> all = withFellowTasks(jobs, parentsOf);
         joiner.join(all);
         synchronized (table) {
             // The driver that saw these end may have been killed before it had tidied up.
@@ -141,6 +144,25 @@ public final class Attacher {
                         .filter(Objects::nonNull)
                         .distinct()
                         .toList());
+    }
+
+    /** The tasks of a batch share their deals, so a driver that follows one follows them all. */
+    private List<Tracked> withFellowTasks(List<Tracked> jobs, Map<Tracked, List<Tracked>> parentsOf) {
+        Set<Batch> complete = new HashSet<>();
+        List<Tracked> all = withAncestors(jobs, parentsOf);
+        while (true) {
+            List<Tracked> fellows = all.stream()
+                    .map(Tracked::batch)
+                    .filter(batch -> batch.host() != null && !batch.isOwn() && complete.add(batch))
+                    .flatMap(batch -> batch.jobs().stream())
+                    .filter(job -> job.tasks().stream().anyMatch(task -> !task.hasEnded() && task.isPooled()))
+                    .toList();
+            if (fellows.isEmpty()) {
+                return all;
+            }
+            all = withAncestors(
+                    ImmutableSet.copyOf(Iterables.concat(all, fellows)).asList(), parentsOf);
+        }
     }
 
     /** Returns the jobs of jqsub's among these and their ancestors that have not ended, parents first, and notes each one's parents. */

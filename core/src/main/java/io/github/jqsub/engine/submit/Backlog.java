@@ -135,6 +135,12 @@ public final class Backlog {
                 - (pack.limit.isReturning() ? 0 : away.size());
     }
 
+    boolean isRoomShort() {
+        return !isEmpty()
+                && (table.inScheduler() >= settings.maxQueued()
+                        || lines.values().stream().anyMatch(line -> line.obstacle.isFull()));
+    }
+
     /** Notes that a submit command begins. */
     void submitting() {
         nextSubmit =

@@ -103,7 +103,7 @@ public final class Intake {
         if (fresh.isEmpty()) {
             return true;
         }
-        BatchHeader.Workers workers = order.route == null ? null : order.route.workers(order.jobsParentsFirst());
+        BatchHeader.Workers workers = order.route == null ? null : order.route.workers();
         if (workers != null) {
             writer.stage(workers.spec(), copies);
         }

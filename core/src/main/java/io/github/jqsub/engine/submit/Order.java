@@ -111,8 +111,8 @@ public final class Order {
         /** Returns whether the first attempt of a job runs in a worker. */
         boolean isPooled(JobSpec spec);
 
-        /** Returns the pool for the new jobs, given the jobs that the call has found by their keys. */
-        BatchHeader.Workers workers(List<Tracked> known);
+        /** Returns the pool for the new jobs. */
+        BatchHeader.Workers workers();
     }
 
     /** Has the new jobs run in a pool, if they can. */

@@ -16,6 +16,7 @@ import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.Phase;
+import io.github.jqsub.engine.state.SubmitEvents;
 import io.github.jqsub.engine.state.Throttle;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.track.RecordReader;
@@ -38,6 +39,7 @@ public final class Sender {
     private final Spool spool;
     private final Journal journal;
     private final JobTable table;
+    private final SubmitEvents events;
     private final Backlog backlog;
     private final Failures failures;
     private final SubmitCommand command;
@@ -54,6 +56,7 @@ public final class Sender {
             Spool spool,
             Journal journal,
             JobTable table,
+            SubmitEvents events,
             Backlog backlog,
             Failures failures,
             SubmitCommand command,
@@ -64,6 +67,7 @@ public final class Sender {
         this.spool = spool;
         this.journal = journal;
         this.table = table;
+        this.events = events;
         this.backlog = backlog;
         this.failures = failures;
         this.command = command;
@@ -136,7 +140,7 @@ public final class Sender {
             }
             synchronized (table) {
                 if (id.isPresent() && copy.id().isEmpty()) {
-                    table.found(copy, id.get());
+                    events.found(copy, id.get());
                     pack.ticket.obstacle.passed();
                     pack.ticket.unanswered = 0;
                 }
@@ -255,7 +259,7 @@ public final class Sender {
             throw new SubmissionInDoubtException(String.valueOf(e.getMessage()), List.of(), e);
         }
         synchronized (table) {
-            table.accepted(begun.offered(), answer, begun.submission().held());
+            events.accepted(begun.offered(), answer, begun.submission().held());
             backlog.lineOf(pack).took(begun.jobs().size());
             pack.most = IntMath.saturatedMultiply(pack.most, 2);
             pack.ticket.obstacle.passed();
@@ -270,7 +274,7 @@ public final class Sender {
 
     private void takeBack(Pack pack, SubmitCommand.Begun begun, boolean isCertain) {
         synchronized (table) {
-            table.notAccepted(begun.offered(), isCertain);
+            events.notAccepted(begun.offered(), isCertain);
             pack.putBack(begun.jobs());
             pack.isBeingSent = false;
             pack.ticket.unanswered += isCertain ? 0 : 1;

@@ -17,6 +17,7 @@ import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.Parents;
+import io.github.jqsub.engine.state.SubmitEvents;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Submission;
@@ -32,6 +33,7 @@ public final class SubmitCommand {
     private final Spool spool;
     private final Journal journal;
     private final JobTable table;
+    private final SubmitEvents events;
     private final Wrapper wrapper;
     private final InheritedEnvironment environment;
     private final Timeline timeline;
@@ -53,12 +55,14 @@ public final class SubmitCommand {
             Spool spool,
             Journal journal,
             JobTable table,
+            SubmitEvents events,
             Wrapper wrapper,
             InheritedEnvironment environment) {
         this.settings = settings;
         this.spool = spool;
         this.journal = journal;
         this.table = table;
+        this.events = events;
         this.wrapper = wrapper;
         this.environment = environment;
         timeline = settings.timeline();
@@ -106,7 +110,7 @@ public final class SubmitCommand {
                 taskDirectives(launches));
         NativeJob offered =
                 new NativeJob(token, timeline.calendar(), settings.adapter().nativeName(submission), jobs, ownIndices);
-        table.submitting(offered, awaited.isEmpty());
+        events.submitting(offered, awaited.isEmpty());
         return new Begun(offered, submission, launches, needs, awaited.isEmpty());
     }
 
@@ -134,7 +138,7 @@ public final class SubmitCommand {
     String prepare(Begun begun) {
         String script = wrapper.write(begun.submission, begun.launches, begun.needs);
         synchronized (table) {
-            table.aboutToSubmit(begun.offered, begun.launches.get(0).attempt(), begun.gated);
+            events.aboutToSubmit(begun.offered, begun.launches.get(0).attempt(), begun.gated);
         }
         journal.flush();
         return script;

@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -97,7 +98,9 @@ public final class SubmitQueue {
     /** Returns once the scheduler has the queued jobs, and the workers for any others. A failure carries those of {@code all} that went in. */
     public void submit(Followed followed, List<Tracked> all) {
         try {
-            followed.hosts().forEach(host -> host.handOver(true));
+            // A failure must concern the new batch if there is one, since only that is taken back.
+List<TaskHost> fresh = followed.hosts().stream().filter(TaskHost::isNew).toList();
+(fresh.isEmpty() ? followed.hosts() : fresh).forEach(host -> host.handOver(true));
         } catch (SchedulerException e) {
             synchronized (table) {
                 Ticket ticket = ticketFor(followed.queued(), Ticket.Caller.BLOCKED, (same, jobs) -> {});
@@ -110,13 +113,7 @@ public final class SubmitQueue {
             throw e;
         }
         Ticket ticket = add(followed.queued(), Ticket.Caller.BLOCKED, (same, jobs) -> {});
-        try {
-            serve(ticket);
-        } catch (SchedulerException interrupt) {
-            withdraw(ticket, job -> true, ticket.work.done(), interrupt);
-        } finally {
-            wakeLane();
-        }
+        serve(ticket, () -> false);
         if (!ticket.failures.isEmpty()) {
             journal.flushQuietly();
             List<Job> submitted = new ArrayList<>();
@@ -131,10 +128,42 @@ public final class SubmitQueue {
         }
     }
 
-    private void serve(Ticket ticket) {
+    /** Returns once the scheduler has one of these queued jobs, and leaves the others to the background. */
+    public void submitUntilOneIsIn(Followed followed) {
+        AtomicBoolean isOneIn = new AtomicBoolean();
+        Ticket ticket = add(
+                followed.queued(),
+                Ticket.Caller.BLOCKED,
+                (same, jobs) -> isOneIn.compareAndSet(false, jobs.stream().anyMatch(job -> job.nativeJob() != null)));
+        serve(ticket, isOneIn::get);
+        synchronized (table) {
+            if (!isOneIn.get() && !ticket.failures.isEmpty()) {
+                throw ticket.failures.values().iterator().next();
+            }
+        }
+    }
+
+    /** Returns whether jobs wait for a place under the caller's cap or the site's quota. */
+    public boolean isRoomShort() {
+        synchronized (table) {
+            return backlog.isRoomShort();
+        }
+    }
+
+    private void serve(Ticket ticket, BooleanSupplier isEnough) {
+        try {
+            stepOrWait(ticket, isEnough);
+        } catch (SchedulerException interrupt) {
+            withdraw(ticket, job -> true, ticket.work.done(), interrupt);
+        } finally {
+            wakeLane();
+        }
+    }
+
+    private void stepOrWait(Ticket ticket, BooleanSupplier isEnough) {
         Backoff looks = new Backoff(GATHER, 2, Duration.ofMinutes(1));
         AtomicBoolean hasStepped = new AtomicBoolean();
-        while (!ticket.isDone()) {
+        while (!ticket.isDone() && !isEnough.getAsBoolean()) {
             if (!turn.tryRun(() ->
                     hasStepped.set(step(pack -> pack.ticket.equals(ticket) || lifetime.hasStoppedSubmitting())))) {
                 turn.awaitHandOver();
