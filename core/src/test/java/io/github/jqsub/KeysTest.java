@@ -199,7 +199,7 @@ class KeysTest extends InSpool {
         try (Scheduler scheduler = connect()) {
             assertThat(scheduler.clearEnded(Duration.ZERO)).isOne();
             assertThatThrownBy(() -> scheduler.submit(MARK.withKey("jqsub farm jqaaaaaaaaaaaa 0")))
-                    .hasMessageContaining("farm's workers");
+                    .hasMessageContaining("keeps for workers");
         }
     }
 

@@ -38,10 +38,8 @@ class ScriptsElsewhereTest extends OnEachBackEnd {
     void aScriptWithADependencyDoesNotRunInAFarm() {
         JobSpec spec =
                 JobScripts.parse("#SBATCH --dependency=afterok:7\ntouch ran").spec();
-        Job task = scheduler.farm(List.of(spec), SMALL, 1).jobs().get(0);
-        assertThat(task.await().succeeded()).isFalse();
-        assertThat(task.stdout()).contains("waits for other jobs");
-        assertThat(directory.resolve("ran")).doesNotExist();
+        assertThatThrownBy(() -> scheduler.farm(List.of(spec), SMALL, 1))
+                .hasMessageContaining("a dependency in its script");
     }
 
     @Test

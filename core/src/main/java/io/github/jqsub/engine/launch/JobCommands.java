@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
-import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
@@ -287,12 +286,7 @@ public final class JobCommands {
 
     /** Returns the commands with which a worker runs the job, in a shell of its own that has the default streams. A retry appends to its files. */
     public String forWorker(String scriptFile, boolean isRetry) {
-        try {
-            spec.origin().ifPresent(origin -> OwnScript.checkDependencies(origin, adapter.dialect()));
-        } catch (JobRejectedException e) {
-            return (spec.joinsOutput() ? "exec 2>&1\n" : "") + "echo " + Shell.quote("jqsub: " + e.getMessage())
-                    + " >&2; exit 1";
-        }
+
         StringBuilder text = new StringBuilder(
                         "export OMP_NUM_THREADS=" + spec.resources().threadsPerTask() + "\n")
                 .append(surroundings(isRetry));

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.pool;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Pool;
 import io.github.jqsub.api.ResourceRequest;
 import java.util.List;
@@ -47,6 +48,12 @@ public record FarmPlan(JobSpec worker, int workers) {
         refuse(task, needs.cpuTime().isPresent(), "a CPU time");
 
         refuse(task, task.startTime().isPresent(), "a start time");
+        refuse(
+                task,
+                task.origin()
+                        .filter(origin -> origin.has(Origin.Aspect.DEPENDENCIES))
+                        .isPresent(),
+                "a dependency in its script");
         refuse(task, task.mail().isPresent(), "mail");
 
         refuse(task, task.throttle().isPresent(), "a throttle");

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
+import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.engine.plan.Growth;
@@ -83,9 +85,13 @@ final class PooledBatch implements TaskHost {
         return taken;
     }
 
-    @Override public boolean isNew() { return batch.isOwn() && !isHandedOver.get(); }
+    @Override
+    public boolean isNew() {
+        return batch.isOwn() && !isHandedOver.get();
+    }
 
-@Override public void handOver(boolean waits) {
+    @Override
+    public void handOver(boolean waits) {
         pool().handOver(this, waits, batch.isOwn() && !isHandedOver.getAndSet(true));
     }
 
@@ -123,6 +129,14 @@ final class PooledBatch implements TaskHost {
                     .filter(trace -> trace.code != null)
                     .ifPresent(trace -> ends.decide(task, trace.verdict(), false)));
             ends.carryOut();
+            synchronized (parts.table()) {
+                unfollowed.stream()
+                        .filter(task -> task.phase() == Phase.STORED
+                                && logs.trace(task)
+                                        .filter(trace -> trace.code == null)
+                                        .isPresent())
+                        .forEach(task -> parts.table().show(task, JobStatus.of(JobState.RUNNING)));
+            }
         }
         parts.marks().writeDown();
     }

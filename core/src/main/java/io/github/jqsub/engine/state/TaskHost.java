@@ -14,9 +14,9 @@ public interface TaskHost {
     void changed(TrackedJob task);
 
     /** Returns whether this driver has stored the batch, and has yet to hand it over. */
-boolean isNew();
+    boolean isNew();
 
-// The others touch files, and are called without the lock.
+    // The others touch files, and are called without the lock.
 
     /** Hands the tasks that have come to the workers. A caller who {@code waits} also sees any workers that they need into the scheduler. */
     void handOver(boolean waits);

@@ -14,6 +14,7 @@ import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Phase;
+import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Throttle;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
@@ -99,8 +100,9 @@ public final class SubmitQueue {
     public void submit(Followed followed, List<Tracked> all) {
         try {
             // A failure must concern the new batch if there is one, since only that is taken back.
-List<TaskHost> fresh = followed.hosts().stream().filter(TaskHost::isNew).toList();
-(fresh.isEmpty() ? followed.hosts() : fresh).forEach(host -> host.handOver(true));
+            List<TaskHost> fresh =
+                    followed.hosts().stream().filter(TaskHost::isNew).toList();
+            (fresh.isEmpty() ? followed.hosts() : fresh).forEach(host -> host.handOver(true));
         } catch (SchedulerException e) {
             synchronized (table) {
                 Ticket ticket = ticketFor(followed.queued(), Ticket.Caller.BLOCKED, (same, jobs) -> {});

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.track;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.Spool;
@@ -55,7 +56,14 @@ public final class IdCheck {
                         && row.usage().endTime().filter(earliest::isAfter).isPresent())
                 && row.usage()
                         .submitTime()
-                        .map(time -> fits(time, nativeJob, job.spec().isRerunnable()))
+                        .map(time -> fits(
+                                time,
+                                nativeJob,
+                                job.spec().isRerunnable()
+                                        || job.spec()
+                                                .origin()
+                                                .filter(origin -> origin.has(Origin.Aspect.RERUN_OPEN))
+                                                .isPresent()))
                         .orElse(true);
     }
 
