@@ -48,7 +48,7 @@ class AddressTest {
     @Test
     void aMissingModuleIsNamed() {
         assertThatThrownBy(() -> Schedulers.connect("torque")).hasMessageContaining("jqsub-adapters-pbs");
-        assertThatThrownBy(() -> Schedulers.connect("lsf"))
+        assertThatThrownBy(() -> Schedulers.connect("condor"))
                 .hasMessageContaining("lsf")
                 .hasMessageContaining("slurm");
         assertThatThrownBy(() -> Schedulers.connect("auto"))

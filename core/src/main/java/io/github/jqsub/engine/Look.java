@@ -153,7 +153,7 @@ final class Look {
         } else if (job.isPooled()) {
             return Optional.of(
                     workers.contains(JobState.RUNNING)
-                            ? "its workers are running, and may have started it"
+                            ? "waiting for room in a worker"
                             : Set.of(JobState.ENDED).containsAll(workers)
                                     ? "waiting for a driver, since it has no workers"
                                     : "waiting for its workers to start");

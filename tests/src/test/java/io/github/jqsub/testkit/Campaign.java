@@ -53,7 +53,8 @@ final class Campaign {
         SECOND_DRIVER,
         CLEARING,
         IDS_REUSED,
-        CANCEL_MEANWHILE
+        CANCEL_MEANWHILE,
+        RIVAL_CALL
     }
 
     /**
@@ -103,6 +104,7 @@ final class Campaign {
     private final Deque<Instant> oldEnds = new ArrayDeque<>();
 
     private final List<Integer> cancelsToCome = new ArrayList<>();
+    private final Driver rival;
     private Driver driver;
 
     /** The driver that gave the jobs, and whether it is in the next call. */
@@ -131,7 +133,11 @@ final class Campaign {
                             .afterWaiting(Duration.ofSeconds(node.chance() % 3 == 2 ? 700 : 0))
                             .taking(Duration.ofSeconds(node.seconds()));
                 });
+        interleaving = new Interleaving(base, cluster.seed());
+        rival = new Driver(base, interleaving);
         try (FakeScheduler earlier = base.reconnect()) {
+            // The rival knows the keys as they were before any clearing.
+            rival.fake.clearEnded(Duration.ofDays(1));
             for (long i = nodes.stream()
                             .filter(node -> node.before() == Event.CLEARING)
                             .count();
@@ -143,7 +149,6 @@ final class Campaign {
             }
         }
         base.advance(Duration.ofMinutes(2));
-        interleaving = new Interleaving(base, cluster.seed());
         driver = new Driver(base, interleaving);
     }
 
@@ -188,6 +193,7 @@ final class Campaign {
         driver.recover();
         base.advance(Duration.ofMinutes(45));
         driver.fake.close();
+        rival.fake.close();
     }
 
     private JobSpec spec(Node node, int number, boolean parentsById) {
@@ -263,8 +269,7 @@ final class Campaign {
         switch (event) {
             case NONE, NEW_CALL -> {}
             case ASYNC_CALL -> {
-                // A full disk would fail this call after the next one has been given its job.
-                if (cluster.way() != Way.FARM && nodes.stream().noneMatch(node -> node.before() == Event.FULL_DISK)) {
+                if (maySubmitAside()) {
                     var unused = current.fake.submitAsync(spec(nodes.get(specs.size()), specs.size(), true));
                 }
                 base.advance(Duration.ofMillis(chance * 50L));
@@ -300,6 +305,7 @@ final class Campaign {
                             .jobs());
                 }
             }
+            case RIVAL_CALL -> rivalCall(chance);
             case CLEARING -> {
                 Driver janitor = new Driver(base, interleaving);
                 Instant upTo = oldEnds.size() > 1 ? oldEnds.remove() : oldEnds.element();
@@ -313,7 +319,7 @@ final class Campaign {
             case SECOND_DRIVER -> {
                 current.recover();
                 driver = new Driver(base, interleaving);
-                after(Duration.ofSeconds(4L << chance), current::kill);
+                after(Duration.ofSeconds(8L << chance), current::kill);
             }
         }
     }
@@ -346,6 +352,22 @@ final class Campaign {
                         .hasMessageContaining(e instanceof SchedulerUnavailableException ? "down" : "No space left");
             }
         });
+    }
+
+    /** Has a second program, which stays to the end, submit a key that the first has submitted. */
+    private void rivalCall(int chance) {
+        if (maySubmitAside() && !jobs.isEmpty()) {
+            int number = jobs.size() - 1;
+            JobSpec spec = spec(nodes.get(number), number, true);
+            after(Duration.ofMillis(chance * 40L), () -> {
+                var unused = rival.fake.submitAsync(spec).thenAccept(handles::add);
+            });
+        }
+    }
+
+    /** A full disk would fail such a call after the next one has been given its job. */
+    private boolean maySubmitAside() {
+        return cluster.way() != Way.FARM && nodes.stream().noneMatch(node -> node.before() == Event.FULL_DISK);
     }
 
     private void after(Duration time, Runnable change) {

@@ -55,7 +55,7 @@ class GraphProperties {
                 Tuple.of(1, Outcome.TIMED_OUT));
         return Combinators.combine(
                         events,
-                        Arbitraries.integers().between(0, 11),
+                        Arbitraries.integers().between(0, 11).withDistribution(RandomDistribution.uniform()),
                         Arbitraries.of(1, 2, 3, 5, -1, -2).list().ofMaxSize(2),
                         ends.list().ofMinSize(1).ofMaxSize(2),
                         Arbitraries.of(1, 1, 2, 5),
@@ -64,7 +64,7 @@ class GraphProperties {
                         Arbitraries.frequency(Tuple.of(6, false), Tuple.of(1, true)))
                 .as(Node::new)
                 .list()
-                .ofMinSize(1)
+                .ofMinSize(4)
                 .ofMaxSize(12);
     }
 
@@ -81,7 +81,7 @@ class GraphProperties {
                 .as(Cluster::new);
     }
 
-    @Property(seed = "20", tries = 400, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "20", tries = 800, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
     void everyJobRunsOnceAfterItsParentsAndEndsAsItDid(
             @ForAll("clusters") Cluster cluster, @ForAll("graphs") List<Node> nodes) {
         Campaign campaign = new Campaign(cluster, nodes);
@@ -119,8 +119,11 @@ class GraphProperties {
                     checkThrottle(nodes.get(number), campaign.isThrottled(nodes.get(number)) ? own : List.of()));
         }
         for (Job handle : campaign.handles) {
-            Outcome outcome =
-                    campaign.jobs.get(campaign.jobs.indexOf(handle)).await().outcome();
+            Outcome outcome = campaign.jobs
+                    .get(Integer.parseInt(handle.spec().orElseThrow().name().orElseThrow()))
+                    .await()
+                    .outcome();
+            assertThat(campaign.jobs).contains(handle);
             assertThat(handle.result().map(JobResult::outcome).orElse(outcome))
                     .as("what an earlier driver said of %s", handle)
                     .isEqualTo(outcome);

@@ -1,6 +1,7 @@
 package io.github.jqsub.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
@@ -23,7 +24,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
@@ -181,8 +184,13 @@ class PoolTest {
         void aFolderThatCannotBeMadeFailsOnlyItsTask() throws IOException {
             touch("file");
             JobSpec work = JobSpec.command("true");
+            JobSpec unwritable = work.withStdout(Path.of("file/logs/out"));
+            assertThatThrownBy(() -> scheduler.submitAll(List.of(work, unwritable)))
+                    .hasMessageContaining("file/logs");
             assertThat(scheduler
-                            .submitAll(List.of(work.withStdout(Path.of("file/logs/out")), work))
+                            .groupOf(Stream.of(unwritable, work).map(scheduler::submitAsync).toList().stream()
+                                    .map(CompletableFuture::join)
+                                    .toList())
                             .await(Duration.ofSeconds(100))
                             .orElseThrow())
                     .satisfiesExactly(

@@ -193,7 +193,9 @@ final class PoolMembers {
                 onEvent.run();
             }
         } finally {
+            isPrepared = false; // If the queue cannot be written, its directory may have been deleted.
             board.queue.flush();
+            isPrepared = true;
         }
         if ((board.hasGatedDeals() || (isFed && nextBeat.equals(Instant.MIN)))
                 && !parts.now().isBefore(nextBeat)

@@ -113,6 +113,19 @@ final class WorkerPool implements PooledBatch.Employer {
         }
         callers.incrementAndGet();
         try {
+            if (isNew) {
+                parts
+                        .dealer()
+                        .makeFolders(Tracked.tasksOf(batch.batch.jobs()).stream()
+                                .filter(batch::runs)
+                                .toList())
+                        .values()
+                        .stream()
+                        .findFirst()
+                        .ifPresent(why -> {
+                            throw new SchedulerException(why);
+                        });
+            }
             Followed hired = work();
             boolean hasOthers;
             synchronized (parts.lock()) {

@@ -467,7 +467,7 @@ public final class JobTable {
         for (TrackedJob parent = first; parent != null; parent = ended.poll()) {
             for (Parents parents : parent.letsChildrenGo()) {
                 if (parent.isDropped()) {
-                    dropPooledChildren(parent, parents, ended);
+                    dropChildren(parent, parents, ended);
                 }
                 if (!parents.parentEnded(parent)) {
                     continue;
@@ -486,10 +486,12 @@ public final class JobTable {
         }
     }
 
-    /** The caller hears that its call has failed, so the rest of that call must not stay in a pool, nor keep its keys. */
-    private void dropPooledChildren(TrackedJob parent, Parents parents, Deque<TrackedJob> ended) {
+    /** The caller hears that its call has failed, so the rest of that call must not run later, nor keep its keys. */
+    private void dropChildren(TrackedJob parent, Parents parents, Deque<TrackedJob> ended) {
         for (TrackedJob child : parents.children()) {
-            if (child.phase() == Phase.POOLED && child.batch().equals(parent.batch())) {
+            if ((child.phase() == Phase.POOLED
+                            || (child.phase() == Phase.QUEUED && child.copies().isEmpty()))
+                    && child.batch().equals(parent.batch())) {
                 ended.add(settle(
                         child,
                         result(
