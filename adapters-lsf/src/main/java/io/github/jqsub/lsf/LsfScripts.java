@@ -105,4 +105,9 @@ public final class LsfScripts implements ScriptDialect {
     private static boolean appends(ScriptHeader header, Part part, String file) {
         return header.appends(part) || (header.indices().isPresent() && !file.contains("%I"));
     }
+
+    @Override
+    public boolean arrayIsOneRange() {
+        return true;
+    }
 }

@@ -158,4 +158,9 @@ public final class GridEngineScripts implements ScriptDialect {
         }
         return lines;
     }
+
+    @Override
+    public boolean arrayIsOneRange() {
+        return true;
+    }
 }

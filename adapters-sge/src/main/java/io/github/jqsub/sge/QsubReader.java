@@ -186,7 +186,7 @@ final class QsubReader {
             throw option.expected("task numbers from 1");
         }
         draft.set(Part.ARRAY, option, spec -> spec.asArray(Math.min(first, last), Math.max(first, last), step));
-        draft.indexStep(step);
+        draft.indexRange(Math.max(first, last), step);
     }
 
     /** A name that ends in a slash is a directory, in which the file gets its default name. */

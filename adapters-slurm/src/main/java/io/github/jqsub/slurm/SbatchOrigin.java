@@ -99,7 +99,7 @@ final class SbatchOrigin {
             case "b" -> padded(width, "$((${JQSUB_INDEX:-4294967294} % 10))");
             case "J", "j" -> padded(width, "$SLURM_JOB_ID");
             case "n", "t" -> padded(width, "0");
-            case "N" -> "\"${SLURMD_NODENAME%%.*}\"";
+            case "N" -> "\"${JQSUB_HOST%%.*}\"";
             case "s" -> "batch";
             case "u" -> "\"$SLURM_JOB_USER\"";
             case "x" -> "\"$SLURM_JOB_NAME\"";

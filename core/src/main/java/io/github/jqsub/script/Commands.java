@@ -156,15 +156,18 @@ final class Commands {
                             + ", so each task works out its index from its number");
         }
         for (String name : names) {
-            Meaning meaning = meanings.get(name);
+            Meaning meaning = reading.draft.meaningIn(spec, meanings.get(name));
             if (sameDialect
                     && (meaning == null
-                            || (target.sets(name, directives) && !(renumbered && Meanings.isAboutArray(meaning))))) {
+                            || (target.sets(name, directives)
+                                    && reading.draft.valueOf(meaning, spec).equals(Meanings.valueIn(meaning, spec))
+                                    && !(renumbered && Meanings.isAboutArray(meaning))))) {
                 continue;
             }
             Optional<String> other = Optional.ofNullable(meaning)
                     .filter(known -> !(renumbered && Meanings.isAboutArray(known)))
                     .filter(known -> known != Meaning.INDEX_STEP || spec.taskCount() > 1)
+                    .filter(known -> reading.draft.valueOf(known, spec).equals(Meanings.valueIn(known, spec)))
                     .flatMap(this::counterpart);
             if (other.equals(Optional.of(name))) {
                 continue;

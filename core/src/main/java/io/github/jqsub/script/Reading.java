@@ -19,7 +19,6 @@ import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Meaning;
 import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
-import io.github.jqsub.spi.script.Run;
 import io.github.jqsub.spi.script.ScriptDialect;
 import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
@@ -48,6 +47,7 @@ final class Reading {
     Reading(Source source, ScriptDialect dialect, Source.Scan scan) {
         this.dialect = dialect;
         draft = new Settings(source);
+        draft.isOneRange = dialect.arrayIsOneRange();
         dialect.read(scan.directives(), draft);
         scan.late()
                 .forEach(line -> ignored(line, "directives end at the first command, on line " + scan.firstCommand()));
@@ -181,15 +181,9 @@ final class Reading {
         if (draft.joinsOutput || (spec.joinsOutput() && texts(Aspect.ERROR).size() < 2)) {
             aspects.remove(Aspect.ERROR);
         }
-        // The variables of an array's tasks stay, since a retry may number native tasks from 1. An uneven list has
-        // their
-        // step, 1.
-        boolean isEven =
-                spec.array().filter(indices -> Run.of(indices).size() > 1).isEmpty();
-        Set<String> kept = Maps.filterValues(
-                        dialect.variables(),
-                        meaning -> Meanings.isAboutArray(meaning) && (isEven || meaning != Meaning.INDEX_STEP))
-                .keySet();
+        // The variables of an array's tasks stay, since a retry has only some of the indices.
+        Set<String> kept =
+                Maps.filterValues(dialect.variables(), Meanings::isAboutArray).keySet();
         aspects.put(
                 Aspect.STAND_INS,
                 spec.setup().stream()
@@ -243,7 +237,7 @@ final class Reading {
         }
         List<String> setup = new ArrayList<>();
         for (String name : names) {
-            Meaning meaning = dialect.variables().get(name);
+            Meaning meaning = draft.meaningIn(spec, dialect.variables().get(name));
             if (meaning != null
                     && Meanings.isAboutArray(meaning)
                     && spec.array().isEmpty()) {

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +45,14 @@ final class Settings implements Draft {
     /** A directive that stays as it is. One that restates a part of the request gives way to another site's spelling. */
     record Kept(Option option, boolean restates) {}
 
+    private static final Pattern LAST_RANGE = Pattern.compile("(?<!\\d)(\\d{1,9}):(\\d{1,9})$");
     private static final Pattern FOLDER = Pattern.compile("(.*/)?([^/.]+|\\.\\.?)");
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_]\\w*");
+
+    /** Whether the dialect takes an array as {@linkplain ScriptDialect#arrayIsOneRange one range}, and where that was written to end. */
+    boolean isOneRange;
+
+    private Optional<Integer> rangeEnd = Optional.empty();
 
     final Source source;
     final Map<Part, Step> steps = new EnumMap<>(Part.class);
@@ -128,14 +135,22 @@ final class Settings implements Draft {
     }
 
     @Override
-    public void indexStep(int step) {
+    public void indexRange(int end, int step) {
+        rangeEnd = Optional.of(end);
         indexStep = Optional.of(step);
+    }
+
+    /** Returns what a variable of the script's dialect holds for this job. */
+    @Nullable
+    Meaning meaningIn(JobSpec spec, @Nullable Meaning meaning) {
+        return meaning == Meaning.JOB_ID && isOneRange && spec.array().isPresent() ? Meaning.ARRAY_ID : meaning;
     }
 
     /** Returns a variable's value where the script settles it. */
     Optional<String> valueOf(Meaning meaning, JobSpec spec) {
-        return indexStep
-                .filter(unused -> meaning == Meaning.INDEX_STEP)
+        return (meaning == Meaning.INDEX_STEP
+                        ? indexStep
+                        : meaning == Meaning.LAST_INDEX ? rangeEnd : Optional.<Integer>empty())
                 .map(String::valueOf)
                 .or(() -> Meanings.valueIn(meaning, spec));
     }
@@ -144,6 +159,12 @@ final class Settings implements Draft {
     public void array(Option option) {
         List<String> parts = Splitter.on('%').limit(2).splitToList(option.value());
         set(Part.ARRAY, option, spec -> spec.asArray(Indices.parse(parts.get(0))));
+        Matcher last = LAST_RANGE.matcher(parts.get(0));
+        boolean hasStep = last.find();
+        indexStep = Optional.of(hasStep ? Integer.parseInt(last.group(2)) : 1);
+        rangeEnd = hasStep && isOneRange && !parts.get(0).contains(",")
+                ? Optional.of(Integer.valueOf(last.group(1)))
+                : Optional.empty();
         if (parts.size() > 1) {
             int tasks = option.part(parts.get(1)).number(0);
             set(Part.THROTTLE, option, spec -> tasks == 0 ? spec : spec.withThrottle(tasks));

@@ -91,4 +91,11 @@ class ScriptsElsewhereTest extends OnEachBackEnd {
             assertThat(task.stdout()).isEqualTo("hi\n");
         }
     }
+
+    @Test
+    void theLastIndexIsTheWrittenOneWhereTheStepPassesOverIt() {
+        JobScript script = JobScripts.parse("#$ -t 1-25:10 -o /dev/null\necho $SGE_TASK_LAST $JOB_ID >>ends");
+        assertThat(scheduler.submit(script.spec()).await().succeeded()).isTrue();
+        assertThat(directory.resolve("ends")).content().matches("(25 \\w+\n)\\1\\1");
+    }
 }

@@ -85,6 +85,8 @@ public final class Dealer {
     /** Makes the folders of the files that tasks name, and returns why for each task whose folder cannot be made. */
     Map<TrackedJob, String> makeFolders(List<TrackedJob> tasks) {
         List<String> folders = tasks.stream()
+                .filter(task ->
+                        task.spec().stdout().isPresent() || task.spec().stderr().isPresent())
                 .flatMap(task -> task.files().outputFolders().stream())
                 .distinct()
                 .toList();
@@ -123,8 +125,8 @@ public final class Dealer {
         for (int number = 0; number < blocks.size(); number++) {
             StringBuilder text = new StringBuilder();
             for (TrackedJob task : blocks.get(number)) {
-                JobFiles names = task.files();
-                text.append(isIndexEnough ? task.index() + "\n" : line(task, names, prefix, worker, jvms, texts));
+                text.append(
+                        isIndexEnough ? task.index() + "\n" : line(task, task.files(), prefix, worker, jvms, texts));
             }
             texts.put(prefix + ".b" + number, text.toString());
         }

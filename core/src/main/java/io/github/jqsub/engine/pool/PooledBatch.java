@@ -66,8 +66,9 @@ final class PooledBatch implements TaskHost {
     @Override
     public boolean runs(TrackedJob job) {
         JobSpec spec = job.spec();
-        return Routing.obstacle(spec, Growth.inWorker(spec, job.earlier()), workers)
-                .isEmpty();
+        return (workers.isFarm() && job.attempt() == 1)
+                || Routing.obstacle(spec, Growth.inWorker(spec, job.earlier()), workers)
+                        .isEmpty();
     }
 
     @Override

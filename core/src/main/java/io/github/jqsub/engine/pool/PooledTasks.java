@@ -13,6 +13,7 @@ import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Program;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.plan.Growth;
@@ -67,6 +68,7 @@ final class PooledTasks {
 
     private final Map<TrackedJob, Deal> storedDealOf = new HashMap<>(0);
 
+    private Map.@Nullable Entry<ResourceRequest, BatchHeader.Size> lastSize;
     private int count;
     private boolean isPrepared;
 
@@ -352,10 +354,7 @@ final class PooledTasks {
         }
         if (entry == null && isPooled) {
             // Only the driver that stored a batch can know that nobody has dealt a first attempt before.
-            entry = new Entry(
-                    task.attempt(),
-                    Routing.share(Growth.inWorker(task.spec(), task.earlier()), board.settings),
-                    !batch.isOwn() || task.attempt() > 1);
+            entry = new Entry(task.attempt(), sizeOf(task), !batch.isOwn() || task.attempt() > 1);
             count++;
             Deal deal = storedDealOf.remove(task);
             if (deal != null && deal.attempt == entry.attempt) {
@@ -370,7 +369,19 @@ final class PooledTasks {
         return entry;
     }
 
+    /** Tasks that follow each other mostly ask for the same, and then share one size. */
+    private BatchHeader.Size sizeOf(TrackedJob task) {
+        ResourceRequest asked = Growth.inWorker(task.spec(), task.earlier());
+        if (lastSize == null || !asked.equals(lastSize.getKey())) {
+            lastSize = Map.entry(asked, Routing.share(asked, board.settings));
+        }
+        return lastSize.getValue();
+    }
+
     private void demand(Entry entry, boolean isDemanding) {
+        if (isDemanding == entry.isDemanding && entry.demandsAStart != entry.isRunning) {
+            return;
+        }
         if (entry.isDemanding) {
             board.removeDemand(entry.size, entry.demandsAStart);
         }

@@ -132,9 +132,10 @@ public final class Endings {
         if (!settings.transport().isRemote() && !settings.isEmbedded()) {
             Set<String> folders = new LinkedHashSet<>();
             ended.forEach(job -> {
-                JobFiles names = job.files();
-                folders.add(names.directory());
-                folders.addAll(names.outputFolders());
+                folders.add(JobFiles.directory(job.spec(), job.batch().header().jobDirectory()));
+                if (job.spec().stdout().isPresent() || job.spec().stderr().isPresent()) {
+                    folders.addAll(job.files().outputFolders());
+                }
             });
             files.refresh(List.copyOf(folders));
         }

@@ -45,8 +45,8 @@ public interface Draft {
     /** Asks for {@code SIGUSR1} before the wall time runs out. Without a longer wall time, the directive stays as it is. */
     void warning(Option option, Duration before);
 
-    /** Gives the distance between indices, which an array of one task does not show. */
-    void indexStep(int step);
+    /** Gives the end and the step of an array's range as they were written, which its indices may not show. */
+    void indexRange(int end, int step);
 
     /** Sets the indices from a list such as {@code 1-9:2,15}, which may end in a throttle such as {@code %4}. */
     void array(Option option);

@@ -58,4 +58,12 @@ public interface ScriptDialect {
 
     /** Returns all directives of a script that stands alone, each without its prefix. */
     List<String> write(ScriptHeader header);
+
+    /**
+     * Returns whether an array is one job with a range, as written. Its tasks then all have the array's id, and their variable for the
+     * last index holds the end of the range, also where the step passes over it.
+     */
+    default boolean arrayIsOneRange() {
+        return false;
+    }
 }
