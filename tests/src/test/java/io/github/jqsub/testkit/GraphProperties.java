@@ -119,14 +119,17 @@ class GraphProperties {
                     checkThrottle(nodes.get(number), campaign.isThrottled(nodes.get(number)) ? own : List.of()));
         }
         for (Job handle : campaign.handles) {
-            Outcome outcome = campaign.jobs
-                    .get(Integer.parseInt(handle.spec().orElseThrow().name().orElseThrow()))
-                    .await()
-                    .outcome();
-            assertThat(campaign.jobs).contains(handle);
-            assertThat(handle.result().map(JobResult::outcome).orElse(outcome))
-                    .as("what an earlier driver said of %s", handle)
-                    .isEqualTo(outcome);
+            int number = Integer.parseInt(handle.spec().orElseThrow().name().orElseThrow());
+            assertThat(handle).isEqualTo(campaign.jobs.get(number));
+            // A job that vanishes by itself just as another driver cancels it may be lost to the one and cancelled to
+            // the other.
+            if (handle.result().isPresent()
+                    && Set.of(Outcome.SUCCEEDED, Outcome.FAILED)
+                            .containsAll(nodes.get(number).ends())) {
+                assertThat(handle.result().orElseThrow().outcome())
+                        .as("what an earlier driver said of %s", handle)
+                        .isEqualTo(campaign.jobs.get(number).await().outcome());
+            }
         }
         try (FakeScheduler later = campaign.base.reconnect()) {
             assertThat(later.attachAll(campaign.jobs.stream().map(Job::id).toList())

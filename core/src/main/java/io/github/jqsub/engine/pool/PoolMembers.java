@@ -142,13 +142,16 @@ final class PoolMembers {
                         !each.isRetired && !each.job.result().orElseThrow().succeeded())
                 .toList());
         for (Worker gone : ended) {
-            // Workers that could not be submitted for a caller who has been told so, or as the driver closes, say
+            // Workers that could not be submitted for a caller who has been told so, or by a driver that was closing,
+            // say
             // nothing of later ones.
             crew.bury(
                     gone,
                     parts.now(),
                     gone.job.isDropped()
-                            && (gone.isForCaller || parts.lifetime().isClosing()));
+                            && (gone.isForCaller
+                                    || gone.isFound
+                                    || parts.lifetime().isClosing()));
 
             // One that is wrongly thought dead must claim no more blocks.
             if (!gone.job.result().orElseThrow().succeeded() && gone.hasStarted) {
