@@ -19,6 +19,8 @@ jq_deadline=${JQSUB_WALL_SECONDS:+$((JQSUB_START + JQSUB_WALL_SECONDS - jq_epoch
 
 # What the driver could not know of a whole node, the node tells.
 jq_cpus=${JQSUB_POOL_CPUS:-$(OMP_NUM_THREADS= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+# The scheduler may count more CPUs than a process is shown, and its count is what the allocation is charged by.
+[[ $jq_cpus -ge $JQSUB_POOL_LEAST_CPUS ]] || jq_cpus=$JQSUB_POOL_LEAST_CPUS
 jq_mib=${JQSUB_POOL_MIB:-$(awk '$1 == "MemTotal:" { print int($2 / 1024) }' /proc/meminfo 2>/dev/null)}
 jq_mib=${jq_mib:-999999999} jq_gpus=$JQSUB_POOL_GPUS
 IFS=, read -r -a jq_free_gpus <<<"$CUDA_VISIBLE_DEVICES"

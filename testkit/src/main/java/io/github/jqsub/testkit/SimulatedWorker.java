@@ -109,7 +109,8 @@ final class SimulatedWorker {
         name = setting("_ROUND") + "." + job.task.arrayIndex().orElseThrow();
         busyAt = cluster.time.now();
         deadline = wallTime.map(busyAt::plus).orElse(Instant.MAX);
-        cpus = requireNonNullElse(Ints.tryParse(setting("_CPUS")), job.cpus());
+        cpus = requireNonNullElse(
+                Ints.tryParse(setting("_CPUS")), Math.max(job.cpus(), Integer.parseInt(setting("_LEAST_CPUS"))));
         mib = requireNonNullElse(Longs.tryParse(setting("_MIB")), Long.MAX_VALUE);
     }
 

@@ -121,25 +121,29 @@ class GraphProperties {
         for (Job handle : campaign.handles) {
             int number = Integer.parseInt(handle.spec().orElseThrow().name().orElseThrow());
             assertThat(handle).isEqualTo(campaign.jobs.get(number));
-            // A job that vanishes by itself just as another driver cancels it may be lost to the one and cancelled to
-            // the other.
-            if (handle.result().isPresent()
-                    && Set.of(Outcome.SUCCEEDED, Outcome.FAILED)
-                            .containsAll(nodes.get(number).ends())) {
+            if (handle.result().isPresent() && hasOneEnd(campaign, number)) {
                 assertThat(handle.result().orElseThrow().outcome())
                         .as("what an earlier driver said of %s", handle)
                         .isEqualTo(campaign.jobs.get(number).await().outcome());
             }
         }
         try (FakeScheduler later = campaign.base.reconnect()) {
-            assertThat(later.attachAll(campaign.jobs.stream().map(Job::id).toList())
-                            .await())
+            List<Job> agreed = IntStream.range(0, nodes.size())
+                    .filter(number -> hasOneEnd(campaign, number))
+                    .mapToObj(campaign.jobs::get)
+                    .toList();
+            assertThat(later.groupOf(agreed).await())
                     .as("the outcomes that a later program reads")
                     .map(JobResult::outcome)
-                    .isEqualTo(campaign.jobs.stream()
-                            .map(job -> job.await().outcome())
-                            .toList());
+                    .isEqualTo(agreed.stream().map(job -> job.await().outcome()).toList());
         }
+    }
+
+    /** If the scheduler ends a job just as one driver cancels it, that driver may report the cancel and another the scheduler's end. */
+    private static boolean hasOneEnd(Campaign campaign, int number) {
+        return !campaign.cancelled.containsKey(List.of(number, 1))
+                || Set.of(Outcome.SUCCEEDED, Outcome.FAILED)
+                        .containsAll(campaign.nodes.get(number).ends());
     }
 
     private static Instant start(FakeTask run) {

@@ -134,6 +134,8 @@ public final class Hiring {
                                 Integer.toString(round),
                                 "JQSUB_POOL_CPUS",
                                 spec.resources().isExclusive() ? "" : Integer.toString(size.cpus()),
+                                "JQSUB_POOL_LEAST_CPUS",
+                                workers.isFarm() ? "0" : Integer.toString(size.cpus()),
                                 "JQSUB_POOL_MIB",
                                 size.mib() == 0 ? "" : Long.toString(size.mib()),
                                 "JQSUB_POOL_GPUS",

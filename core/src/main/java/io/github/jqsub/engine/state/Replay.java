@@ -29,10 +29,18 @@ public final class Replay {
     /** Brings a batch that has just been read to the state that all drivers' journals show. */
     public static void all(Batch batch, List<Journal.Line> lines) {
         Replay replay = new Replay(batch);
-        lines.stream().filter(line -> !isDrop(line)).forEach(replay::unlessDamaged);
+        // A driver may cancel a job that another has just seen vanish, and then reports it as cancelled. So cancels go
+        // first.
+        lines.stream().filter(Replay::isCancel).forEach(replay::unlessDamaged);
+        lines.stream().filter(line -> !isDrop(line) && !isCancel(line)).forEach(replay::unlessDamaged);
         // Another driver may have submitted a job before the line that gave it up could be written, so those lines go
         // last.
         lines.stream().filter(Replay::isDrop).forEach(replay::unlessDamaged);
+    }
+
+    private static boolean isCancel(Journal.Line line) {
+        return line.entry() instanceof JournalEntry.Wished wished
+                && (wished.wish() == Wish.CANCEL || wished.wish() == Wish.KEEP);
     }
 
     private static boolean isDrop(Journal.Line line) {
@@ -44,8 +52,7 @@ public final class Replay {
         Replay replay = new Replay(batch);
         List<TrackedJob> cancelled = new ArrayList<>();
         for (Journal.Line line : lines) {
-            if (line.entry() instanceof JournalEntry.Wished wished
-                    && (wished.wish() == Wish.CANCEL || wished.wish() == Wish.KEEP)) {
+            if (line.entry() instanceof JournalEntry.Wished wished && isCancel(line)) {
                 replay.unlessDamaged(() -> replay.jobs(wished.jobs()).stream()
                         .filter(job -> !job.isCancelled())
                         .forEach(cancelled::add));
