@@ -172,6 +172,16 @@ final class Commands {
             if (other.equals(Optional.of(name))) {
                 continue;
             }
+            if (other.isPresent() && indices.isPresent()) {
+                if (meaning == Meaning.JOB_ID && target.arrayIsOneRange()) {
+                    defineTaskId(name, other.get());
+                    continue;
+                } else if (meaning == Meaning.ARRAY_ID
+                        && !target.arrayIsOneRange()
+                        && target.variables().get(other.get()) == Meaning.JOB_ID) {
+                    noteChange(name, "becomes $" + other.get() + ", which differs from task to task");
+                }
+            }
             if (other.isPresent()
                     && language != Language.OTHER
                     && reading.body.uses.containsKey(name)
@@ -193,6 +203,19 @@ final class Commands {
                                                         + request.site().dialect())));
             }
         }
+    }
+
+    /** Scripts name their scratch files after a task's id, so tasks that share the target's id must not get just that. */
+    private void defineTaskId(String name, String shared) {
+        String value = "${" + shared + "}_${" + counterpart(Meaning.INDEX).orElseThrow() + "}";
+        prelude.add(language.export(name, '"' + value + '"'));
+        noteChange(name, "becomes " + value + ", since the tasks of an array share $" + shared);
+    }
+
+    private void noteChange(String variable, String remark) {
+        reading.body
+                .linesOf(variable)
+                .forEach(line -> note(line, JobScript.Kind.CHANGED, "$" + variable + " " + remark));
     }
 
     /** Returns the target's variable that holds the same. Counts are not taken from a request that the site rounded. */

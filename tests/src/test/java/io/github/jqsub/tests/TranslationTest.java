@@ -59,6 +59,30 @@ class TranslationTest {
     }
 
     @Test
+    void tasksKeepIdsOfTheirOwnWhereTheSchedulerGivesThemOne() throws Exception {
+        String text = "#!/bin/sh\n#SBATCH -a 1-9\necho $SLURM_JOB_ID $SLURM_ARRAY_JOB_ID\n";
+        JobScript script = translate(text, "sge");
+        assertThat(run(script, Map.of("JOB_ID", "40", "SGE_TASK_ID", "7"))).isEqualTo("40_7 40");
+        assertThat(script.notes())
+                .filteredOn(note -> note.line() == 3)
+                .singleElement()
+                .asString()
+                .contains("$SLURM_JOB_ID");
+        assertThat(run(translate("#!/bin/sh\n#SBATCH -c 1\necho $SLURM_JOB_ID\n", "sge"), Map.of("JOB_ID", "40")))
+                .isEqualTo("40");
+    }
+
+    @Test
+    void anArraysIdThatBecomesTheTasksIsNoted() {
+        assertThat(translate("#!/bin/sh\n#SBATCH -a 1-9\necho $SLURM_ARRAY_JOB_ID\n", "torque")
+                        .notes())
+                .filteredOn(note -> note.line() == 3)
+                .singleElement()
+                .asString()
+                .contains("$SLURM_ARRAY_JOB_ID", "$PBS_JOBID");
+    }
+
+    @Test
     void aTaskWorksOutAnIndexThatItsSchedulerCannotGiveIt() throws Exception {
         JobScript script = translate("#!/bin/sh\n#SBATCH -a 0,2,4,9\necho $SLURM_ARRAY_TASK_ID\n", "sge");
         assertThat(script.text()).contains("#$ -t 1-4\n");
