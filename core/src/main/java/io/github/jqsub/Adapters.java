@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Packaging;
 import io.github.jqsub.local.LocalAdapter;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -15,7 +16,6 @@ import io.github.jqsub.transport.Transport;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -26,21 +26,6 @@ import java.util.function.Supplier;
 final class Adapters {
     static final String AUTO = "auto";
 
-    private static final Map<String, String> MODULES = Map.of(
-            "slurm",
-            "slurm",
-            "sge",
-            "sge",
-            "pbspro",
-            "pbs",
-            "torque",
-            "pbs",
-            "loadleveler",
-            "loadleveler",
-            "lsf",
-            "lsf",
-            "htcondor",
-            "htcondor");
     private static final Supplier<List<SchedulerAdapter>> ALL = Suppliers.memoize(() -> ImmutableList.sortedCopyOf(
             Comparator.comparing(SchedulerAdapter::dialect),
             ServiceLoader.load(SchedulerAdapter.class, Adapters.class.getClassLoader())));
@@ -57,11 +42,10 @@ final class Adapters {
                 .filter(adapter -> adapter.dialect().equals(dialect))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(
-                        MODULES.containsKey(dialect)
-                                ? "The scheduler " + dialect + " needs the dependency io.github.jqsub:jqsub-adapters-"
-                                        + MODULES.get(dialect)
+                        Packaging.dialects().contains(dialect)
+                                ? Packaging.whyMissing(dialect, dialects())
                                 : "There is no scheduler \"" + dialect + "\". Use local, auto or one of "
-                                        + new TreeSet<>(Sets.union(MODULES.keySet(), dialects()))));
+                                        + new TreeSet<>(Sets.union(Packaging.dialects(), dialects()))));
     }
 
     private static Set<String> dialects() {
@@ -83,10 +67,17 @@ final class Adapters {
             throw new SchedulerException("Several schedulers answer on " + transport + ", so name one: "
                     + Lists.transform(found, SchedulerAdapter::dialect));
         } else if (found.isEmpty()) {
-            throw new SchedulerException("No scheduler answers on " + transport
-                    + (others.isEmpty() ? ": no adapter module is among the dependencies" : ":" + others));
+            String unmerged = unmerged();
+            String none = unmerged.isEmpty() ? ": no adapter module is among the dependencies" : "";
+            throw new SchedulerException("No scheduler answers on " + transport + unmerged
+                    + (others.isEmpty() ? none : (unmerged.isEmpty() ? ":" : "") + others));
         }
         return found.get(0);
+    }
+
+    /** Returns an end for a message about something that no adapter has, if some could not be found. */
+    static String unmerged() {
+        return Packaging.unmerged(dialects());
     }
 
     static List<Site> sites() {

@@ -127,8 +127,9 @@ public final class Schedulers {
      */
     public static Site site(String name) {
         return Adapters.site(name)
-                .orElseThrow(() -> new IllegalArgumentException("There is no site \"" + name
-                        + "\". The adapter modules that are present have " + Lists.transform(sites(), Site::name)));
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "There is no site \"" + name + "\". The adapter modules that are present have "
+                                + Lists.transform(sites(), Site::name) + Adapters.unmerged()));
     }
 
     /** Reads a site from a properties file, as {@link Site#read} does. */

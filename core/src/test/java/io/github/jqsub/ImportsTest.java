@@ -41,7 +41,7 @@ class ImportsTest {
             List.of(".site", ".transport"),
             List.of(".text", ".shell", ".call", ".view"),
             List.of(".api"),
-            List.of(".spi.variables", ".format"));
+            List.of(".spi.variables", ".format", ".host"));
 
     @Test
     void importsRunOneWay() {

@@ -36,25 +36,33 @@ public record JavaPath(List<String> classPath, List<String> modulePath) {
     }
 
     /**
-     * Returns the paths from which a class and all that it can see were loaded.
+     * Returns the paths from which a class and all that it can see were loaded. Entries inside a Spring Boot jar are
+     * unpacked to temporary files, which last until this JVM exits.
      *
-     * @throws IllegalArgumentException if the class is in no jar or directory, as in JShell or a nested jar
+     * @throws IllegalArgumentException if the class is in no jar or directory, as in JShell
      */
     public static JavaPath of(Class<?> type) {
         Class<?> host = type.getNestHost();
         ClassLoader loader = host.getClassLoader();
         if (loader == null) {
-            return KNOWN.computeIfAbsent(
-                    Objects.requireNonNullElseGet(
-                            Thread.currentThread().getContextClassLoader(), ClassLoader::getSystemClassLoader),
-                    JavaPath::read);
+            return known(Objects.requireNonNullElseGet(
+                    Thread.currentThread().getContextClassLoader(), ClassLoader::getSystemClassLoader));
         }
         String place = String.valueOf(loader.getResource(host.getName().replace('.', '/') + ".class"));
         checkArgument(
-                place.matches("file:.*|jar:file:[^!]*![^!]*|jrt:.*"),
-                "%s is in no jar or directory that another JVM could load it from: compile it to one",
+                !place.matches("null|jshell:.*|sourcelauncher.*"),
+                "%s exists only in memory, so the JVM of a job could not load it. Compile it to a jar or a directory.",
                 host.getName());
-        return KNOWN.computeIfAbsent(loader, JavaPath::read);
+        checkArgument(
+                place.matches("file:.*|jar:file:[^!]*![^!]*|jrt:.*") || NestedJars.isNested(place),
+                "%s was loaded from %s, which the JVM of a job cannot read. Unpack the program, and start it with plain jars on its class path.",
+                host.getName(),
+                place);
+        return known(loader);
+    }
+
+    private static JavaPath known(ClassLoader loader) {
+        return KNOWN.compute(loader, (key, old) -> old == null || NestedJars.areGone(old.classPath) ? read(key) : old);
     }
 
     private static JavaPath read(ClassLoader loader) {
@@ -82,8 +90,14 @@ public record JavaPath(List<String> classPath, List<String> modulePath) {
 
     private static void add(java.net.URL url, Set<Path> entries) {
         if (url.getProtocol().equals("file")) {
-            add(Path.of(java.net.URLDecoder.decode(url.getPath().replace("+", "%2B"), UTF_8)), entries);
+            add(Path.of(decoded(url.getPath())), entries);
+        } else {
+            NestedJars.unpack(url.toString()).ifPresent(entries::add);
         }
+    }
+
+    static String decoded(String urlPath) {
+        return java.net.URLDecoder.decode(urlPath.replace("+", "%2B"), UTF_8);
     }
 
     /** A jar's manifest may name more jars, by places that a staged copy would not have. */

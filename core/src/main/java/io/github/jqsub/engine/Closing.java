@@ -17,6 +17,7 @@ import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.engine.track.DuplicateSweeper;
 import io.github.jqsub.engine.track.Marks;
 import io.github.jqsub.engine.track.StatusPoller;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
@@ -31,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Closing {
     private static final Logger LOG = LoggerFactory.getLogger(Closing.class);
     private static final Duration CHECK = Duration.ofMillis(200);
+    private static final Duration QUIET = Duration.ofSeconds(3);
     private static final Duration KILLING = Duration.ofSeconds(20);
 
     private final Settings settings;
@@ -155,11 +157,19 @@ final class Closing {
     }
 
     private void awaitEmbeddedJobs() {
+        Instant tell = timeline.now().plus(QUIET);
         for (List<TrackedJob> jobs = ownJobs(job -> true); !jobs.isEmpty(); jobs = ownJobs(job -> true)) {
             controls.apply(
                     Action.CANCEL,
                     ownJobs(job -> (job.isHeldByUser() && job.status().state() == JobState.HELD)
                             || job.phase() == Phase.STORED));
+            if (timeline.now().isAfter(tell)) {
+                tell = Instant.MAX;
+                Log.info(
+                        Closing.class,
+                        "close() waits for {} job(s), since the local scheduler runs its jobs under this program",
+                        jobs.size());
+            }
             waits.allEnd(jobs, CHECK.multipliedBy(1 + jobs.size() / 1000));
         }
     }
@@ -172,7 +182,8 @@ final class Closing {
         int gated = ownJobs(job -> job.isGated() && job.mustBeHeld() && !job.isHeldByUser())
                 .size();
         if (gated > 0) {
-            LOG.warn(
+            Log.warn(
+                    Closing.class,
                     "{} jobs stay held until a program attaches them or submits their keys, since {} cannot wait for their parents",
                     gated,
                     settings.adapter().dialect());

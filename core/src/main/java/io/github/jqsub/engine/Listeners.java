@@ -6,13 +6,13 @@ import io.github.jqsub.api.JobListener;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Timeline;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.slf4j.LoggerFactory;
 
 /** Users' listeners, each of which hears of changes in order. The lock of the table guards it. */
 final class Listeners {
@@ -31,7 +31,7 @@ final class Listeners {
             try {
                 listener.changed(job, status);
             } catch (RuntimeException | Error e) {
-                LoggerFactory.getLogger(Listeners.class).warn("A listener failed on {}", job.id(), e);
+                Log.warn(Listeners.class, "A listener failed on {}", job.id(), e);
             }
         }));
     }

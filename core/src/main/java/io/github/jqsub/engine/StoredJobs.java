@@ -10,12 +10,12 @@ import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.track.BatchStore;
 import io.github.jqsub.engine.track.RecordReader;
+import io.github.jqsub.host.Log;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.slf4j.LoggerFactory;
 
 /** Goes through all that the spool has. */
 final class StoredJobs {
@@ -50,7 +50,7 @@ final class StoredJobs {
                 if (Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
-                LoggerFactory.getLogger(StoredJobs.class).warn("Some stored jobs are left out. {}", e.getMessage());
+                Log.warn(StoredJobs.class, "Some stored jobs are left out. {}", e.getMessage());
                 damaged.add(token);
             }
         }

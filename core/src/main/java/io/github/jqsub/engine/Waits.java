@@ -12,6 +12,7 @@ import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Parents;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,12 +26,9 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Users' waits. One without a time limit gives up when a job that it needs can never start. */
 final class Waits {
-    private static final Logger LOG = LoggerFactory.getLogger(Waits.class);
     private static final Duration HELD_WARNING = Duration.ofSeconds(30);
 
     private final Timeline timeline;
@@ -38,6 +36,10 @@ final class Waits {
     private final Set<TrackedJob> stuck = new HashSet<>();
     private final Set<Watch> watches = new LinkedHashSet<>();
     private final Set<Runnable> postponed = ConcurrentHashMap.newKeySet();
+
+    /** The reasons for waiting that the user has been told. */
+    private final Set<String> toldReasons = new HashSet<>();
+
     private final Alarm alarm;
     private volatile boolean closed;
 
@@ -63,7 +65,7 @@ final class Waits {
             stuck.remove(job);
         } else if (stuck.add(job)) {
             if (stuck.size() == 1) {
-                LOG.warn("{} cannot start unless someone changes it or the cluster", job);
+                Log.warn(Waits.class, "{} cannot start unless someone changes it or the cluster", job);
             }
             alarm.ringWithin(Duration.ZERO);
         }
@@ -117,6 +119,7 @@ final class Waits {
                 CompletableFuture<?> either = CompletableFuture.anyOf(future, watch.told);
                 Optional<Duration> look = Optional.of(HELD_WARNING);
                 while (!timeline.await(either, look)) {
+                    tellIfNoneRuns(jobs);
                     look = warnsOfHold(jobs) ? Optional.empty() : look.map(time -> time.multipliedBy(2));
                 }
             } finally {
@@ -131,11 +134,26 @@ final class Waits {
         return value(future);
     }
 
+    /** Says once for each reason why a wait gets nowhere. */
+    private void tellIfNoneRuns(List<TrackedJob> jobs) {
+        synchronized (table) {
+            if (Parents.findAmongAncestors(jobs, job -> job.status().state() == JobState.RUNNING)
+                    .isEmpty()) {
+                jobs.stream()
+                        .filter(job -> job.status().state() == JobState.PENDING)
+                        .findFirst()
+                        .filter(job -> toldReasons.add(job.status().reason().orElse("")))
+                        .ifPresent(job -> Log.info(Waits.class, "Waiting for a job that has not started: {}", job));
+            }
+        }
+    }
+
     private boolean warnsOfHold(List<TrackedJob> jobs) {
         synchronized (table) {
             Optional<TrackedJob> held =
                     Parents.findAmongAncestors(jobs, job -> job.status().state() == JobState.HELD);
-            held.ifPresent(job -> LOG.warn("Waiting for {}, which will not start until someone releases it", job));
+            held.ifPresent(job ->
+                    Log.warn(Waits.class, "Waiting for {}, which will not start until someone releases it", job));
             return held.isPresent();
         }
     }

@@ -1,6 +1,7 @@
 package io.github.jqsub.local;
 
 import com.google.common.base.Joiner;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.process.ProcessTree;
 import io.github.jqsub.shell.ShellText;
 import java.io.File;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * A shell that takes over the limits of running tasks if this process dies, which it learns from the end of a pipe. One
@@ -78,8 +78,7 @@ final class Deputy {
             listener.getOutputStream().flush();
         } catch (IOException e) {
             shell = null;
-            LoggerFactory.getLogger(Deputy.class)
-                    .warn("Local jobs will lose their limits if this program is killed: {}", e.toString());
+            Log.warn(Deputy.class, "Local jobs will lose their limits if this program is killed: {}", e.toString());
         }
     }
 

@@ -1,12 +1,11 @@
 package io.github.jqsub.script;
 
-import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Comparator.comparingLong;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobScript;
+import io.github.jqsub.host.Packaging;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.ScriptDialect;
@@ -62,15 +61,14 @@ public final class Scripts {
         return named("dialect", dialects, name);
     }
 
-    private static <T> T named(String what, Map<String, T> known, String name) {
+    private <T> T named(String what, Map<String, T> known, String name) {
         T found = known.get(Ascii.toLowerCase(name));
-        checkArgument(
-                found != null,
-                "unknown %s \"%s\"; the adapter modules that are present give %s",
-                what,
-                name,
-                known.keySet());
-        return requireNonNull(found);
+        if (found == null) {
+            throw new IllegalArgumentException(
+                    "unknown " + what + " \"" + name + "\"; the adapter modules that are present give " + known.keySet()
+                            + Packaging.unmerged(dialects.keySet()));
+        }
+        return found;
     }
 
     private Reading reading(String name, String text, Optional<String> named) {
@@ -110,7 +108,7 @@ public final class Scripts {
                         .thenComparingInt(each -> -hints(each))
                         .thenComparingInt(each -> -each.dialect.evidence(each.scan.directives(), source.text)))
                 .orElseThrow(() -> new JobRejectedException(source.name + " has no directive of " + dialects.keySet()
-                        + ", the dialects whose adapter modules are present"));
+                        + ", the dialects whose adapter modules are present" + Packaging.unmerged(dialects.keySet())));
     }
 
     /** Counts lines that were meant as directives. A prefix with letters is never there by chance. */

@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
+import io.github.jqsub.host.Log;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -109,6 +110,17 @@ public record Command(
     }
 
     /** Returns the command line, cut short if it is long. */
+    /** Tells the user that this command has run for so long, and returns the time that it has left. */
+    Duration tellOfDelay(Duration waited) {
+        Log.warn(
+                Command.class,
+                "The command {} has not ended after {} s. It is given {} s in all.",
+                words.get(0),
+                waited.toSeconds(),
+                timeout().toSeconds());
+        return timeout().minus(waited);
+    }
+
     @Override
     public String toString() {
         return Ascii.truncate(Shell.join(words), 500, " ...");

@@ -8,6 +8,7 @@ import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_READ;
 
 import com.google.common.io.MoreFiles;
+import io.github.jqsub.host.Log;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -156,7 +157,7 @@ final class Draft implements AutoCloseable {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
-            LoggerFactory.getLogger(Draft.class).warn("Cannot delete {}: {}", file, e.toString());
+            Log.warn(Draft.class, "Cannot delete {}: {}", file, e.toString());
         }
     }
 

@@ -13,6 +13,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -30,7 +31,15 @@ final class LocalTransport implements Transport {
     private final Supplier<Map<String, String>> exactEnvironment = Suppliers.memoize(this::readExactly);
     private final ClusterFiles files = new LocalFiles();
 
+    /** How long a command may run before the user is told of it. */
+    private final Duration quiet;
+
     LocalTransport(Map<String, String> environment) {
+        this(environment, Duration.ofSeconds(30));
+    }
+
+    LocalTransport(Map<String, String> environment, Duration quiet) {
+        this.quiet = quiet;
         this.environment = ImmutableMap.copyOf(environment);
     }
 
@@ -78,10 +87,14 @@ final class LocalTransport implements Transport {
         inherited.putAll(command.variables());
     }
 
-    private static CommandResult finish(
+    private CommandResult finish(
             Command command, Process process, Path out, Path err, Function<byte[], String> decoder) {
         try {
-            boolean ended = process.waitFor(command.timeout().toMillis(), TimeUnit.MILLISECONDS);
+            Duration left = command.timeout();
+            if (left.compareTo(quiet) > 0 && !process.waitFor(quiet.toMillis(), TimeUnit.MILLISECONDS)) {
+                left = command.tellOfDelay(quiet);
+            }
+            boolean ended = process.waitFor(left.toMillis(), TimeUnit.MILLISECONDS);
             return new CommandResult(
                     command,
                     ended ? OptionalInt.of(process.exitValue()) : OptionalInt.empty(),

@@ -4,20 +4,18 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.Comparators;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.host.Log;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The login to a host: made when first needed, and again, with back-off, whenever it breaks. The shell of a broken login
  * may only have stalled, and still hold requests. So nothing new is asked until it has been stopped, or those have lapsed.
  */
 final class SshLink implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(SshLink.class);
 
     private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
@@ -72,7 +70,7 @@ final class SshLink implements AutoCloseable {
                 return exchange.with(current);
             } catch (SshSession.BrokenException e) {
                 if (!closed) {
-                    LOG.warn("The connection to {} broke: {}", host, e.getMessage());
+                    Log.warn(SshLink.class, "The connection to {} broke: {}", host, e.getMessage());
                 }
                 if (now().compareTo(deadline) > 0) {
                     throw new SchedulerUnavailableException("The connection to " + host + " broke: " + e.getMessage());
@@ -147,7 +145,8 @@ final class SshLink implements AutoCloseable {
     }
 
     private @Nullable SshSession logIn(@Nullable SshSession last) {
-        SshSession opened = client.logIn(process -> greet(new SshSession(process, timing), last));
+        String earlier = failure;
+        SshSession opened = client.logIn(process -> greet(new SshSession(host, process, timing), last));
         hasWorked |= opened != null;
         // A wrapper may silence ssh, so a repeated failure that gives no reason may be a refusal.
         boolean isRefusal = REFUSAL.matcher(failure).find() || (failure.equals(SshSession.NO_WORDS) && !pause.isZero());
@@ -157,6 +156,15 @@ final class SshLink implements AutoCloseable {
         nextLogin = now().plus(isRefusal ? REFUSAL_PAUSE : pause);
         if (opened != null) {
             session = opened;
+        } else if (hasWorked && !closed && (isRefusal || earlier.isEmpty())) {
+            Log.warn(
+                    SshLink.class,
+                    "Cannot log in to {}, and will try again {}: {}",
+                    host,
+                    isRefusal
+                            ? "in " + REFUSAL_PAUSE.toSeconds() + " s, since sites lock accounts"
+                            : "with growing pauses",
+                    failure);
         }
         return opened;
     }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.shell.ShellText;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -49,6 +50,7 @@ final class SshSession implements AutoCloseable {
     /** Text that no file or program holds. */
     final String mark = "jq" + UUID.randomUUID().toString().replace("-", "");
 
+    private final String host;
     private final Process process;
     private final Timing timing;
     private final Queue<Request> unanswered = new ConcurrentLinkedQueue<>();
@@ -83,6 +85,11 @@ final class SshSession implements AutoCloseable {
      */
     record Timing(Duration silence, Duration lease) {
         static final Timing USUAL = new Timing(Duration.ofMinutes(3), Duration.ofSeconds(20));
+
+        /** Returns how long a wait may last before the user is told of it. */
+        Duration quiet() {
+            return silence.dividedBy(6);
+        }
     }
 
     /** A request on its way, with the {@link System#nanoTime} after which it cannot start. */
@@ -112,7 +119,8 @@ final class SshSession implements AutoCloseable {
         }
     }
 
-    SshSession(Process process, Timing timing) {
+    SshSession(String host, Process process, Timing timing) {
+        this.host = host;
         this.process = process;
         this.timing = timing;
         daemon("jqsub-ssh", this::readReplies).start();
@@ -213,16 +221,40 @@ final class SshSession implements AutoCloseable {
     }
 
     private Reply answer(CompletableFuture<Reply> reply) throws BrokenException {
-        for (Duration left = timing.silence;
-                !left.isNegative();
-                left = timing.silence.minusNanos(System.nanoTime() - lastHeard)) {
-            Optional<Reply> answer = await(reply, left);
-            if (answer.isPresent()) {
-                return answer.get();
-            }
+        Optional<Reply> answer = awaitUntilSilentFor(reply, timing.quiet(), timing.quiet());
+        if (answer.isEmpty()) {
+            Log.warn(
+                    SshSession.class,
+                    "{} has not answered for {} s. After {} s the connection counts as broken.",
+                    host,
+                    timing.quiet().toSeconds(),
+                    timing.silence.toSeconds());
+            answer = awaitUntilSilentFor(reply, timing.silence.minus(timing.quiet()), timing.silence);
+        }
+        if (answer.isPresent()) {
+            return answer.get();
         }
         close();
         throw new BrokenException("no answer for " + timing.silence.toSeconds() + " s. " + words());
+    }
+
+    /** Waits for the {@code first} time, and then for as long as the host was heard within the {@code silence}. */
+    private Optional<Reply> awaitUntilSilentFor(CompletableFuture<Reply> reply, Duration first, Duration silence)
+            throws BrokenException {
+        Optional<Reply> answer = Optional.empty();
+        for (Duration left = first;
+                answer.isEmpty() && !left.isNegative();
+                left = silence.minusNanos(System.nanoTime() - lastHeard)) {
+            answer = await(reply, left);
+        }
+        return answer;
+    }
+
+    /** Waits for the exit code of a command that runs in the background, for as long as the command is given. */
+    Optional<Integer> awaitEnd(Command command, CompletableFuture<Integer> end) throws BrokenException {
+        boolean isLate = command.timeout().compareTo(timing.quiet()) > 0
+                && await(end, timing.quiet()).isEmpty();
+        return await(end, isLate ? command.tellOfDelay(timing.quiet()) : command.timeout());
     }
 
     /** Returns the future of the exit code that the line {@code MARK NAME CODE} on the error output will give. */

@@ -118,7 +118,7 @@ final class SshTransport implements Transport {
             throw new SchedulerUnavailableException("Cannot start " + program + " on " + link.host + ": "
                     + started.text().strip());
         }
-        Optional<Integer> code = session.await(end, command.timeout());
+        Optional<Integer> code = session.awaitEnd(command, end);
         String kill = "{ read -r jq_p <" + file + ".pid; kill -9 $jq_p $(pgrep -P $jq_p); } 2>/dev/null\n";
         SshSession.Reply answer = session.ask((code.isEmpty() ? kill : "") + "cat " + file + ".out \"$jq_tmp/s\" "
                 + file + ".err && rm -f " + file + ".*");

@@ -1,12 +1,12 @@
 package io.github.jqsub.qcdoc;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Streams;
 import com.google.common.util.concurrent.SettableFuture;
+import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.qcdoc.controller.PbsHold;
 import java.net.URI;
@@ -68,8 +68,16 @@ public record ControllerJvm(Path java, List<Path> classPath) {
     private static Path location(Class<?> type) {
         URI jar = URI.create(
                 type.getProtectionDomain().getCodeSource().getLocation().toString());
-        checkState("file".equals(jar.getScheme()), "%s is not a plain file: give a ControllerJvm of your own", jar);
-        return Path.of(jar);
+        if ("file".equals(jar.getScheme())) {
+            return Path.of(jar);
+        }
+        // A jar inside a Spring Boot jar keeps its name when it is unpacked.
+        return JavaPath.of(type).classPath().stream()
+                .map(Path::of)
+                .filter(copy -> jar.getSchemeSpecificPart().endsWith("/" + copy.getFileName() + "!/"))
+                .findFirst()
+                .orElseThrow(() ->
+                        new IllegalStateException(jar + " is not a plain file: give a ControllerJvm of your own"));
     }
 
     /** Returns the words that run a main class, which must call {@link #jobEnvironment}. */

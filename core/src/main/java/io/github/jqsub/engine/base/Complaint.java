@@ -1,6 +1,7 @@
 package io.github.jqsub.engine.base;
 
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Log;
 import org.slf4j.LoggerFactory;
 
 /** A warning about a step that is tried again and again. It is logged once for each series of failures. */
@@ -24,7 +25,7 @@ public final class Complaint {
             if (failing) {
                 LoggerFactory.getLogger(source).debug("{}: {}", message, e.getMessage());
             } else {
-                LoggerFactory.getLogger(source).warn("{}: {}", message, e.getMessage());
+                Log.warn(source, "{}: {}", message, e.getMessage());
             }
             failing = true;
             return false;

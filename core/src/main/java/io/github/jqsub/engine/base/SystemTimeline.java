@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,12 +25,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Real time, a daemon thread for each lane, and a pool for callbacks that grows only when they block. */
 public final class SystemTimeline implements Timeline {
-    private static final Logger LOG = LoggerFactory.getLogger(SystemTimeline.class);
     private static final Duration STALL = Duration.ofMillis(50);
     private static final long IDLE_SECONDS = 5;
 
@@ -89,7 +87,7 @@ public final class SystemTimeline implements Timeline {
         try {
             task.run();
         } catch (RuntimeException | Error e) {
-            LOG.error("A task failed", e);
+            Log.error(SystemTimeline.class, "A task failed", e);
         }
     }
 
@@ -135,7 +133,7 @@ public final class SystemTimeline implements Timeline {
      */
     private void rescue() {
         if (rescuers.getAndIncrement() == 0) {
-            LOG.warn("{} callbacks are blocked, so the others are delayed", MAX_THREADS);
+            Log.warn(SystemTimeline.class, "{} callbacks are blocked, so the others are delayed", MAX_THREADS);
         }
         threads("rescue")
                 .newThread(() -> {

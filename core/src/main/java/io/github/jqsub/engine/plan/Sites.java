@@ -9,6 +9,7 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.base.Turn;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.script.RawOptions;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -20,12 +21,9 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The site's planner: from its profile, or from one reading of the cluster. */
 public final class Sites {
-    private static final Logger LOG = LoggerFactory.getLogger(Sites.class);
     private static final Duration REDISCOVERY = Duration.ofMinutes(5);
 
     private final Settings settings;
@@ -140,7 +138,7 @@ public final class Sites {
             try {
                 known = planner(adjusted(settings.adapter().discover(settings.transport())));
             } catch (SchedulerException e) {
-                LOG.warn("Cannot read the cluster's queues, so its defaults apply: {}", e.getMessage());
+                Log.warn(Sites.class, "Cannot read the cluster's queues, so its defaults apply: {}", e.getMessage());
                 failed = planner(
                         adjusted(Site.undiscovered(settings.adapter().dialect(), String.valueOf(e.getMessage()))));
                 nextTry = settings.timeline().now().plus(REDISCOVERY);

@@ -11,6 +11,7 @@ import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.state.Verdict;
+import io.github.jqsub.host.Log;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -26,7 +27,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.slf4j.LoggerFactory;
 
 /** The batches that have followed tasks in one pool, and the workers' files that tell of those. Callers hold the lock of the workers. */
 final class PoolMembers {
@@ -217,8 +217,7 @@ final class PoolMembers {
             return true;
         } catch (SchedulerException e) {
             if (failures.put(member, e) == null) {
-                LoggerFactory.getLogger(PoolMembers.class)
-                        .warn("Cannot hand tasks to the workers for now: {}", e.getMessage());
+                Log.warn(PoolMembers.class, "Cannot hand tasks to the workers for now: {}", e.getMessage());
             }
             return false;
         }

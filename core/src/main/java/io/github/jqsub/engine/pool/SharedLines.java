@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.Splitter;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.slf4j.LoggerFactory;
 
 /** A file of lines that drivers and workers append to and read as it grows. A line is whole if it ends with a semicolon. */
 final class SharedLines {
@@ -60,7 +60,7 @@ final class SharedLines {
             try {
                 reader.accept(WORDS.splitToList(line.substring(0, line.length() - 1)));
             } catch (IllegalArgumentException | IndexOutOfBoundsException | NoSuchElementException e) {
-                LoggerFactory.getLogger(SharedLines.class).warn("A line of {} is damaged", file);
+                Log.warn(SharedLines.class, "A line of {} is damaged", file);
             }
         });
     }

@@ -2,6 +2,7 @@ package io.github.jqsub.engine.pool;
 
 import com.google.common.primitives.Bytes;
 import io.github.jqsub.api.SchedulerException;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,7 +11,6 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** What one worker has written of one batch's tasks, read as it grows. */
 final class WorkerLog {
@@ -82,7 +82,7 @@ final class WorkerLog {
             try {
                 take(line, traces, changed);
             } catch (IllegalArgumentException | IndexOutOfBoundsException torn) {
-                LoggerFactory.getLogger(WorkerLog.class).warn("A line of {} is damaged", file);
+                Log.warn(WorkerLog.class, "A line of {} is damaged", file);
             }
         }
         return line.consumed();

@@ -5,6 +5,7 @@ import com.google.common.collect.Iterables;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Complaint;
 import io.github.jqsub.engine.base.Locks;
+import io.github.jqsub.host.Log;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -106,7 +107,10 @@ public final class Journal {
     }
 
     public static void warnOfDamage(String directory, RuntimeException cause) {
-        LoggerFactory.getLogger(Journal.class)
-                .warn("A line of a journal in {} is damaged, and is left out: {}", directory, cause.toString());
+        Log.warn(
+                Journal.class,
+                "A line of a journal in {} is damaged, and is left out: {}",
+                directory,
+                cause.toString());
     }
 }

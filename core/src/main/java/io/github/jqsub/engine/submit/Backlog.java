@@ -13,6 +13,7 @@ import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.Parents;
 import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,6 +27,7 @@ import java.util.Set;
 
 /** The packs that wait to be submitted, first in and first out, and what holds them back. Callers hold the lock of the table. */
 public final class Backlog {
+    private static final Duration QUIET = Duration.ofSeconds(30);
     private static final Duration ROOM_CHECK = Duration.ofMillis(250);
 
     private final Settings settings;
@@ -42,6 +44,7 @@ public final class Backlog {
 
     private Instant nextSubmit = Instant.MIN;
     private Instant wake = Instant.MAX;
+    private boolean hasToldOfLimit;
 
     /** What the packs behind one limit share. */
     static final class Line {
@@ -197,6 +200,13 @@ public final class Backlog {
                 boolean hasRoom = room(pack) >= Math.min(pack.size(), Math.max(1, settings.maxQueued() / 10));
                 if (hasRoom && !now.isBefore(nextSubmit)) {
                     return Optional.of(pack);
+                }
+                if (!hasToldOfLimit && now.isAfter(pack.ticket.time.plus(QUIET))) {
+                    hasToldOfLimit = true;
+                    Log.info(
+                            Backlog.class,
+                            "Jobs wait to be submitted, because of {}",
+                            hasRoom ? "withSubmitInterval" : "withMaxQueued(" + settings.maxQueued() + ")");
                 }
                 wake = Comparators.min(wake, hasRoom ? nextSubmit : now.plus(ROOM_CHECK));
                 break;

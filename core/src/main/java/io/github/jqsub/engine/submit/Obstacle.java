@@ -3,11 +3,11 @@ package io.github.jqsub.engine.submit;
 import com.google.common.collect.Comparators;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Backoff;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.QueueFullException;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** A failure that may pass, such as an outage or a full quota, and when to try again. The lock of the table guards it. */
 final class Obstacle {
@@ -34,11 +34,11 @@ final class Obstacle {
             since = now;
             isFull = cause instanceof QueueFullException;
             pauses = pauses(isFull);
-            LoggerFactory.getLogger(SubmitQueue.class)
-                    .warn(
-                            "{}: {}",
-                            isFull ? "Waiting for room in the queue" : "A submission failed, and will be tried again",
-                            cause.getMessage());
+            Log.warn(
+                    SubmitQueue.class,
+                    "{}: {}",
+                    isFull ? "Waiting for room in the queue" : "A submission failed, and will be tried again",
+                    cause.getMessage());
         }
         putOff(now);
         return first;

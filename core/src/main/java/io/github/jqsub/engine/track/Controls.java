@@ -21,6 +21,7 @@ import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.track.ControlCommand.Target;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.JobsNotReadyException;
 import io.github.jqsub.spi.Observation;
@@ -343,7 +344,7 @@ public final class Controls {
         try {
             apply(Action.CANCEL, jobs);
         } catch (SchedulerException e) {
-            LOG.warn("Cannot cancel {} jobs for now: {}", jobs.size(), e.getMessage());
+            Log.warn(Controls.class, "Cannot cancel {} jobs for now: {}", jobs.size(), e.getMessage());
             synchronized (table) {
                 jobs.stream()
                         .filter(job -> job.phase() == Phase.ACCEPTED)
@@ -365,13 +366,14 @@ public final class Controls {
         }
         try {
             commands.send(action, targets)
-                    .forEach((job, words) -> LOG.warn("The scheduler would not {} {}: {}", action, job.id(), words));
+                    .forEach((job, words) ->
+                            Log.warn(Controls.class, "The scheduler would not {} {}: {}", action, job.id(), words));
             synchronized (table) {
                 pauses.reset();
             }
             marks.writeDown();
         } catch (SchedulerException e) {
-            LOG.warn("Cannot {} {} jobs for now: {}", action, targets.size(), e.getMessage());
+            Log.warn(Controls.class, "Cannot {} {} jobs for now: {}", action, targets.size(), e.getMessage());
             synchronized (table) {
                 wanted.putAll(action, targets);
                 pauses.next();
