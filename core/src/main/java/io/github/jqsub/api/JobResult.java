@@ -15,7 +15,8 @@ import java.util.OptionalInt;
  * @param outcome how it ended
  * @param exitCode the program's exit code; as in a shell, 128 + n after signal n. Empty if it never ran or left none.
  * @param signal the signal that ended it, as the scheduler reports or an exit code over 128 suggests
- * @param explanation the cause in words; for a failure, followed by the last lines of the error output
+ * @param explanation the cause in words; for a failure, followed by the last lines of the error output, or of the
+ *     output if there are none, and the paths of the files that hold the two
  * @param usage its times, hosts and consumption
  */
 public record JobResult(

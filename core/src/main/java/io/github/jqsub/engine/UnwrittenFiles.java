@@ -73,4 +73,9 @@ record UnwrittenFiles(ClusterFiles files) implements ClusterFiles {
 
     @Override
     public void download(String source, Path target) {}
+
+    @Override
+    public List<String> linkTargets(List<String> names) {
+        return files.linkTargets(names);
+    }
 }

@@ -164,4 +164,9 @@ public final class FreshFiles implements ClusterFiles {
     public void upload(Path source, String target) {
         files.upload(source, target);
     }
+
+    @Override
+    public List<String> linkTargets(List<String> names) {
+        return files.linkTargets(names);
+    }
 }

@@ -70,6 +70,11 @@ public interface ClusterFiles {
     /** Returns the size of each file, or -1 where it is no regular file. */
     List<Long> sizes(List<String> files);
 
+    /** Returns the absolute path that each symbolic link holds, and any other name as it is. */
+    default List<String> linkTargets(List<String> names) {
+        return names;
+    }
+
     /** Opens a file at an offset. One that is missing, or no regular file, reads as empty. */
     InputStream open(String file, long offset);
 

@@ -151,6 +151,19 @@ final class LocalFiles implements ClusterFiles {
         return files.stream().map(LocalFiles::size).toList();
     }
 
+    @Override
+    public List<String> linkTargets(List<String> names) {
+        return names.stream()
+                .map(name -> io(
+                        "read",
+                        name,
+                        path -> Files.isSymbolicLink(path)
+                                        && Files.readSymbolicLink(path).isAbsolute()
+                                ? Files.readSymbolicLink(path).toString()
+                                : name))
+                .toList();
+    }
+
     /** On NFS, the size that this machine knows may be a minute old until the file is opened. */
     private static long size(String name) {
         File file = new File(name);

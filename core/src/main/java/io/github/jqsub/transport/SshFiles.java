@@ -9,6 +9,7 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import com.google.common.primitives.Bytes;
 import io.github.jqsub.shell.ShellText;
 import java.io.ByteArrayInputStream;
@@ -254,6 +255,20 @@ final class SshFiles implements ClusterFiles {
                 eachRegular(files, "wc -c"),
                 size -> size.map(text -> text.isBlank() ? 0 : Long.parseLong(text.strip()))
                         .orElse(-1L));
+    }
+
+    @Override
+    public List<String> linkTargets(List<String> names) {
+        return Streams.zip(
+                        names.stream(),
+                        each(
+                                names,
+                                some -> "for jq_f in " + Shell.join(some)
+                                        + "; do [ ! -L \"$jq_f\" ] || readlink -n \"$jq_f\" 2>/dev/null; cat \"$jq_tmp/s\"; done")
+                                .stream(),
+                        (name, target) ->
+                                target.filter(path -> path.startsWith("/")).orElse(name))
+                .toList();
     }
 
     @Override

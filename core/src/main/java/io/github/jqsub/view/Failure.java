@@ -23,6 +23,7 @@ import java.util.regex.Pattern;
 public record Failure(Outcome outcome, String cause, List<Job> jobs) {
     private static final int WIDTH = 200;
     private static final Pattern PARTICULAR = Pattern.compile("(?<!\\S)[^\\s\\d/]*+[\\d/]\\S*+");
+    private static final Pattern LOG_FILE = Pattern.compile("(Output|Error output): /.*");
     private static final Pattern STACK_FRAME = Pattern.compile("\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ .*)");
 
     /** Copies the jobs. */
@@ -55,11 +56,13 @@ public record Failure(Outcome outcome, String cause, List<Job> jobs) {
                 : List.of(result.outcome());
     }
 
-    /** An explanation is the cause in words, and then the end of the error output. */
+    /** An explanation is the cause in words, and then the end of a log and the paths of the logs. */
     private static String cause(JobResult result) {
         List<String> lines = result.explanation()
                 .lines()
-                .filter(line -> !line.isBlank() && !STACK_FRAME.matcher(line).matches())
+                .filter(line -> !line.isBlank()
+                        && !STACK_FRAME.matcher(line).matches()
+                        && !LOG_FILE.matcher(line).matches())
                 .toList();
         if (lines.isEmpty()) {
             return "no cause is known";

@@ -54,8 +54,7 @@ final class PooledBatch implements TaskHost {
         this.pools = pools;
         workers = requireNonNull(batch.header().workers());
         logs = new BatchLogs(parts.spool().files, batch);
-        outputs = new TaskOutputs(
-                parts.spool().files, parts.locks(), logs, parts.settings().isSimulated());
+        outputs = new TaskOutputs(parts.spool().files, parts.locks(), logs, parts.settings());
         ends = new TaskEnds(parts, batch, logs, outputs);
     }
 

@@ -52,7 +52,7 @@ final class TaskEnds {
                 task.attempt(),
                 end,
                 usage,
-                trace == null || end.outcome() == Outcome.SUCCEEDED ? "" : outputs.quote(task, trace),
+                trace == null || end.outcome() == Outcome.SUCCEEDED ? "" : outputs.quote(task, trace, end.outcome()),
                 isDropped));
     }
 

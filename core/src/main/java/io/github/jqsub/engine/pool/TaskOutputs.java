@@ -1,21 +1,25 @@
 package io.github.jqsub.engine.pool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Locks;
+import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.OutputFiles;
-import io.github.jqsub.engine.state.Results;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.track.Endings;
+import io.github.jqsub.engine.track.LogFiles;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Finds the output of a batch's tasks, which moves as a task ends. */
@@ -26,13 +30,13 @@ final class TaskOutputs {
     private final ClusterFiles files;
     private final Locks locks;
     private final BatchLogs logs;
-    private final boolean isSimulated;
+    private final Settings settings;
 
-    TaskOutputs(ClusterFiles files, Locks locks, BatchLogs logs, boolean isSimulated) {
+    TaskOutputs(ClusterFiles files, Locks locks, BatchLogs logs, Settings settings) {
         this.files = files;
         this.locks = locks;
         this.logs = logs;
-        this.isSimulated = isSimulated;
+        this.settings = settings;
     }
 
     /** Returns whether a task writes to the files that it would have as a job, to which each of its attempts appends. */
@@ -42,7 +46,7 @@ final class TaskOutputs {
 
     /** Opens a task's output so far. */
     InputStream open(TrackedJob task, boolean error, long offset) {
-        if (isSimulated || hasFilesOfItsOwn(task.spec())) {
+        if (settings.isSimulated() || hasFilesOfItsOwn(task.spec())) {
             return files.open(task.files().output(error), offset);
         }
         Trace trace;
@@ -101,26 +105,27 @@ final class TaskOutputs {
                 trace.log.data(trace.slot), Long.parseLong(place.substring(0, plus)) + offset, Math.max(0, length));
     }
 
-    /** Under the lock of the workers: returns the end of a task's error output, as an explanation quotes it. */
-    String quote(TrackedJob task, Trace trace) {
-        return Results.quote(task.spec().joinsOutput() ? "Its output" : "Its error output", tail(task, trace));
+    /** Under the lock of the workers: returns what the explanation of a task's failure says of its output. */
+    String quote(TrackedJob task, Trace trace, Outcome outcome) {
+        LogFiles.Log output = log(task, trace, false);
+        return new LogFiles(output, task.spec().joinsOutput() ? output : log(task, trace, true)).words(task, outcome);
     }
 
-    private String tail(TrackedJob task, Trace trace) {
-        boolean error = !task.spec().joinsOutput();
-        if (isSimulated
+    private LogFiles.Log log(TrackedJob task, Trace trace, boolean error) {
+        boolean isOwnFile = settings.isSimulated()
                 || hasFilesOfItsOwn(task.spec())
-                || task.files().namesOutput(true)
-                || (error ? trace.err : trace.out).equals("f")) {
-            return files.tails(List.of(task.files().output(true)), Endings.TAIL_BYTES)
-                    .get(0);
-        } else if (trace.code == null) {
-            return files.tails(List.of(trace.log.liveFile(trace.slot, task.index(), error)), Endings.TAIL_BYTES)
-                    .get(0);
+                || task.files().namesOutput(error)
+                || (error ? trace.err : trace.out).equals("f");
+        if (isOwnFile || trace.code == null) {
+            String file = isOwnFile ? task.files().output(error) : trace.log.liveFile(trace.slot, task.index(), error);
+            LogFiles.Log log = requireNonNull(
+                    LogFiles.read(settings, files, Map.of(file, task.files())).get(file));
+            // A worker that still lives moves the file of a task that it has stopped.
+            return isOwnFile ? log : new LogFiles.Log(log.tail(), Optional.empty());
         }
         try (InputStream in = kept(task, trace, error, 0)) {
             String text = new String(in.readAllBytes(), UTF_8);
-            return text.substring(Math.max(0, text.length() - Endings.TAIL_BYTES));
+            return new LogFiles.Log(text.substring(Math.max(0, text.length() - Endings.TAIL_BYTES)), Optional.empty());
         } catch (IOException e) {
             throw new SchedulerException("Cannot read the output of " + task.id() + ": " + e, e);
         }

@@ -145,11 +145,16 @@ public final class Endings {
     private void finish(List<Ending> endings) {
         Map<String, Long> sizes = new HashMap<>();
         Set<String> tails = new HashSet<>();
+        Map<String, JobFiles> outputs = new HashMap<>();
         for (Ending ending : endings) {
             sizes.putAll(expectedSizes(ending));
             if (needsExplaining(ending)) {
-                tails.add(ending.job().files().output(true));
                 ending.log().ifPresent(tails::add);
+                if (ending.record().start() != null) {
+                    JobFiles names = ending.job().files();
+                    outputs.put(names.output(false), names);
+                    outputs.put(names.output(true), names);
+                }
             }
         }
         showFilesOf(endings.stream()
@@ -157,6 +162,7 @@ public final class Endings {
                 .map(Ending::job));
         Map<String, Long> actual = ask(sizes.keySet(), files::sizes);
         Map<String, String> texts = ask(tails, names -> files.tails(names, TAIL_BYTES));
+        Map<String, LogFiles.Log> logs = LogFiles.read(settings, files, outputs);
         Instant now = timeline.now();
         synchronized (table) {
             for (Ending ending : endings) {
@@ -179,7 +185,7 @@ public final class Endings {
                                 .isPresent()) {
                     effects.readAgain(job, ending.announced());
                 } else {
-                    end(ending, texts);
+                    end(ending, texts, logs);
                 }
             }
         }
@@ -217,7 +223,7 @@ public final class Endings {
                         || outcome == Outcome.LOST);
     }
 
-    private void end(Ending ending, Map<String, String> tails) {
+    private void end(Ending ending, Map<String, String> tails, Map<String, LogFiles.Log> logs) {
         TrackedJob job = ending.job();
         Verdict.End end = ending.end();
         StringBuilder details = new StringBuilder();
@@ -238,9 +244,7 @@ public final class Endings {
         }
         if (needsExplaining(ending)) {
             String log = ending.log().map(tails::get).orElse("");
-            String error = ending.record().start() == null
-                    ? ""
-                    : tails.getOrDefault(job.files().output(true), "");
+
             // A TERM that the caller did not ask for may have been sent for a limit.
             if (end.outcome() == Outcome.FAILED
                     || end.outcome() == Outcome.LOST
@@ -252,8 +256,13 @@ public final class Endings {
                         .append(job.batch().header().directory())
                         .append("; the node must be able to write to that spool");
             }
-            details.append(Results.quote("The scheduler's log", log))
-                    .append(Results.quote(job.spec().joinsOutput() ? "Its output" : "Its error output", error));
+            details.append(Results.quote("The scheduler's log", log));
+            if (ending.record().start() != null) {
+                details.append(new LogFiles(
+                                logs.getOrDefault(job.files().output(false), LogFiles.Log.NONE),
+                                logs.getOrDefault(job.files().output(true), LogFiles.Log.NONE))
+                        .words(job, end.outcome()));
+            }
         }
         ExitRecord.Start start = ending.record().start();
         if (job.phase() == Phase.SUBMITTING && start != null) {
