@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
+import io.github.jqsub.api.JobContext;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.process.ProcessTree;
 import io.github.jqsub.qcdoc.limits.NodeReading;
@@ -55,6 +56,7 @@ public final class LinuxNode implements Machine {
     private final Duration grace;
     private final Optional<Path> output;
     private final Processes processes;
+    private final JobContext job;
     private volatile @Nullable ProcessTree program;
     private @Nullable NodeReading baseline;
 
@@ -68,6 +70,7 @@ public final class LinuxNode implements Machine {
         grace = builder.grace;
         output = builder.output;
         processes = new Processes(builder.environment, builder.directory);
+        job = JobContext.of(builder.environment);
     }
 
     /** Returns a builder for a node that runs this program with its arguments. No shell reads the words. */
@@ -166,7 +169,21 @@ public final class LinuxNode implements Machine {
         baseline = null;
         return before == null
                 ? Counters.unknown("the program has not run")
-                : read(diagnostics, "nvidia-smi-after").since(before);
+                : ofWholeJob(read(diagnostics, "nvidia-smi-after").since(before));
+    }
+
+    /** Notes that the same counters of the job's other nodes are out of reach, so that this node's do not vouch for those. */
+    private Counters ofWholeJob(Counters own) {
+        int nodes = job.hosts().size();
+        if (nodes == 1 || own.counts().isEmpty()) {
+            return own;
+        }
+        List<Counters.Gap> gaps = new ArrayList<>(own.gaps());
+        gaps.add(new Counters.Gap(
+                own.counts().keySet(),
+                Counters.Gap.Kind.NO_COUNTER,
+                "The job has " + nodes + " nodes, and only the counters of this one were read"));
+        return new Counters(own.counts(), gaps, own.report());
     }
 
     private NodeReading read(Diagnostics diagnostics, String name) {

@@ -29,7 +29,7 @@ public record Verdict(
     public enum Status {
         /** The program succeeded, and its results can be trusted. */
         OK(0),
-        /** The program succeeded and nothing speaks against its results, but the hardware keeps too few counters. */
+        /** The program succeeded and nothing speaks against its results, but the hardware keeps too few counters, or the job has other nodes. */
         UNCHECKED(0),
         /** The program succeeded, but a counter passed its limit or the checksum test failed. */
         RERUN_ADVISED(75),

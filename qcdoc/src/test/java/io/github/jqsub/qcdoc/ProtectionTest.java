@@ -102,7 +102,7 @@ class ProtectionTest {
                 .containsExactly(
                         "Starting the program",
                         "The program has ended",
-                        "UNCHECKED: The program succeeded on hardware that does not count all its errors (restarts: 0)");
+                        "UNCHECKED: The program succeeded, but not all hardware errors could be counted (restarts: 0)");
     }
 
     @Test

@@ -227,7 +227,7 @@ public final class Recovery {
         } else if (found.trust() == Judgement.Trust.UNKNOWN) {
             return end(
                     Status.UNCHECKED,
-                    "The " + words.program() + " succeeded on hardware that does not count all its errors");
+                    "The " + words.program() + " succeeded, but not all hardware errors could be counted");
         }
         return end(Status.OK, "The " + words.program() + " succeeded, and its results can be trusted");
     }

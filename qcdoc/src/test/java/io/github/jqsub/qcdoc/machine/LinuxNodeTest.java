@@ -189,4 +189,22 @@ class LinuxNodeTest {
         assertThat(verdict.toString()).startsWith("UNKNOWN").contains("did not answer within 0.5 s");
         new RandomAccessFile(counter.toFile(), "rw").close(); // Lets the abandoned reads end.
     }
+
+    @Test
+    void theFirstNodeDoesNotVouchForTheOthers() {
+        installCounters();
+        box.environment.putAll(Map.of(
+                "PBS_JOBID",
+                "1.server",
+                "PBS_NODEFILE",
+                box.directory.resolve("nodes").toString()));
+        box.write("nodes", "one\none\n");
+        assertThat(run(node("true")).status()).isEqualTo(Verdict.Status.OK);
+
+        box.write("nodes", "one\ntwo\nthree\n");
+        Verdict verdict = run(node("true"));
+        assertThat(verdict.status()).isEqualTo(Verdict.Status.UNCHECKED);
+        assertThat(verdict.toString()).contains("The job has 3 nodes");
+        assertThat(run(node("echo 5 >$MEMORY/ue_count")).status()).isEqualTo(Verdict.Status.RERUN_ADVISED);
+    }
 }
