@@ -2,34 +2,43 @@ package io.github.jqsub.api;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that another waits for. Exactly one of {@link #id} and {@link #spec} is present. A spec stands for that very
- * object in the same {@code submitAll}, not for an equal one.
+ * A job that another waits for, named by its {@link #id}, by its {@link #spec} or only by its {@link #key}. A spec stands for that very object
+ * in the same {@code submitAll}, not for an equal one. If the call lacks that object, the spec stands for its key.
  */
 public final class Dependency {
-    private final @Nullable JobId id;
-    private final @Nullable JobSpec spec;
+    /** A {@link JobId}, a {@link JobSpec} or a key. */
+    private final Object parent;
+
     private final boolean needsSuccess;
 
-    Dependency(@Nullable JobId id, @Nullable JobSpec spec, boolean needsSuccess) {
-        checkArgument(id != null || spec != null, "a dependency must not be null");
-        this.id = id;
-        this.spec = spec;
+    private Dependency(Object parent, boolean needsSuccess) {
+        this.parent = parent;
         this.needsSuccess = needsSuccess;
     }
 
-    /** Returns the parent, if it was submitted earlier. */
-    public Optional<JobId> id() {
-        return Optional.ofNullable(id);
+    static Dependency on(@Nullable Object parent, boolean needsSuccess) {
+        checkArgument(parent != null, "a dependency must not be null");
+        return new Dependency(
+                parent instanceof String key ? Checks.nonEmpty("a parent's key", key) : parent, needsSuccess);
     }
 
-    /** Returns the parent, if it is submitted in the same call. */
+    /** Returns the parent, if it was named by its id. */
+    public Optional<JobId> id() {
+        return parent instanceof JobId id ? Optional.of(id) : Optional.empty();
+    }
+
+    /** Returns the parent, if it was named by its spec. */
     public Optional<JobSpec> spec() {
-        return Optional.ofNullable(spec);
+        return parent instanceof JobSpec spec ? Optional.of(spec) : Optional.empty();
+    }
+
+    /** Returns the parent's key, if it was named by that or by a spec that has one. */
+    public Optional<String> key() {
+        return parent instanceof String key ? Optional.of(key) : spec().flatMap(JobSpec::key);
     }
 
     /** Returns whether the parent must succeed; otherwise any end will do. */
@@ -41,19 +50,19 @@ public final class Dependency {
     @SuppressWarnings("ReferenceEquality") // Two equal specs are two jobs.
     public boolean equals(@Nullable Object other) {
         return other instanceof Dependency that
-                && Objects.equals(id, that.id)
-                && spec == that.spec
-                && needsSuccess == that.needsSuccess;
+                && needsSuccess == that.needsSuccess
+                && (parent instanceof JobSpec ? parent == that.parent : parent.equals(that.parent));
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(id, System.identityHashCode(spec), needsSuccess);
+        return 2 * (parent instanceof JobSpec ? System.identityHashCode(parent) : parent.hashCode())
+                + (needsSuccess ? 1 : 0);
     }
 
     @Override
     public String toString() {
         return (needsSuccess ? "success of " : "end of ")
-                + (spec == null ? id : spec.name().orElse("an unnamed job"));
+                + (parent instanceof JobSpec spec ? spec.name().or(spec::key).orElse("an unnamed job") : parent);
     }
 }

@@ -92,6 +92,10 @@ public final class JobSpec {
         @Nullable
         Duration warning;
 
+        Signal warningSignal = Signal.USR1;
+        ImmutableList<Path> inputs = ImmutableList.of();
+        ImmutableList<Path> outputs = ImmutableList.of();
+
         @Nullable
         Retry retry;
 
@@ -146,6 +150,9 @@ public final class JobSpec {
                     throttle,
                     dependencies,
                     warning,
+                    warningSignal,
+                    inputs,
+                    outputs,
                     retry,
                     launcher,
                     prefix,
@@ -319,6 +326,29 @@ public final class JobSpec {
         });
     }
 
+    /**
+     * Returns a copy that also reads these files or folders. If their content has changed since the job with this key was submitted, {@link
+     * Scheduler#resubmitAll} runs it again and {@link Scheduler#submitAll} refuses it. In an array, {@code {index}} stands for the task's.
+     */
+    public JobSpec withInputs(Path... files) {
+        return with(f -> f.inputs = declared("input", f.inputs, files));
+    }
+
+    /**
+     * Returns a copy that also writes these files or folders. If it exits with 0 and one is missing, it has {@link Outcome#FAILED}. If one is
+     * lost later, {@link Scheduler#resubmitAll} runs it again. In an array, {@code {index}} stands for the task's.
+     */
+    public JobSpec withOutputs(Path... files) {
+        return with(f -> f.outputs = declared("output", f.outputs, files));
+    }
+
+    private static ImmutableList<Path> declared(String field, List<Path> earlier, Path[] files) {
+        for (Path file : files) {
+            Checks.nonEmpty(field, requireNonNull(file, field).toString());
+        }
+        return ImmutableSet.<Path>builder().addAll(earlier).add(files).build().asList();
+    }
+
     /** Returns a copy about which the scheduler sends mail: on these events, or without any on its end or failure. */
     public JobSpec withMail(String address, Mail.Event... events) {
         Set<Mail.Event> chosen =
@@ -374,17 +404,20 @@ public final class JobSpec {
 
     /** Returns a copy that runs once these jobs have succeeded, and otherwise ends as {@link Outcome#DEPENDENCY_FAILED}. */
     public JobSpec afterSuccessOf(Job... parents) {
-        return after(parents, job -> new Dependency(job.id(), null, true));
+        return after(parents, job -> Dependency.on(job.id(), true));
     }
 
     /** As {@link #afterSuccessOf(Job...)}, for jobs known by their ids. */
     public JobSpec afterSuccessOf(JobId... parents) {
-        return after(parents, id -> new Dependency(id, null, true));
+        return after(parents, id -> Dependency.on(id, true));
     }
 
-    /** As {@link #afterSuccessOf(Job...)}, for these very objects in the same {@link Scheduler#submitAll}. */
+    /**
+     * As {@link #afterSuccessOf(Job...)}, for these very objects in the same {@link Scheduler#submitAll}. A spec that has a key also
+     * stands for that key, so it may have been copied or submitted earlier.
+     */
     public JobSpec afterSuccessOf(JobSpec... parents) {
-        return after(parents, spec -> new Dependency(null, spec, true));
+        return after(parents, spec -> Dependency.on(spec, true));
     }
 
     /** As {@link #afterSuccessOf(JobSpec...)}, for a list. */
@@ -397,19 +430,24 @@ public final class JobSpec {
         return afterSuccessOf(parents.jobs().toArray(Job[]::new));
     }
 
+    /** As {@link #afterSuccessOf(Job...)}, for the jobs with these keys: those of the same call, or else those in the spool. */
+    public JobSpec afterSuccessOf(String... keys) {
+        return after(keys, key -> Dependency.on(key, true));
+    }
+
     /** Returns a copy that runs once these jobs have ended, however they did. */
     public JobSpec afterEndOf(Job... parents) {
-        return after(parents, job -> new Dependency(job.id(), null, false));
+        return after(parents, job -> Dependency.on(job.id(), false));
     }
 
     /** As {@link #afterEndOf(Job...)}, for jobs known by their ids. */
     public JobSpec afterEndOf(JobId... parents) {
-        return after(parents, id -> new Dependency(id, null, false));
+        return after(parents, id -> Dependency.on(id, false));
     }
 
-    /** As {@link #afterEndOf(Job...)}, for these very objects in the same {@link Scheduler#submitAll}. */
+    /** As {@link #afterEndOf(Job...)}, for specs under the rules of {@link #afterSuccessOf(JobSpec...)}. */
     public JobSpec afterEndOf(JobSpec... parents) {
-        return after(parents, spec -> new Dependency(null, spec, false));
+        return after(parents, spec -> Dependency.on(spec, false));
     }
 
     /** As {@link #afterEndOf(JobSpec...)}, for a list. */
@@ -420,6 +458,11 @@ public final class JobSpec {
     /** As {@link #afterEndOf(Job...)}, for all the jobs of a group. */
     public JobSpec afterEndOf(JobGroup parents) {
         return afterEndOf(parents.jobs().toArray(Job[]::new));
+    }
+
+    /** As {@link #afterEndOf(Job...)}, for the jobs with these keys: those of the same call, or else those in the spool. */
+    public JobSpec afterEndOf(String... keys) {
+        return after(keys, key -> Dependency.on(key, false));
     }
 
     /** Returns a copy that waits for no other job, so that a stored spec can be given new parents. */
@@ -438,13 +481,22 @@ public final class JobSpec {
      * shell text, the signal goes to the shell and to the commands that it is running.
      */
     public JobSpec withWarningBefore(Duration time) {
+        return withWarningBefore(time, Signal.USR1);
+    }
+
+    /**
+     * As {@link #withWarningBefore(Duration)}, with the signal that the program answers. After {@code USR1} or {@code USR2}, shell text
+     * goes on to its next command. After any other signal it exits once the command that it is running has.
+     */
+    public JobSpec withWarningBefore(Duration time, Signal signal) {
         return with(f -> {
+            f.warningSignal = requireNonNull(signal, "signal");
             f.warning = Checks.positive("warning time", time);
             f.outdate(Set.of(Aspect.WARNING));
         });
     }
 
-    /** Returns a copy that is run again when it fails for want of memory, time or a node. */
+    /** Returns a copy that is run again as the {@link Retry} says. */
     public JobSpec withRetry(Retry retry) {
         return with(f -> f.retry = requireNonNull(retry, "retry"));
     }
@@ -468,7 +520,7 @@ public final class JobSpec {
 
     /**
      * Returns a copy that runs these words once, with all else as further arguments: launcher, prefix and program.
-     * Set-up lines run before it. The supervisor alone gets the warning of {@link #withWarningBefore}, and should pass it on.
+     * Set-up lines run before it. The supervisor alone gets the warning of {@link #withWarningBefore}. It gets {@code SIGUSR1}, and should pass on the signal that {@code JQSUB_WARNING_SIGNAL} names, if that is set.
      * If it is {@code java} with {@code -cp}, its class path is treated as that of a {@link #java} job: it is copied to the spool,
      * and may differ under a key.
      */
@@ -581,6 +633,16 @@ public final class JobSpec {
         return f.joined;
     }
 
+    /** Returns the files and folders that the job declares as read. */
+    public List<Path> inputs() {
+        return f.inputs;
+    }
+
+    /** Returns the files and folders that the job declares as written. */
+    public List<Path> outputs() {
+        return f.outputs;
+    }
+
     /** Returns the mail to send, if any. */
     public Optional<Mail> mail() {
         return Optional.ofNullable(f.mail);
@@ -629,6 +691,11 @@ public final class JobSpec {
     /** Returns how long before the end of its time the job is warned, if at all. */
     public Optional<Duration> warningBefore() {
         return Optional.ofNullable(f.warning);
+    }
+
+    /** Returns the signal of that warning. */
+    public Signal warningSignal() {
+        return f.warningSignal;
     }
 
     /** Returns when the job is run again, if ever. */

@@ -18,6 +18,7 @@ import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
+import io.github.jqsub.api.Signal;
 import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -59,6 +60,8 @@ public final class SpecCodec {
         out.add("stdout", spec.stdout());
         out.add("stderr", spec.stderr());
         out.flag("joined", spec.joinsOutput());
+        out.addAll("input", spec.inputs());
+        out.addAll("output", spec.outputs());
         spec.mail().ifPresent(mail -> {
             out.add("mail", mail.address());
             out.addAll("mail-event", mail.events());
@@ -72,6 +75,7 @@ public final class SpecCodec {
         spec.dependencies()
                 .forEach(on -> out.add(on.needsSuccess() ? "after-success" : "after-end", parents.apply(on)));
         out.add("warning", spec.warningBefore());
+        out.add("warning-signal", Optional.of(spec.warningSignal()).filter(signal -> signal != Signal.USR1));
         spec.retry()
                 .ifPresent(retry ->
                         out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor())));
@@ -166,6 +170,8 @@ public final class SpecCodec {
                 case "stdout" -> spec.withStdout(Path.of(value));
                 case "stderr" -> spec.withStderr(Path.of(value));
                 case "joined" -> spec.withJoinedOutput();
+                case "input" -> spec.withInputs(paths(values));
+                case "output" -> spec.withOutputs(paths(values));
                 case "mail" ->
                     spec.withMail(
                             value,
@@ -182,7 +188,10 @@ public final class SpecCodec {
                     spec.afterSuccessOf(values.stream().map(JobId::parse).toArray(JobId[]::new));
                 case "after-end" ->
                     spec.afterEndOf(values.stream().map(JobId::parse).toArray(JobId[]::new));
-                case "warning" -> spec.withWarningBefore(Duration.parse(value));
+                case "warning" ->
+                    spec.withWarningBefore(
+                            Duration.parse(value),
+                            first(in, "warning-signal").map(Signal::valueOf).orElse(Signal.USR1));
                 case "retry" ->
                     spec.withRetry(new Retry(
                             Integer.parseInt(value),
@@ -200,6 +209,14 @@ public final class SpecCodec {
         }
         spec = environment.isEmpty() ? spec : spec.withEnvironment(environment);
         return in.containsKey(ORIGIN) ? spec.withOrigin(origin(in)) : spec;
+    }
+
+    private static Path[] paths(List<String> values) {
+        return values.stream().map(Path::of).toArray(Path[]::new);
+    }
+
+    private static Optional<String> first(Map<String, List<String>> in, String name) {
+        return all(in, name).stream().findFirst();
     }
 
     private static Origin origin(Map<String, List<String>> in) {
