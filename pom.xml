@@ -132,6 +132,10 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
+            <environmentVariables>
+              <!-- Tests must not pick up the site files of whoever runs them. -->
+              <JQSUB_SITE>none</JQSUB_SITE>
+            </environmentVariables>
               </configuration>
             </execution>
           </executions>

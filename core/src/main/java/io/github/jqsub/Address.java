@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -39,6 +40,25 @@ record Address(String dialect, Optional<String> destination, OptionalInt port) {
                 Optional.ofNullable(parts.group(3) != null ? parts.group(3) : parts.group(4))
                         .map(host -> Strings.nullToEmpty(parts.group(2)) + host),
                 port);
+    }
+
+    /** Reads an address that names its scheduler. */
+    static Address parseDefinite(String text) {
+        Address address = parse(text);
+        checkArgument(
+                !address.dialect.equals(Adapters.AUTO),
+                "The address must name its scheduler, such as slurm, got \"%s\"",
+                text);
+        return address;
+    }
+
+    /** Returns whether the two differ at most in the letter case of the host. */
+    boolean isSame(Address other) {
+        UnaryOperator<String> plain = to ->
+                to.substring(0, to.lastIndexOf('@') + 1) + Ascii.toLowerCase(to.substring(to.lastIndexOf('@') + 1));
+        return dialect.equals(other.dialect)
+                && port.equals(other.port)
+                && destination.map(plain).equals(other.destination.map(plain));
     }
 
     /** Opens the way to the scheduler, with these words in place of {@code ssh}. */

@@ -112,6 +112,7 @@ public final class Schedulers {
                         Adapters.named(key.dialect()),
                         key,
                         Path.of("").toAbsolutePath().toString(),
+                        Transport.local().home(),
                         ZoneId.systemDefault()));
     }
 
@@ -137,6 +138,18 @@ public final class Schedulers {
         return Site.read(file, Adapters::site);
     }
 
+    /**
+     * Returns the site that a connection to an address gets unless it is given one. That is the file in the variable {@code
+     * JQSUB_SITE} if it names the address, or else the one that does among the files {@code *.properties} in {@code
+     * $XDG_CONFIG_HOME/jqsub}, by default {@code ~/.config/jqsub}. With {@code JQSUB_SITE=none}, no file is read.
+     *
+     * @param address an address that names its scheduler, which {@code auto} does not
+     * @throws SchedulerException if one of those files cannot be read or names no address, or two name this one
+     */
+    public static Optional<Site> findSite(String address) {
+        return SiteSearch.find(Address.parseDefinite(address), System.getenv());
+    }
+
     /** Returns the built-in sites for a job, the best first and those that refuse it last, each with the reason. */
     public static List<Suitability> rank(JobSpec spec) {
         return rank(sites(), spec);
@@ -151,11 +164,14 @@ public final class Schedulers {
     public static final class Builder {
         private static final String TAKEN = "An earlier connection owns this %s and closes it, so give %s a new one";
 
+        private static final JobSpec NO_DEFAULTS = JobSpec.command("true");
+
         private final Address address;
         private final @Nullable SchedulerAdapter adapter;
         private @Nullable Transport transport;
         private @Nullable Timeline timeline;
         private @Nullable Site site;
+        private JobSpec defaults = NO_DEFAULTS;
         private List<String> ssh = List.of("ssh");
         private Path directory = Path.of("");
         private Path spool = Path.of(".jqsub");
@@ -176,13 +192,43 @@ public final class Schedulers {
             this.adapter = adapter;
         }
 
-        /** Places jobs by this profile. By default the cluster's queues are read once, when they are needed. */
+        /**
+         * Places jobs by this profile. By default the {@linkplain Schedulers#findSite site file for the address} applies. Without
+         * one, the cluster's queues are read once, when they are needed.
+         */
         public Builder withSite(Site site) {
             this.site = requireNonNull(site, "site");
             return this;
         }
 
-        /** Sets where jobs run unless they say otherwise: by default this program's directory, or over SSH the remote home. */
+        /** Charges the jobs that name no account to this one, in the place of the {@linkplain Site#withAccount site's}. */
+        public Builder withAccount(String account) {
+            defaults = defaults.withAccount(account);
+            return this;
+        }
+
+        /** Adds set-up lines that every job runs after the {@linkplain Site#withSetup site's} and before its own. */
+        public Builder withSetup(String... lines) {
+            defaults = defaults.withSetup(lines);
+            return this;
+        }
+
+        /** Gives every job a variable. A spec's own value outranks it, and it outranks the {@linkplain Site#withEnvironment site's}. */
+        public Builder withEnvironment(String name, String value) {
+            defaults = defaults.withEnvironment(name, value);
+            return this;
+        }
+
+        /** As {@link #withEnvironment(String, String)}, for several. */
+        public Builder withEnvironment(Map<String, String> variables) {
+            defaults = defaults.withEnvironment(variables);
+            return this;
+        }
+
+        /**
+         * Sets where jobs run unless they say otherwise: by default this program's directory, or over SSH the remote home. In this and
+         * every other path on the cluster, a first name {@code ~} stands for the home directory there.
+         */
         public Builder withDirectory(Path directory) {
             this.directory = requireNonNull(directory, "directory");
             return this;
@@ -292,8 +338,27 @@ public final class Schedulers {
          * @throws SchedulerException if that scheduler is not there
          */
         public Scheduler connect() {
-            return open(way -> new Engine(settings(
-                    adapter == null ? Adapters.identify(way) : adapter.connect(way), way, grace, cancelOnShutdown)));
+            return open(way -> {
+                SchedulerAdapter connected = adapter == null ? Adapters.identify(way) : adapter.connect(way);
+                return new Engine(
+                        settings(connected, way, siteWithDefaults(connected.dialect()), grace, cancelOnShutdown));
+            });
+        }
+
+        /** The defaults travel in the site, which each batch stores. Another transport may lead anywhere, so no file is for it. */
+        private Optional<Site> siteWithDefaults(String dialect) {
+            Optional<Site> given = Optional.ofNullable(site)
+                    .or(() -> transport != null
+                            ? Optional.empty()
+                            : SiteSearch.find(
+                                    new Address(dialect, address.destination(), address.port()), System.getenv()));
+            if (defaults.equals(NO_DEFAULTS)) {
+                return given;
+            }
+            Site all = given.orElseGet(() -> Site.of("this cluster", dialect).withDiscoveredQueues())
+                    .withSetup(defaults.setup().toArray(String[]::new))
+                    .withEnvironment(defaults.environment());
+            return Optional.of(defaults.account().map(all::withAccount).orElse(all));
         }
 
         /**
@@ -304,7 +369,7 @@ public final class Schedulers {
             SchedulerAdapter given = adapter == null ? Adapters.named(LocalAdapter.DIALECT) : adapter;
             // A view stores no verdict, so it need not wait for a better one.
             return open(way -> new Viewer(
-                    settings(given, way, Duration.ZERO, false),
+                    settings(given, way, Optional.ofNullable(site), Duration.ZERO, false),
                     dialect -> dialect.equals(given.dialect()) ? given : Adapters.named(dialect)));
         }
 
@@ -324,15 +389,20 @@ public final class Schedulers {
             }
         }
 
-        private Settings settings(SchedulerAdapter connected, Transport way, Duration grace, boolean cancelOnShutdown) {
-            String home = Spool.resolve(way.directory(), directory);
+        private Settings settings(
+                SchedulerAdapter connected,
+                Transport way,
+                Optional<Site> site,
+                Duration grace,
+                boolean cancelOnShutdown) {
+            String base = Spool.resolve(way.directory(), directory, way.home());
             return new Settings(
                     connected,
                     way,
                     timeline != null ? timeline : new SystemTimeline(),
-                    Optional.ofNullable(site),
-                    home,
-                    Spool.resolve(home, spool),
+                    site,
+                    base,
+                    Spool.resolve(base, spool, way.home()),
                     packing,
                     maxQueued,
                     submitInterval,

@@ -1,6 +1,7 @@
 package io.github.jqsub.loadleveler;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Sets;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.spi.Request;
 import io.github.jqsub.transport.Shell;
@@ -79,7 +80,10 @@ final class Mpirun {
         unlessGiven.accept("-mode", partition.mode().name());
         partition.mapFile().ifPresent(file -> unlessGiven.accept("-mapfile", file));
         // Compute nodes get only the variables that are named. Unlike -env, this keeps values off the command line.
-        request.spec().environment().keySet().forEach(name -> Collections.addAll(words, "-exp_env", name));
+        Sets.union(
+                        request.spec().environment().keySet(),
+                        request.site().environment().keySet())
+                .forEach(name -> Collections.addAll(words, "-exp_env", name));
         request.spec().array().ifPresent(indices -> Collections.addAll(words, "-exp_env", "JQSUB_INDEX"));
         unlessGiven.accept("-cwd", request.directory());
         if (!command.isEmpty()) {

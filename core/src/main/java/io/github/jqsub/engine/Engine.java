@@ -173,12 +173,22 @@ public final class Engine implements Scheduler {
 
     @Override
     public void upload(Path local, Path remote) {
-        parts.spool.files.upload(local, Spool.resolve(parts.settings.directory(), remote));
+        parts.spool.files.upload(
+                local,
+                Spool.resolve(
+                        parts.settings.directory(),
+                        remote,
+                        parts.settings.transport().home()));
     }
 
     @Override
     public void download(Path remote, Path local) {
-        parts.spool.files.download(Spool.resolve(parts.settings.directory(), remote), local);
+        parts.spool.files.download(
+                Spool.resolve(
+                        parts.settings.directory(),
+                        remote,
+                        parts.settings.transport().home()),
+                local);
     }
 
     @Override

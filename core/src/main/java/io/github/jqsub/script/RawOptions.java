@@ -16,6 +16,7 @@ import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.format.Times;
 import io.github.jqsub.site.Setting;
+import io.github.jqsub.site.Site;
 import io.github.jqsub.spi.script.Line;
 import io.github.jqsub.spi.script.Option;
 import io.github.jqsub.spi.script.Part;
@@ -98,6 +99,23 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         return new RawOptions(resources, replaced);
     }
 
+    /** Returns whether a raw option of a job, or a directive of its site, names an account. */
+    public static boolean namesAccount(JobSpec spec, Site site) {
+        List<String> texts = Stream.concat(
+                        site.directives().stream(),
+                        spec.options().stream()
+                                .filter(option ->
+                                        option.isRaw() && option.dialect().equals(site.dialect()))
+                                .map(NativeOption::value))
+                .toList();
+        ScriptDialect reader = texts.isEmpty() ? null : DIALECTS.get().get(site.dialect());
+        return reader != null
+                && READ.getUnchecked(Map.entry(reader, texts))
+                        .draft()
+                        .filter(draft -> draft.steps.containsKey(Part.ACCOUNT))
+                        .isPresent();
+    }
+
     private static Optional<Settings> read(ScriptDialect reader, List<Line> lines) {
         Settings draft = new Settings(new Source("", ""));
         try {
@@ -165,7 +183,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
                 job -> job.resources().wallTime().map(RawOptions::inWholeMinutes),
                 Setting.WALL_TIME,
                 replaced);
-        // These two are only checked. Sites' rules know a raw queue, and an account has no default to replace.
+        // These two are only checked. Sites' rules know a raw queue, and a default account is left out beforehand.
         take(
                 spec,
                 draft,

@@ -62,6 +62,13 @@ public final class Site {
 
         ImmutableList<String> prefix = ImmutableList.of();
         ImmutableMap<String, String> properties = ImmutableMap.of();
+
+        /** Only its account, set-up lines and variables count. */
+        JobSpec defaults = JobSpec.command("true");
+
+        @Nullable
+        Path file;
+
         ImmutableList<SiteRules> rules = ImmutableList.of();
         UnaryOperator<ResourceRequest> layout = UnaryOperator.identity();
 
@@ -120,6 +127,15 @@ public final class Site {
      */
     public static Site read(Path file, Function<String, Optional<Site>> builtIn) {
         return SiteFile.read(file, builtIn);
+    }
+
+    /**
+     * Returns the addresses that a site's file says it is for, without judging its other keys.
+     *
+     * @throws SchedulerException if it cannot be read as a properties file
+     */
+    public static List<String> addressesIn(Path file) {
+        return SiteFile.addresses(file);
     }
 
     /**
@@ -232,6 +248,21 @@ public final class Site {
     /** Returns a copy whose programs are started through these words, unless a spec has a prefix of its own. */
     public Site withPrefix(String... words) {
         return with(f -> f.prefix = ImmutableList.copyOf(words));
+    }
+
+    /** Returns a copy that charges the jobs which name no account to this one. The local scheduler has no accounts, and ignores it. */
+    public Site withAccount(String account) {
+        return with(f -> f.defaults = f.defaults.withAccount(account));
+    }
+
+    /** Returns a copy with more set-up lines, which every batch job runs before {@linkplain JobSpec#withSetup its own}. */
+    public Site withSetup(String... lines) {
+        return with(f -> f.defaults = f.defaults.withSetup(lines));
+    }
+
+    /** Returns a copy with more variables for every batch job that does not set them itself. A plan does not show their values. */
+    public Site withEnvironment(Map<String, String> variables) {
+        return with(f -> f.defaults = f.defaults.withEnvironment(variables));
     }
 
     /** Returns a copy with a setting that the dialect's adapter reads, such as the name of its memory resource. */
@@ -418,6 +449,26 @@ public final class Site {
     /** Returns the words that stand before every program. */
     public List<String> prefix() {
         return f.prefix;
+    }
+
+    /** Returns the account of the jobs that name none. */
+    public Optional<String> account() {
+        return f.defaults.account();
+    }
+
+    /** Returns the set-up lines that run before each job's own. */
+    public List<String> setup() {
+        return f.defaults.setup();
+    }
+
+    /** Returns the variables of the jobs that do not set them. */
+    public Map<String, String> environment() {
+        return f.defaults.environment();
+    }
+
+    /** Returns the file from which this program read the site. */
+    public Optional<Path> file() {
+        return Optional.ofNullable(f.file);
     }
 
     /** Returns a setting for the dialect's adapter. */

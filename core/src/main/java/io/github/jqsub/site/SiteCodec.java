@@ -70,6 +70,12 @@ final class SiteCodec {
             words.forEach(word -> add.accept("launcher", word));
         });
         f.prefix.forEach(word -> add.accept("prefix", word));
+        site.account().ifPresent(account -> add.accept("default-account", account));
+        site.setup().forEach(line -> add.accept("setup", line));
+        site.environment().forEach((name, value) -> {
+            add.accept("variable", name);
+            add.accept("variable-value", value);
+        });
         f.properties.forEach((name, value) -> {
             add.accept("property", name);
             add.accept("property-value", value);
@@ -171,6 +177,9 @@ final class SiteCodec {
             case "own-launcher" -> site.withLauncher();
             case "launcher" -> site.with(f -> f.launcher = plus(requireNonNull(f.launcher), value));
             case "prefix" -> site.with(f -> f.prefix = plus(f.prefix, value));
+            case "default-account" -> site.withAccount(value);
+            case "setup" -> site.withSetup(value);
+            case "variable-value" -> site.withEnvironment(Map.of(previous, value));
             case "property-value" -> site.withProperty(previous, value);
             default -> site;
         };

@@ -33,6 +33,7 @@ final class SiteFile {
     private static final int MAX_BYTES = 1 << 20;
     private static final int MAX_KEYS = 2000;
     private static final Pattern COMMENT = Pattern.compile("(?:^|\\s)#");
+    private static final Pattern EXPANSION = Pattern.compile("\\$\\{?[A-Z_]{2}|(?:^|:)~/");
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
     private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
 
@@ -62,6 +63,8 @@ final class SiteFile {
     private final Set<String> identities = new HashSet<>();
     private final Map<String, String> entries = new LinkedHashMap<>();
 
+    private int setupLines;
+
     private SiteFile(Path file) {
         this.file = file;
     }
@@ -74,7 +77,16 @@ final class SiteFile {
         for (Map.Entry<String, String> entry : reader.entries.entrySet()) {
             site = reader.applied(entry, site, (old, value) -> apply(old, entry.getKey(), value));
         }
-        return site;
+        return site.with(f -> f.file = file.toAbsolutePath());
+    }
+
+    static List<String> addresses(Path file) {
+        SiteFile reader = new SiteFile(file);
+        reader.load();
+        return reader.entries.entrySet().stream()
+                .filter(entry -> identity(entry.getKey()).equals("address"))
+                .flatMap(entry -> LIST.splitToStream(entry.getValue()))
+                .toList();
     }
 
     /** {@link Properties} alone would forget the order, and let a repeated key pass. */
@@ -99,6 +111,11 @@ final class SiteFile {
 
     private void add(String key, String value) {
         String identity = identity(key);
+        if (identity.equals("setup")) { // It may be repeated, and is shell text, with quotes and comments of its own.
+            entries.merge(identity, value, (earlier, later) -> earlier + "\n" + later);
+            checkArgument(++setupLines <= MAX_KEYS, "a site may have at most %s set-up lines", MAX_KEYS);
+            return;
+        }
         checkArgument(identities.add(identity), "%s is given twice", key);
         checkArgument(identities.size() <= MAX_KEYS, "a site may have at most %s keys", MAX_KEYS);
         checkArgument(!value.startsWith("\"") && !value.startsWith("'"), "%s: write the value without quotes", key);
@@ -126,22 +143,32 @@ final class SiteFile {
                 blank,
                 (unused, name) -> builtIn.apply(Ascii.toLowerCase(name))
                         .orElseThrow(() -> new IllegalArgumentException("there is no built-in site \"" + name + "\"")));
-        site = take("dialect", site, (base, value) -> {
-            String dialect = Ascii.toLowerCase(value);
-            checkArgument(
-                    dialect.matches("[a-z][a-z0-9]*"), "must be an address word, such as slurm, got \"%s\"", value);
-            checkArgument(
-                    base.dialect().isEmpty() || base.dialect().equals(dialect),
-                    "%s runs %s, not %s",
-                    base.name(),
-                    base.dialect(),
-                    value);
-            return base.dialect().isEmpty() ? Site.of(base.name(), dialect).withDiscoveredQueues() : base;
-        });
+        site = take("dialect", site, SiteFile::withDialect);
+        site = take(
+                "address",
+                site,
+                (base, value) -> each(
+                        base,
+                        LIST.splitToList(value),
+                        (old, address) -> withDialect(old, address.replaceFirst("\\+.*", ""))));
         if (site.dialect().isEmpty()) {
-            throw new SchedulerException(file + ": give a dialect (dialect = slurm) or a built-in site (base = hydra)");
+            throw new SchedulerException(
+                    file
+                            + ": give a dialect (dialect = slurm), an address (address = slurm) or a built-in site (base = hydra)");
         }
         return site;
+    }
+
+    private static Site withDialect(Site base, String value) {
+        String dialect = Ascii.toLowerCase(value);
+        checkArgument(dialect.matches("[a-z][a-z0-9]*"), "must be an address word, such as slurm, got \"%s\"", value);
+        checkArgument(
+                base.dialect().isEmpty() || base.dialect().equals(dialect),
+                "%s runs %s, not %s",
+                base.name(),
+                base.dialect(),
+                value);
+        return base.dialect().isEmpty() ? Site.of(base.name(), dialect).withDiscoveredQueues() : base;
     }
 
     /** Applies and removes a key that others depend on, wherever in the file it stands. */
@@ -180,6 +207,13 @@ final class SiteFile {
                 case "queue" -> withQueueKey(site, rest, value);
                 case "storage" -> site.withStorage(SiteValues.storage(rest, LIST.splitToList(value)));
                 case "property" -> site.withProperty(rest, value);
+                case "env" -> {
+                    checkArgument(
+                            !EXPANSION.matcher(value).find(),
+                            "the value is taken as it stands, so for $ or ~ write setup = export %s=...",
+                            rest);
+                    yield site.withEnvironment(Map.of(rest, value));
+                }
                 default -> throw unknownKey();
             };
         }
@@ -192,6 +226,8 @@ final class SiteFile {
             case "unitmemory" -> site.withAllocationUnit(site.unitCpus(), Optional.of(Memory.parse(value)));
             case "launcher" -> site.withLauncher(Iterables.toArray(WORDS.split(value), String.class));
             case "prefix" -> site.withPrefix(Iterables.toArray(WORDS.split(value), String.class));
+            case "account" -> site.withAccount(value);
+            case "setup" -> site.withSetup(lines(value).toArray(String[]::new));
             case "omit" ->
                 each(site, LIST.splitToList(value), (s, v) -> s.omitting(SiteValues.constant(Setting.class, v)));
             case "directives" -> each(site, lines(value), Site::withDirective);
@@ -216,8 +252,9 @@ final class SiteFile {
     }
 
     private static IllegalArgumentException unknownKey() {
-        return new IllegalArgumentException("unknown key. The keys are base, dialect, name, queues, queue.NAME.KEY, "
-                + "unitCpus, unitMemory, launcher, prefix, omit, directives, storage.NAME and property.NAME");
+        return new IllegalArgumentException(
+                "unknown key. The keys are address, base, dialect, name, queues, queue.NAME.KEY, "
+                        + "account, setup, env.NAME, unitCpus, unitMemory, launcher, prefix, omit, directives, storage.NAME and property.NAME");
     }
 
     /** A queue's name may hold dots. Without a name, the key is for the queue that has none. */

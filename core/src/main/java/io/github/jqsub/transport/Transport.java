@@ -70,6 +70,12 @@ public interface Transport extends AutoCloseable {
     /** Returns the absolute directory in which commands run. */
     String directory();
 
+    /** Returns the absolute home directory of that login. */
+    default String home() {
+        String home = environment().getOrDefault("HOME", "");
+        return home.startsWith("/") ? home : directory();
+    }
+
     /** Returns the zone in which the scheduler reads and prints local times. */
     ZoneId zone();
 

@@ -6,6 +6,7 @@ import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.QueueInfo;
 import java.lang.reflect.Field;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,9 @@ class SiteFieldsTest {
             .withLauncher("run it", "")
             .withPrefix("env", "A=b c")
             .withProperty("k=1", "v=2")
+            .withAccount("p")
+            .withSetup("a=1", "b\nc")
+            .withEnvironment(Map.of("V", "x=y"))
             .withRules((site, spec, placement) -> placement)
             .withLayout(request -> request)
             .withPolicy((spec, queue) -> QueuePolicy.Terms.of(queue));
@@ -55,7 +59,8 @@ class SiteFieldsTest {
     void everySettingOfASiteComesBack() {
         // A new setting fails here until it has a value above, and then until it is stored.
         Object plainQueue = fieldsOf(QueueInfo.named("other"));
-        assertDiffersEverywhere(SITE.f, Site.of("", "").f);
+        // The file is not stored, since it only tells a plan where the site came from.
+        assertDiffersEverywhere(SITE.with(f -> f.file = Path.of("lab")).f, Site.of("", "").f);
         assertDiffersEverywhere(fieldsOf(QUEUE), plainQueue);
 
         Site stored = Site.fromFields(SITE.toFields(List.of(SITE)), List.of(SITE), Optional.empty());

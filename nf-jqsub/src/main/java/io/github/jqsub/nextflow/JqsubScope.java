@@ -34,9 +34,7 @@ final class JqsubScope {
             .addAll(SHARED)
             .build();
 
-    /** Pipelines state the memory that they use. Their JVMs would not start if it limited address space, as {@code h_vmem} does. */
-    private static final Site GRID_ENGINE =
-            Site.of("this cluster", "sge").withDiscoveredQueues().withProperty("sge.memory", "h_rss/job, mem_free/job");
+    private static final Site GRID_ENGINE = Site.of("this cluster", "sge").withDiscoveredQueues();
 
     private final Map<String, Object> settings;
     private final Map<String, Object> pool;
@@ -73,13 +71,23 @@ final class JqsubScope {
         return Values.text(settings.get("address")).orElse("auto");
     }
 
-    /** Returns the site that the settings name, or else what a dialect needs to act as under Nextflow's own executor. */
+    /** Returns the site that the settings name, or else the user's file for the address, with what a dialect needs to act as under Nextflow's own executor. */
     Optional<Site> site(String dialect) {
         return Values.text(settings.get("site"))
                 .map(site -> site.contains("/") || site.contains(".")
                         ? Schedulers.site(Path.of(site))
                         : Schedulers.site(site))
-                .or(() -> dialect.equals("sge") ? Optional.of(GRID_ENGINE) : Optional.empty());
+                .or(() -> {
+                    Optional<Site> found = Schedulers.findSite(address().replaceFirst("^[^+]*", dialect));
+                    return dialect.equals("sge") ? Optional.of(withUsedMemory(found.orElse(GRID_ENGINE))) : found;
+                });
+    }
+
+    /** Pipelines state the memory that they use. Their JVMs would not start if it limited address space, as {@code h_vmem} does. */
+    private static Site withUsedMemory(Site site) {
+        return site.takesDiscoveredQueues() && site.property("sge.memory").isEmpty()
+                ? site.withProperty("sge.memory", "h_rss/job, mem_free/job")
+                : site;
     }
 
     boolean hasPool() {

@@ -37,7 +37,7 @@ class RawOptionsTest {
                 .filter(each -> each.dialect().equals(site.dialect()))
                 .findAny()
                 .orElseThrow();
-        return new Planner(adapter, site, "/work", ZoneId.of("Europe/Vienna")).plan(spec);
+        return new Planner(adapter, site, "/work", "/home/me", ZoneId.of("Europe/Vienna")).plan(spec);
     }
 
     private static String script(String dialect, JobSpec spec) {

@@ -2,6 +2,10 @@ package io.github.jqsub.engine.launch;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
@@ -150,12 +154,32 @@ public final class JobCommands {
     }
 
     /** A script of two dialects may still use variables of only one, so in the other it keeps the lines that supply those. */
-    private List<String> setup() {
+    private List<String> ownSetup() {
         return own.map(origin -> spec.setup().stream()
                         .filter(line -> !origin.get(Aspect.STAND_INS).contains(line)
                                 || (!origin.dialect().equals(adapter.dialect()) && !line.startsWith("export ")))
                         .toList())
                 .orElse(spec.setup());
+    }
+
+    /** A worker that starts programs goes without the site's defaults, since each of its tasks gets them. */
+    private boolean takesDefaults() {
+        return spec.program() instanceof Program.Java
+                || WorkerKeys.employer(spec).isEmpty();
+    }
+
+    private List<String> setup() {
+        List<String> first = request.site().setup();
+        return first.isEmpty() || !takesDefaults()
+                ? ownSetup()
+                : ImmutableList.copyOf(Iterables.concat(first, ownSetup()));
+    }
+
+    /** Returns the site's variables that the job does not get otherwise. */
+    private Map<String, String> defaults(Map<String, String> others) {
+        return takesDefaults()
+                ? Maps.filterKeys(request.site().environment(), name -> !others.containsKey(name))
+                : Map.of();
     }
 
     private boolean inherits() {
@@ -345,6 +369,7 @@ public final class JobCommands {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
         allocation.putAll(variables());
+        allocation.putAll(ImmutableMap.copyOf(defaults(allocation)));
         return allocation;
     }
 
@@ -394,17 +419,21 @@ public final class JobCommands {
                         .append(index(indices))
                         .append('\n'));
         text.append(surroundings(false)).append(exports(variables()));
+        defaults(variables())
+                .keySet()
+                .forEach(
+                        name -> text.append("export ").append(name).append(" # a default, whose value is not shown\n"));
         scriptText()
                 .ifPresent(script -> text.append(
                                 "export jq_script=\"$(mktemp)\"\ntrap 'rm -f \"$jq_script\"' EXIT\nprintf %s ")
                         .append(Shell.quote(script))
                         .append(" >\"$jq_script\"\n"));
         Optional<String> command = commandLine("\"$jq_script\"");
-        if (command.isPresent() && spec.setup().isEmpty()) {
+        if (command.isPresent() && setup().isEmpty()) {
             return text.append(command.get()).append('\n').toString();
         }
         StringBuilder bash = new StringBuilder(handsOverShell() ? "set -a\n" : "");
-        spec.setup().forEach(line -> bash.append("{ ").append(line).append("\n} || exit\n"));
+        setup().forEach(line -> bash.append("{ ").append(line).append("\n} || exit\n"));
         bash.append(command.orElseGet(() -> ((Program.Bash) spec.program()).text()));
         return text.append("bash -c ")
                 .append(Shell.quote(bash.toString()))

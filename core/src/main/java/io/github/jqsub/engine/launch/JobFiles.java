@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
@@ -22,15 +23,29 @@ import java.util.stream.Stream;
  * @param mayRunAsWritten whether it is a real job of its own, and so neither simulated nor a task in a worker
  */
 public record JobFiles(BatchHeader batch, JobId id, int specIndex, JobSpec spec, boolean mayRunAsWritten) {
-    /** Returns the directory in which a job runs, given that of its connection. */
-    public static String directory(JobSpec spec, String base) {
+    /** Returns the directory in which a job runs, given that of its connection and the home directory. */
+    public static String directory(JobSpec spec, String base, String home) {
         return spec.directory().isPresent()
-                ? Spool.resolve(base, spec.directory().get())
+                ? Spool.resolve(base, spec.directory().get(), home)
                 : base;
     }
 
     public String directory() {
-        return directory(spec, batch.jobDirectory());
+        return directory(spec, batch.jobDirectory(), batch.home());
+    }
+
+    /** Returns a spec whose streams' paths hold no {@code ~}. A script's own scheduler decides what that means in the script's. */
+    static JobSpec atHome(JobSpec spec, String home, String dialect) {
+        BiFunction<Optional<Path>, Aspect, Optional<Path>> moved =
+                (file, aspect) -> file.filter(path -> path.startsWith("~")
+                                && spec.origin()
+                                        .filter(origin -> origin.isOf(dialect) && origin.has(aspect))
+                                        .isEmpty())
+                        .map(path -> Spool.atHome(path, home));
+        JobSpec copy =
+                moved.apply(spec.stdin(), Aspect.INPUT).map(spec::withStdin).orElse(spec);
+        copy = moved.apply(spec.stdout(), Aspect.OUTPUT).map(copy::withStdout).orElse(copy);
+        return moved.apply(spec.stderr(), Aspect.ERROR).map(copy::withStderr).orElse(copy);
     }
 
     public int index() {
@@ -60,6 +75,7 @@ public record JobFiles(BatchHeader batch, JobId id, int specIndex, JobSpec spec,
     /** Only the node knows the name of a script's own log, and links it into the spool. */
     private Optional<Path> namedOutput(boolean error) {
         boolean apart = error && !spec.joinsOutput();
+        JobSpec spec = atHome(this.spec, batch.home(), batch.dialect());
         return ownScript().isPresent() && ownScript().get().has(apart ? Aspect.ERROR : Aspect.OUTPUT)
                 ? Optional.empty()
                 : apart ? spec.stderr() : spec.stdout();

@@ -15,6 +15,7 @@ public record Launch(JobFiles job, int attempt, Placed placed) {
         JobSpec asked = job.spec().resources().equals(placed.allocated())
                 ? job.spec()
                 : job.spec().withResources(placed.allocated());
-        return placed.requestFor(change.apply(asked), job.batch().jobDirectory());
+        return placed.requestFor(
+                change.apply(asked), job.batch().jobDirectory(), job.batch().home());
     }
 }

@@ -17,9 +17,13 @@ import java.util.List;
  */
 public record Placed(Request request, List<String> directives, List<String> notes, ResourceRequest allocated) {
     /** Returns the request of one of the specs. */
-    public Request requestFor(JobSpec spec, String directory) {
+    public Request requestFor(JobSpec spec, String directory, String home) {
         return new Request(
-                spec, request.site(), request.placement(), JobFiles.directory(spec, directory), request.zone());
+                JobFiles.atHome(spec, home, request.site().dialect()),
+                request.site(),
+                request.placement(),
+                JobFiles.directory(spec, directory, home),
+                request.zone());
     }
 
     /** Returns a copy with more notes. */

@@ -58,6 +58,7 @@ final class JobPlan implements Plan {
         ImmutableList.Builder<String> notes = ImmutableList.<String>builder()
                 .addAll(request.placement().notes())
                 .addAll(placed.notes());
+        request.site().file().ifPresent(file -> notes.add("The site was read from " + file + "."));
         if (!request.spec().dependencies().isEmpty() && !Settings.isEmbedded(adapter)) {
             notes.add("The job waits for "
                     + Ascii.truncate(Joiner.on(", ").join(request.spec().dependencies()), 200, "...") + ". "

@@ -8,6 +8,7 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Verification;
+import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.JobFiles;
 import io.github.jqsub.engine.launch.Jvm;
@@ -37,15 +38,17 @@ public final class Planner {
     private final SchedulerAdapter adapter;
     private final Site site;
     private final String directory;
+    private final String home;
     private final ZoneId zone;
     private final Map<List<Object>, Placed> cache = new ConcurrentHashMap<>();
 
     /** Makes one for jobs that run in {@code directory} unless they name another. */
-    public Planner(SchedulerAdapter adapter, Site site, String directory, ZoneId zone) {
+    public Planner(SchedulerAdapter adapter, Site site, String directory, String home, ZoneId zone) {
         checkArgument(site.dialect().equals(adapter.dialect()), "The site %s does not run %s", site, adapter.dialect());
         this.adapter = adapter;
         this.site = site;
         this.directory = directory;
+        this.home = home;
         this.zone = zone;
     }
 
@@ -68,13 +71,24 @@ public final class Planner {
         Placed placed = cache.get(needs);
         if (placed == null) {
             RawOptions raw = RawOptions.of(spec, adapter.dialect());
-            placed = describe(spec, placement(spec, raw), raw.resources());
+            JobSpec charged = charged(spec);
+            placed = describe(charged, placement(charged, raw), raw.resources());
             if (cache.size() >= CACHED) {
                 cache.clear();
             }
             cache.put(needs, placed);
         }
         return placed;
+    }
+
+    /** Returns a spec with the site's account, unless it names one in any way, or the scheduler has none. */
+    JobSpec charged(JobSpec spec) {
+        return site.account()
+                .filter(account -> spec.account().isEmpty()
+                        && !Settings.isEmbedded(adapter)
+                        && !RawOptions.namesAccount(spec, site))
+                .map(spec::withAccount)
+                .orElse(spec);
     }
 
     /** Raw options count in the choice of queue. They do not make a job one that jqsub starts through a launcher. */
@@ -96,7 +110,7 @@ public final class Planner {
     }
 
     private Placed describe(JobSpec spec, Placement placement, ResourceRequest allocated) {
-        Request request = new Request(spec, site, placement, JobFiles.directory(spec, directory), zone);
+        Request request = new Request(spec, site, placement, JobFiles.directory(spec, directory, home), zone);
         spec.origin().ifPresent(origin -> OwnScript.checkDependencies(origin, adapter.dialect()));
         Request rest = request.ownScript()
                 .map(origin -> OwnScript.rest(request, origin))
@@ -143,7 +157,7 @@ public final class Planner {
     /** As {@link #plan(JobSpec)}, with one more note. */
     public Plan plan(JobSpec spec, String note) {
         Placed placed = place(spec);
-        return new JobPlan(adapter, placed.withNotes(List.of(note)), placed.requestFor(spec, directory));
+        return new JobPlan(adapter, placed.withNotes(List.of(note)), placed.requestFor(spec, directory, home));
     }
 
     /** Returns the plan of a job that runs inside a worker: the worker's queue, and the job's commands. */
@@ -151,9 +165,9 @@ public final class Planner {
         checkWarning(spec, spec.resources().wallTime());
         return new PooledPlan(
                 new JobPlan(
-                        adapter, place(worker).withNotes(notes), place(worker).requestFor(worker, directory)),
+                        adapter, place(worker).withNotes(notes), place(worker).requestFor(worker, directory, home)),
                 spec.resources(),
-                new JobCommands(adapter, place(worker).requestFor(spec, directory), Jvm.Start::here));
+                new JobCommands(adapter, place(worker).requestFor(spec, directory, home), Jvm.Start::here));
     }
 
     /** Returns what submitting the job would do. */
@@ -163,7 +177,7 @@ public final class Planner {
 
     private JobPlan jobPlan(JobSpec spec) {
         Placed placed = place(spec);
-        return new JobPlan(adapter, placed, placed.requestFor(spec, directory));
+        return new JobPlan(adapter, placed, placed.requestFor(spec, directory, home));
     }
 
     public Verification verify(JobSpec spec, Transport transport) {
@@ -181,7 +195,7 @@ public final class Planner {
         refuse(spec.isHeld() || !spec.dependencies().isEmpty(), "a hold or a dependency");
         refuse(spec.key().isPresent() || spec.retry().isPresent(), "a key or a retry");
         refuse(spec.warningBefore().isPresent(), "a time warning");
-        Placed placed = describe(spec, site.placeInteractive(spec), spec.resources());
+        Placed placed = describe(charged(spec), site.placeInteractive(charged(spec)), spec.resources());
         return adapter.interactive(placed.request(), placed.directives(), command);
     }
 

@@ -6,6 +6,7 @@ import com.google.common.base.Suppliers;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NativeOption;
+import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.base.Turn;
@@ -57,14 +58,20 @@ public final class Sites {
         known = site.isPresent() && !needsQueues(site.get()) ? plain : null;
     }
 
-    /** A profile's directive may name the queue, which then leaves nothing to choose. */
+    /** A profile's directive may name the queue, which then leaves nothing to choose, even for a job as demanding as this one. */
     private boolean needsQueues(Site profile) {
         return profile.takesDiscoveredQueues()
                 && settings.adapter()
                         .needsDiscovery(JobSpec.command("true")
+                                .withResources(ResourceRequest.mpi(2))
                                 .withOptions(profile.directives().stream()
                                         .map(raw -> NativeOption.raw(profile.dialect(), raw))
                                         .toArray(NativeOption[]::new)));
+    }
+
+    /** As {@link Planner#charged}. */
+    public JobSpec charged(JobSpec spec) {
+        return plain.charged(spec);
     }
 
     /** Returns what a batch stores of the site. */
@@ -95,6 +102,7 @@ public final class Sites {
                 settings.adapter(),
                 site,
                 settings.directory(),
+                settings.transport().home(),
                 settings.transport().zone());
     }
 

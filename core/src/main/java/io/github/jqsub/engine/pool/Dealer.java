@@ -162,7 +162,10 @@ public final class Dealer {
             Writes texts) {
         JobSpec spec = javaFiles.staged(grown(task), names.batch().copies());
         JobCommands commands = new JobCommands(
-                settings.adapter(), worker.requestFor(spec, names.batch().jobDirectory()), jvms);
+                settings.adapter(),
+                worker.requestFor(
+                        spec, names.batch().jobDirectory(), names.batch().home()),
+                jvms);
         String script = prefix + ".s" + task.specIndex();
         commands.scriptText().ifPresent(text -> texts.put(script, text));
         long seconds = spec.resources().wallTime().map(Times::seconds).orElse(0L);

@@ -155,7 +155,7 @@ public final class Pools {
                         .withOptions(pool.options().toArray(NativeOption[]::new));
                 spec = pool.queue().map(spec::withQueue).orElse(spec);
                 spec = pool.account().map(spec::withAccount).orElse(spec);
-                known = sized(spec, pool.maxWorkers(), "own", pool.idleTime());
+                known = sized(sites.charged(spec), pool.maxWorkers(), "own", pool.idleTime());
                 own = known;
             }
             return known;

@@ -47,7 +47,8 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                         header.time(),
                         header.jobDirectory(),
                         requireNonNull(header.spool()),
-                        requireNonNull(header.environment())));
+                        requireNonNull(header.environment()),
+                        header.home()));
         Lines.write(text, Iterables.concat(List.of("site"), requireNonNull(header.site())));
         header.copies()
                 .forEach((original, copy) ->
@@ -156,6 +157,7 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                         head.get(2),
                         Instant.parse(head.get(3)),
                         head.get(4),
+                        head.size() > 7 ? head.get(7) : "",
                         directory,
                         isFormat1 ? null : head.get(5),
                         isFormat1 ? null : head.get(6),

@@ -66,8 +66,19 @@ public final class Spool {
                 : text.isEmpty() ? directory : directory + (directory.endsWith("/") ? "" : "/") + text;
     }
 
-    /**
-     * Refuses a spool in a format that this release does not know, and returns whether it has the current one. Nothing else
+    /** As {@link #resolve(String, Path)}, where a first name {@code ~} stands for the home directory, unless that is empty. */
+    public static String resolve(String directory, Path path, String home) {
+        return resolve(directory, atHome(path, home));
+    }
+
+    /** Returns a path with the home directory in the place of a first name {@code ~}, unless that is empty. */
+    public static Path atHome(Path path, String home) {
+        return home.isEmpty() || !path.startsWith("~")
+                ? path
+                : Path.of(home + path.toString().substring(1));
+    }
+
+    /** Refuses a spool in a format that this release does not know, and returns whether it has the current one. Nothing else
      * depends on the file that says so: it is the spool's oldest, and so the first that a purge of old files takes.
      */
     public boolean checkFormat() {

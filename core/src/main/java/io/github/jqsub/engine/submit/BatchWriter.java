@@ -61,6 +61,7 @@ public final class BatchWriter {
                 settings.adapter().dialect(),
                 settings.timeline().calendar(),
                 settings.directory(),
+                settings.transport().home(),
                 spool.batch(token),
                 spool.root,
                 environment,

@@ -91,8 +91,9 @@ public final class KeyedJobs {
     /** A job that ran on another scheduler, or in another directory, did other work. A directory that was moved with its spool is the same. */
     private void checkPlace(Tracked known, JobSpec given) {
         BatchHeader batch = known.batch().header();
-        String then = JobFiles.directory(given, batch.jobDirectory());
-        String now = JobFiles.directory(given, settings.directory());
+        String then = JobFiles.directory(given, batch.jobDirectory(), batch.home());
+        String now = JobFiles.directory(
+                given, settings.directory(), settings.transport().home());
         String difference;
         if (!batch.dialect().equals(settings.adapter().dialect())) {
             difference = "was submitted to " + batch.dialect() + ", not to "

@@ -132,7 +132,10 @@ public final class Endings {
         if (!settings.transport().isRemote() && !settings.isEmbedded()) {
             Set<String> folders = new LinkedHashSet<>();
             ended.forEach(job -> {
-                folders.add(JobFiles.directory(job.spec(), job.batch().header().jobDirectory()));
+                folders.add(JobFiles.directory(
+                        job.spec(),
+                        job.batch().header().jobDirectory(),
+                        job.batch().header().home()));
                 if (job.spec().stdout().isPresent() || job.spec().stderr().isPresent()) {
                     folders.addAll(job.files().outputFolders());
                 }
