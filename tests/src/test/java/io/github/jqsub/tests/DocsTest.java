@@ -2,6 +2,7 @@ package io.github.jqsub.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import java.io.IOException;
@@ -59,17 +60,29 @@ class DocsTest {
     }
 
     @Test
-    void eachLinkLeadsToAFile() throws IOException {
-        List<Path> targets = new ArrayList<>();
+    void eachLinkLeadsToAFileAndAHeading() throws IOException {
+        List<String> broken = new ArrayList<>();
+        int links = 0;
         for (Path page : files(".md")) {
-            Pattern.compile("]\\(([^):#]+)[)#]")
-                    .matcher(Files.readString(page))
-                    .results()
-                    .forEach(link -> targets.add(page.resolveSibling(link.group(1))));
+            for (Matcher link = Pattern.compile("]\\(([^):#]*)(?:#([^)]+))?\\)").matcher(Files.readString(page));
+                    link.find();
+                    links++) {
+                Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                if (!Files.exists(target)
+                        || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+                    broken.add(ROOT.relativize(page) + ": " + link.group());
+                }
+            }
         }
-        assertThat(targets)
-                .isNotEmpty()
-                .filteredOn(target -> !Files.exists(target))
-                .isEmpty();
+        assertThat(links).isGreaterThan(100);
+        assertThat(broken).isEmpty();
+    }
+
+    private static List<String> anchors(Path page) throws IOException {
+        return Files.readAllLines(page).stream()
+                .filter(line -> line.matches("#+ .*"))
+                .map(line ->
+                        Ascii.toLowerCase(line).replaceAll("^#+ |[^\\w -]", "").replace(' ', '-'))
+                .toList();
     }
 }

@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
@@ -114,6 +115,25 @@ class ManualTest extends OnEachBackEnd {
         JobGroup sweep = scheduler.submitAll(cases); // the same jobs each time, waiting, running or ended
 
         assertThat(scheduler.submitAll(cases).jobs()).isEqualTo(sweep.jobs());
+    }
+
+    static CompletableFuture<JobResult> run(Scheduler cluster, String taskId, JobSpec spec) {
+        return cluster.submitAsync(spec.withKey(taskId)).thenCompose(job -> {
+            var unused = job.onStuck().thenRun(job::cancel);
+            return job.onEnd();
+        });
+    }
+
+    @Test
+    void aWorkflowToolsTasks() {
+        JobSpec task = JobSpec.command("./align");
+        try (FakeScheduler fake = FakeScheduler.create().whenNamed("stuck", FakeRun.stuck("no such node"))) {
+            JobResult first = fake.await(run(fake, "one", task));
+            assertThat(first.succeeded()).isTrue();
+            assertThat(fake.await(run(fake, "one", task))).isEqualTo(first);
+            assertThat(fake.await(run(fake, "two", task.withName("stuck"))).outcome())
+                    .isEqualTo(Outcome.CANCELLED);
+        }
     }
 
     /** Only compiled, since the host is an example. */
