@@ -13,11 +13,13 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
 import io.github.jqsub.engine.Engine;
+import io.github.jqsub.host.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.slf4j.Logger;
 
 class ImportsTest {
     private static final String ROOT = "io.github.jqsub";
@@ -120,6 +122,18 @@ class ImportsTest {
                 .should()
                 .bePrivate()
                 .check(CORE);
+    }
+
+    @Test
+    void whatUsersMustHearGoesThroughLog() {
+        assertThat(CORE.stream()
+                        .filter(type -> !type.isEquivalentTo(Log.class))
+                        .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                        .filter(call -> call.getTargetOwner().isEquivalentTo(Logger.class)
+                                && call.getName().matches("info|warn|error"))
+                        .map(Object::toString))
+                .as("calls that should use Log, which also reaches a program without a logging provider")
+                .isEmpty();
     }
 
     @Test

@@ -1,10 +1,14 @@
 package io.github.jqsub.local;
 
+import com.google.common.collect.ImmutableList;
+import io.github.jqsub.host.Log;
+import io.github.jqsub.host.Packaging;
 import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.spi.variables.JobVariables;
 import java.util.List;
 import java.util.ServiceLoader;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The variables of the local scheduler and of the adapters that are present. It is public for {@link ServiceLoader}. */
@@ -14,10 +18,14 @@ public final class InstalledVariables implements JobVariables.Catalog {
 
     @Override
     public List<JobVariables> all() {
-        return Stream.concat(
-                        Stream.of(LocalAdapter.TRAITS),
-                        ServiceLoader.load(SchedulerAdapter.class, getClass().getClassLoader()).stream()
-                                .map(adapter -> adapter.get().traits()))
+        List<SchedulerAdapter> adapters = ImmutableList.copyOf(
+                ServiceLoader.load(SchedulerAdapter.class, getClass().getClassLoader()));
+        String unmerged = Packaging.unmerged(
+                adapters.stream().map(SchedulerAdapter::dialect).collect(Collectors.toSet()));
+        if (!unmerged.isEmpty()) {
+            Log.warn(InstalledVariables.class, "Some schedulers' jobs cannot be recognised from inside{}", unmerged);
+        }
+        return Stream.concat(Stream.of(LocalAdapter.TRAITS), adapters.stream().map(SchedulerAdapter::traits))
                 .map(Traits::variables)
                 .toList();
     }

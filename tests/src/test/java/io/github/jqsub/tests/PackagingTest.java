@@ -1,5 +1,6 @@
 package io.github.jqsub.tests;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,10 +8,12 @@ import com.google.common.base.Throwables;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobContext;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Scheduler;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -86,6 +89,21 @@ class PackagingTest {
             assertThat(jar.refusal("Schedulers", "builder", "lsf")).isEmpty();
         }
         assertThatThrownBy(() -> Schedulers.site("nowhere")).hasMessageNotContaining("META-INF");
+    }
+
+    @Test
+    void soIsOneThatCannotRecogniseTheJobInWhichItRuns() throws Exception {
+        PrintStream err = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try (Unmerged jar = new Unmerged("adapters-htcondor")) {
+            jar.loadClass(JobContext.class.getName())
+                    .getMethod("of", Map.class)
+                    .invoke(null, Map.of("SLURM_JOB_ID", "7"));
+        } finally {
+            System.setErr(err);
+        }
+        assertThat(log.toString(UTF_8)).contains("jqsub-adapters-slurm", "not merged");
     }
 
     /** Is packed as a program's own class. */
