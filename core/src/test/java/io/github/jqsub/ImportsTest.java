@@ -29,9 +29,9 @@ class ImportsTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of(""),
             List.of(".engine", ".local"),
-            List.of(".engine.pool"),
+            List.of(".engine.pool", ".engine.rerun"),
             List.of(".engine.submit"),
-            List.of(".engine.track"),
+            List.of(".engine.track", ".engine.files"),
             List.of(".engine.state"),
             List.of(".engine.plan"),
             List.of(".engine.launch"),

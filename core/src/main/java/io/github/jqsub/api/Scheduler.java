@@ -3,6 +3,7 @@ package io.github.jqsub.api;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -63,10 +64,35 @@ public interface Scheduler extends AutoCloseable {
     JobExecutor executor(ResourceRequest resources);
 
     /**
-     * Runs a key again, as a new job, if its job has ended without success. The spec may differ from the earlier one.
-     * Otherwise this is the same as {@link #submit}.
+     * Runs a key again, as a new job, if its job has ended without success. The spec may differ from the earlier one, and the
+     * tasks of an array that succeeded are not run again. Otherwise this is the same as {@link #submit}.
      */
     Job resubmit(JobSpec spec);
+
+    /**
+     * Brings a graph of keyed jobs up to date, and is otherwise like {@link #submitAll}. It runs each job that is new, did not succeed, has
+     * another spec or changed {@linkplain JobSpec#withInputs inputs}, or has lost an {@linkplain JobSpec#withOutputs output}, and each job that
+     * waits for one of those. Of an array it runs only the tasks that need it. Other resources, queues, accounts or tags do not outdate a
+     * success. An outdated job that still waits is cancelled and replaced.
+     *
+     * @return the kept and the new jobs, in the order of the specs
+     * @throws JobRejectedException naming the outdated jobs that are running, or whose inputs are gone; nothing is then submitted
+     */
+    JobGroup resubmitAll(List<JobSpec> specs);
+
+    /** Returns what {@link #resubmitAll} would do with each spec, in their order. It changes nothing. */
+    List<Rerun> planAll(List<JobSpec> specs);
+
+    /** Returns the job that has a key, and follows it as {@link #attach} does; empty if the key is free. */
+    Optional<Job> find(String key);
+
+    /**
+     * Frees a key, so that it runs again when it is next submitted. Its job stays in the spool under its id.
+     *
+     * @return whether any job had the key
+     * @throws JobRejectedException if that job has not ended
+     */
+    boolean forget(String key);
 
     /**
      * Returns what submitting would do, and submits nothing.

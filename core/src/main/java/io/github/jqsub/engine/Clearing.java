@@ -133,6 +133,11 @@ final class Clearing {
 
     private void survey(Batch batch) {
         sizes.put(batch.token(), batch.jobs().size());
+        // The output of a task that was kept from an earlier array is still in that array's batch.
+        batch.lineage()
+                .kept()
+                .values()
+                .forEach(task -> needs.put(batch.token(), task.run().token()));
         batch.header().pool().ifPresent(pool -> {
             needs.put(batch.token(), pool);
             poolUsers.put(pool, batch.token());
@@ -231,6 +236,7 @@ final class Clearing {
         List<String> left = spool.tokensIn(spool.batches());
         if (left.isEmpty()) {
             javaFiles.removeUnlessNeeded();
+            spool.files.delete(List.of(spool.hashes()));
             spool.files.delete(spool.files.list(spool.lastPools()).stream()
                     .filter(name -> name.matches("[0-9a-f]{32}"))
                     .map(name -> spool.lastPools() + "/" + name)

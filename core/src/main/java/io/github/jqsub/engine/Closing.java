@@ -81,6 +81,10 @@ final class Closing {
         this.pools = pools;
         timeline = settings.timeline();
         shutdownHook = settings.cancelOnShutdown() ? new Thread(this::cancelAll, "jqsub-shutdown") : null;
+    }
+
+    /** Has the jobs cancelled when the JVM exits, if the settings ask for that. */
+    void watchForExit() {
         if (shutdownHook != null) {
             Runtime.getRuntime().addShutdownHook(shutdownHook);
         }

@@ -16,6 +16,7 @@ import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.Rerun;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.StoredJob;
@@ -34,6 +35,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -91,6 +93,27 @@ public final class Engine implements Scheduler {
     public Job resubmit(JobSpec spec) {
         checkArgument(spec.key().isPresent(), "resubmit needs a spec with a key, got %s", spec);
         return parts.services.handle(parts.submitter.resubmit(spec));
+    }
+
+    @Override
+    public JobGroup resubmitAll(List<JobSpec> specs) {
+        return group(parts.submitter.resubmitAll(List.copyOf(specs)));
+    }
+
+    @Override
+    public List<Rerun> planAll(List<JobSpec> specs) {
+        parts.flushJournal();
+        return new Look(parts.settings).planAll(List.copyOf(specs));
+    }
+
+    @Override
+    public Optional<Job> find(String key) {
+        return parts.keyed.find(requireNonNull(key, "key")).map(job -> attach(job.id()));
+    }
+
+    @Override
+    public boolean forget(String key) {
+        return parts.submitter.forget(requireNonNull(key, "key"));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.github.jqsub.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobId;
@@ -68,11 +70,16 @@ final class JobHandle implements Job {
     public Optional<String> nativeId() {
         List<TrackedJob> tasks = job.tasks();
         synchronized (services.table) {
-            return Optional.ofNullable(tasks.get(0).nativeJob())
-                    .map(holder -> services.adapter.format(
-                            holder.size() <= tasks.size() && tasks.size() > 1
-                                    ? NativeId.of(holder.id())
-                                    : holder.idOf(tasks.get(0).task())));
+            return tasks.stream()
+                    .filter(task -> task.nativeJob() != null)
+                    .findFirst()
+                    .map(first -> {
+                        NativeJob holder = requireNonNull(first.nativeJob());
+                        return services.adapter.format(
+                                holder.size() <= tasks.size() && tasks.size() > 1
+                                        ? NativeId.of(holder.id())
+                                        : holder.idOf(first.task()));
+                    });
         }
     }
 

@@ -9,9 +9,12 @@ import com.google.common.collect.Multimap;
 import com.google.common.collect.SetMultimap;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
+import io.github.jqsub.api.Rerun;
 import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.rerun.Reruns;
 import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Batch;
@@ -62,6 +65,15 @@ final class Look {
             }
         });
         return others;
+    }
+
+    /** Returns what {@code resubmitAll} would do. */
+    List<Rerun> planAll(List<JobSpec> specs) {
+        return parts.reruns.plan(Reruns.order(specs), unended -> {
+            var unusedOthers = read(
+                    unended.stream().map(job -> job.batch().token()).distinct().toList());
+            var unusedOpen = judge(true);
+        });
     }
 
     /** Judges the jobs that their own records have not ended, and returns the ids of those that the files leave open. */

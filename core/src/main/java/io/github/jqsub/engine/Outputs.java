@@ -11,6 +11,7 @@ import io.github.jqsub.engine.spool.OutputFiles;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.BatchStore;
 import io.github.jqsub.engine.track.RecordReader;
 import io.github.jqsub.transport.ClusterFiles;
 import java.io.IOException;
@@ -28,8 +29,10 @@ final class Outputs {
     private final JobTable table;
     private final Waits waits;
     private final RecordReader reader;
+    private final BatchStore store;
 
-    Outputs(ClusterFiles files, JobTable table, Waits waits, RecordReader reader) {
+    Outputs(ClusterFiles files, JobTable table, Waits waits, RecordReader reader, BatchStore store) {
+        this.store = store;
         this.files = files;
         this.table = table;
         this.waits = waits;
@@ -42,6 +45,13 @@ final class Outputs {
             throw new SchedulerException(
                     "jqsub did not submit " + job.id() + ", and does not know where its output is");
         }
+        return openRun(
+                store.runOf(job).orElseThrow(() -> OutputFiles.gone(job.id(), "the earlier array that ran it")),
+                error,
+                offset);
+    }
+
+    private InputStream openRun(TrackedJob job, boolean error, long offset) {
         JobFiles names = job.files();
         // A lost job may have run, but a file of the caller's may be an earlier job's.
         boolean neverRan = job.hasEnded()

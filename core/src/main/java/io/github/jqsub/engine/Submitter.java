@@ -6,6 +6,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.pool.FarmPlan;
 import io.github.jqsub.engine.pool.Pools;
+import io.github.jqsub.engine.rerun.Reruns;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.submit.Attacher;
 import io.github.jqsub.engine.submit.Followed;
@@ -16,21 +17,30 @@ import io.github.jqsub.engine.submit.WaitingCalls;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** The calls by which jobs come to be followed, each of which returns once the scheduler has them. */
 final class Submitter {
     private final Lifetime lifetime;
     private final Pools pools;
     private final Intake intake;
+    private final Reruns reruns;
     private final Attacher attacher;
     private final SubmitQueue queue;
     private final WaitingCalls waiting;
 
     public Submitter(
-            Lifetime lifetime, Pools pools, Intake intake, Attacher attacher, SubmitQueue queue, WaitingCalls waiting) {
+            Lifetime lifetime,
+            Pools pools,
+            Intake intake,
+            Reruns reruns,
+            Attacher attacher,
+            SubmitQueue queue,
+            WaitingCalls waiting) {
         this.lifetime = lifetime;
         this.pools = pools;
         this.intake = intake;
+        this.reruns = reruns;
         this.attacher = attacher;
         this.queue = queue;
         this.waiting = waiting;
@@ -53,8 +63,17 @@ final class Submitter {
     }
 
     Tracked resubmit(JobSpec spec) {
-        return submit(new Order(List.of(spec)).rerunningFailures().into(ownPool()))
+        return submit(new Order(List.of(spec)).into(ownPool()), intake::admitRerunningFailures)
                 .get(0);
+    }
+
+    List<Tracked> resubmitAll(List<JobSpec> specs) {
+        return submit(Reruns.order(specs).into(ownPool()), reruns::admit);
+    }
+
+    boolean forget(String key) {
+        lifetime.checkOpen();
+        return reruns.forget(key);
     }
 
     private Optional<Order.Route> ownPool() {
@@ -63,9 +82,13 @@ final class Submitter {
     }
 
     private List<Tracked> submit(Order order) {
+        return submit(order, intake::admit);
+    }
+
+    private List<Tracked> submit(Order order, Function<Order, Followed> admit) {
         lifetime.checkOpen();
         waiting.flush();
-        Followed followed = intake.admit(order);
+        Followed followed = admit.apply(order);
         List<Tracked> jobs = order.jobs();
         queue.submit(followed, jobs);
         return jobs;

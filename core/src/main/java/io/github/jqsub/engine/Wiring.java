@@ -7,6 +7,7 @@ import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Locks;
 import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.files.DeclaredFiles;
 import io.github.jqsub.engine.launch.Environments;
 import io.github.jqsub.engine.launch.InheritedEnvironment;
 import io.github.jqsub.engine.launch.JavaFiles;
@@ -16,6 +17,8 @@ import io.github.jqsub.engine.pool.Dealer;
 import io.github.jqsub.engine.pool.Hiring;
 import io.github.jqsub.engine.pool.PoolParts;
 import io.github.jqsub.engine.pool.Pools;
+import io.github.jqsub.engine.rerun.EarlierJobs;
+import io.github.jqsub.engine.rerun.Reruns;
 import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.Spool;
@@ -30,21 +33,21 @@ import io.github.jqsub.engine.state.TrackedArray;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.submit.Attacher;
 import io.github.jqsub.engine.submit.Backlog;
-import io.github.jqsub.engine.submit.BatchJoiner;
 import io.github.jqsub.engine.submit.BatchWriter;
 import io.github.jqsub.engine.submit.Failures;
-import io.github.jqsub.engine.submit.ForeignJobs;
 import io.github.jqsub.engine.submit.Intake;
 import io.github.jqsub.engine.submit.KeyedJobs;
 import io.github.jqsub.engine.submit.Sender;
 import io.github.jqsub.engine.submit.SubmitCommand;
 import io.github.jqsub.engine.submit.SubmitQueue;
 import io.github.jqsub.engine.submit.WaitingCalls;
+import io.github.jqsub.engine.track.BatchJoiner;
 import io.github.jqsub.engine.track.BatchStore;
 import io.github.jqsub.engine.track.ControlCommand;
 import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.engine.track.DuplicateSweeper;
 import io.github.jqsub.engine.track.Endings;
+import io.github.jqsub.engine.track.ForeignJobs;
 import io.github.jqsub.engine.track.IdCheck;
 import io.github.jqsub.engine.track.InboxWatcher;
 import io.github.jqsub.engine.track.Marks;
@@ -77,6 +80,8 @@ final class Wiring implements Effects {
     final BatchStore store;
     final RecordReader reader;
     final StatusPoller poller;
+    final KeyedJobs keyed;
+    final Reruns reruns;
 
     private final Journal journal;
     private final JavaFiles javaFiles;
@@ -114,6 +119,9 @@ final class Wiring implements Effects {
         reader = new RecordReader(settings, lifetime, spool, table, effects, marks, peers, endings);
         poller = new StatusPoller(settings, table, reader);
         watcher = new InboxWatcher(settings, spool, table, store, reader, poller);
+        if (!isLooking) {
+            watcher.listen();
+        }
         controls = new Controls(
                 settings,
                 lifetime,
@@ -125,7 +133,7 @@ final class Wiring implements Effects {
 
         waits = new Waits(timeline, table);
         services = new JobHandle.Services(
-                settings.adapter(), table, waits, controls, new Outputs(spool.files, table, waits, reader));
+                settings.adapter(), table, waits, controls, new Outputs(spool.files, table, waits, reader, store));
         listeners = new Listeners(timeline, services::handle);
 
         Backlog backlog = new Backlog(settings, lifetime, table);
@@ -146,21 +154,34 @@ final class Wiring implements Effects {
                 settings,
                 spool,
                 table,
-                this,
+                effects,
                 store,
-                new ForeignJobs(settings, table, this, reader),
+                new ForeignJobs(settings, table, effects, reader),
                 new BatchJoiner(settings, spool, journal, table, sites, peers, reader),
                 reader,
                 poller,
                 queue);
-        KeyedJobs keyed = new KeyedJobs(settings, spool, keys, store, attacher);
+        keyed = new KeyedJobs(settings, spool, keys, table, store, reader, attacher);
+        DeclaredFiles declared = new DeclaredFiles(settings, spool);
         Intake intake = new Intake(
+                settings,
                 table,
                 store,
+                reader,
                 sites,
+                declared,
                 keyed,
                 new BatchWriter(settings, spool, keys, store, environments, javaFiles),
                 attacher);
+        reruns = new Reruns(
+                settings,
+                table,
+                keys,
+                store,
+                declared,
+                keyed,
+                intake,
+                new EarlierJobs(settings, table, marks, reader, poller, controls, attacher));
         pools = new Pools(
                 new PoolParts(
                         settings,
@@ -189,7 +210,7 @@ final class Wiring implements Effects {
                 pools::route,
                 services::handle);
 
-        submitter = new Submitter(lifetime, pools, intake, attacher, queue, waiting);
+        submitter = new Submitter(lifetime, pools, intake, reruns, attacher, queue, waiting);
         stored = new StoredJobs(spool, journal, store, reader);
         terminal = new Terminal(settings, spool, sites);
         calls = new CallExecutor.Context(settings, lifetime, spool, submitter, services);
@@ -207,6 +228,9 @@ final class Wiring implements Effects {
                 queue,
                 waiting,
                 pools);
+        if (!isLooking) {
+            closing.watchForExit();
+        }
     }
 
     Clearing clearing(Duration age, Predicate<Tracked> chosen) {
@@ -220,6 +244,11 @@ final class Wiring implements Effects {
                 settings.timeline().calendar(),
                 age,
                 chosen);
+    }
+
+    /** Writes what this driver knows, so that a look at the spool shows it. */
+    void flushJournal() {
+        journal.flushQuietly();
     }
 
     private void note(Batch batch, Journal.Line line) {

@@ -61,6 +61,7 @@ unset JQSUB_INDEX
 jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
 jq_own_files() { :; }
 jq_own_variables() { :; }
+jq_check_outputs() { :; }
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
 export JQSUB_JOB_ID="${jq_dir##*/}-$jq_index" JQSUB_ATTEMPT="$jq_attempt" JQSUB_HOST="$jq_host"
@@ -161,6 +162,8 @@ jq_bash() {
 
 @warning.sh@
 
+@outputs.sh@
+
 @logs.sh@
 jq_own_files
 jq_out=${jq_out:-$jq_dir/$jq_index.out}
@@ -248,6 +251,7 @@ fi
 jq_began=${jq_time%.*}
 jq_epilogue
 [ -z "$jq_herald" ] || jq_noted TERM || jq_forget $jq_herald
+[ $jq_code != 0 ] || jq_noted WARNED || jq_is_ending || jq_check_outputs >>"$jq_err" || jq_note MISSING
 jq_peak=0 jq_out_size=0 jq_err_size=0
 for jq_peak_file in "$jq_job_cgroup/memory.peak" "$jq_job_cgroup/memory.max_usage_in_bytes"; do
     [ ! -r "$jq_peak_file" ] || read -r jq_peak <"$jq_peak_file"
@@ -256,7 +260,7 @@ done
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
 jq_time=$(LC_ALL=C date +%s.%N)
 jq_notes=-
-for jq_word in $jq_signals WARNED OOM PREEMPTED ASK; do
+for jq_word in $jq_signals WARNED OOM PREEMPTED MISSING ASK; do
     ! jq_noted $jq_word || jq_notes=$jq_notes,$jq_word
 done
 # Users have quotas of files, so a task of an array leaves no empty one. After a failure, the scheduler may still write its log.
@@ -278,6 +282,6 @@ fi
 jq_tell end
 
 # The scheduler must not see a success that was none, nor a code that it gives a meaning of its own.
-case $jq_code$jq_notes in 0*OOM* | 0*WARNED* | 0*PREEMPTED*) exit 1 ;; esac
+case $jq_code$jq_notes in 0*OOM* | 0*WARNED* | 0*PREEMPTED* | 0*MISSING*) exit 1 ;; esac
 case ,95,96,97$jq_reserved in *,$jq_code,*) exit 1 ;; esac
 exit $jq_code

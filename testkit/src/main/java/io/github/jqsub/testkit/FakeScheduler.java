@@ -14,6 +14,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ListedJob;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.Rerun;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
@@ -373,6 +374,26 @@ public final class FakeScheduler implements Scheduler {
     @Override
     public Job resubmit(JobSpec spec) {
         return engine.resubmit(spec);
+    }
+
+    @Override
+    public JobGroup resubmitAll(List<JobSpec> specs) {
+        return engine.resubmitAll(specs);
+    }
+
+    @Override
+    public List<Rerun> planAll(List<JobSpec> specs) {
+        return engine.planAll(specs);
+    }
+
+    @Override
+    public Optional<Job> find(String key) {
+        return engine.find(key);
+    }
+
+    @Override
+    public boolean forget(String key) {
+        return engine.forget(key);
     }
 
     @Override

@@ -108,6 +108,7 @@ public final class Wrapper {
                 bytes += body.length();
             }
             folders.addAll(job.outputFolders());
+            bytes += ownLines(job).length();
         }
         files.makeDirectories(List.copyOf(folders), false);
         int perFile = (int) Math.max(1, FILE_BYTES / (bytes / jobs.size() + 64));
@@ -187,6 +188,15 @@ public final class Wrapper {
         return sum.toString();
     }
 
+    /** Returns the shell text that differs among the tasks of an array. */
+    private static String ownLines(JobFiles job) {
+        List<DeclaredPath> outputs = DeclaredPath.outputsOf(job);
+        return outputs.isEmpty()
+                ? ""
+                : "; jq_check_outputs() { jq_has_outputs " + Shell.join(Lists.transform(outputs, DeclaredPath::path))
+                        + "; }";
+    }
+
     private static String tasks(List<JobFiles> jobs, int from, int to, Function<JobFiles, String> bodies) {
         StringBuilder text = new StringBuilder("case $jq_task in\n");
         Map<Integer, JobFiles> used = new LinkedHashMap<>();
@@ -199,7 +209,7 @@ public final class Wrapper {
                     .append(job.specIndex());
             job.arrayIndex()
                     .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
-            text.append(";;\n");
+            text.append(ownLines(job)).append(";;\n");
             used.putIfAbsent(job.specIndex(), job);
         }
         text.append("esac\njq_self=${jq_dir+${jq_dir##*/}}-$jq_index\ncase $jq_spec in\n");

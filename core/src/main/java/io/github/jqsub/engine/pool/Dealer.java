@@ -2,6 +2,7 @@ package io.github.jqsub.engine.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
@@ -10,6 +11,7 @@ import io.github.jqsub.api.Program;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.launch.JavaFiles;
 import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.JobFiles;
@@ -152,6 +154,11 @@ public final class Dealer {
                 : task.spec().withResources(Growth.inWorker(task.spec(), task.earlier()));
     }
 
+    private static String outputs(JobFiles task) {
+        List<String> paths = Lists.transform(DeclaredPath.outputsOf(task), DeclaredPath::path);
+        return paths.isEmpty() ? "" : "jq_outputs[" + task.index() + "]=" + Shell.quote(Shell.join(paths)) + "\n";
+    }
+
     /** Returns a task's line in a block, which {@code slot.bash} describes, and adds the task's script to the texts if it has one. */
     private String line(
             TrackedJob task,
@@ -169,7 +176,7 @@ public final class Dealer {
         String script = prefix + ".s" + task.specIndex();
         commands.scriptText().ifPresent(text -> texts.put(script, text));
         long seconds = spec.resources().wallTime().map(Times::seconds).orElse(0L);
-        String head = "jq_t " + task.index() + " " + seconds + " "
+        String head = outputs(names) + "jq_t " + task.index() + " " + seconds + " "
                 + spec.warningBefore()
                         .map(lead -> Math.max(1, seconds - lead.toSeconds()))
                         .orElse(0L);

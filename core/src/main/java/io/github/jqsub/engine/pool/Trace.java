@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** What a worker's log says of one start of a task. */
 final class Trace {
     private static final Verdict.End SUCCESS = Verdict.End.exited(0);
-    private static final CharMatcher LETTERS = CharMatcher.anyOf("ctm");
+    private static final CharMatcher LETTERS = CharMatcher.anyOf("ctmo");
 
     final WorkerLog log;
     final int slot;
@@ -30,7 +30,7 @@ final class Trace {
 
     long end;
 
-    /** The exit code, after {@code c} if it was cancelled, {@code t} if it timed out, or {@code m} if it lacked memory. */
+    /** The exit code, after {@code c} if it was cancelled, {@code t} if it timed out, {@code m} if it lacked memory, or {@code o} if it lacks an output. */
     @Nullable
     String code;
 
@@ -103,6 +103,7 @@ final class Trace {
             case 'c' -> own.as(Outcome.CANCELLED);
             case 't' -> own.as(Outcome.TIMED_OUT);
             case 'm' -> own.as(Outcome.OUT_OF_MEMORY);
+            case 'o' -> own.lackingOutput();
             default -> own;
         };
     }

@@ -24,15 +24,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param header what the jobs share
  * @param specs the jobs, parents first
+ * @param lineage their inputs, and the tasks that need not run
  */
-public record BatchFile(BatchHeader header, List<JobSpec> specs) {
+public record BatchFile(BatchHeader header, List<JobSpec> specs, Lineage lineage) {
     /** What clearing leaves in the file, until the directory is gone. */
     public static final String CLEARED = "cleared\t;\n";
 
     /** How the file ends if no job has a key. */
     static final String END_WITHOUT_KEYS = "\nplain\t;\nend\t;\n";
 
-    private static int indices(JobSpec spec) {
+    /** Returns how many indices a spec takes. */
+    public static int indices(JobSpec spec) {
         return spec.array().isPresent() ? 1 + spec.taskCount() : 1;
     }
 
@@ -79,7 +81,9 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
         for (JobSpec spec : specs) {
             path = writePath(text, spec, path);
             Lines.write(text, Iterables.concat(List.of("job", index), SpecCodec.encode(spec, parentIds)));
-            index += indices(spec);
+            for (int end = index + indices(spec); index < end; index++) {
+                lineage.write(index, text);
+            }
             hasKeys |= spec.key().isPresent();
             if (text.length() >= Writes.PIECE) {
                 pieces.accept(text.toString());
@@ -92,8 +96,7 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
 
     /** Returns the text of the file {@code keys}, which is that of {@code specs} without all that the keys do not need. */
     String encodeKeys() {
-        StringBuilder text =
-                Lines.write(new StringBuilder(), List.of("batch", header.token(), header.dialect(), header.time()));
+        StringBuilder text = headOfKeys(header);
         int index = 0;
         for (JobSpec spec : specs) {
             if (spec.key().isPresent()) {
@@ -102,6 +105,10 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
             index += indices(spec);
         }
         return Lines.write(text, List.of("end")).toString();
+    }
+
+    static StringBuilder headOfKeys(BatchHeader header) {
+        return Lines.write(new StringBuilder(), List.of("batch", header.token(), header.dialect(), header.time()));
     }
 
     /** A Java path is long and seldom changes, so it stands once, ahead of the specs that have it. */
@@ -129,6 +136,7 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
         Map<List<String>, List<String>> copies = new ConcurrentHashMap<>(0);
         List<JobSpec> specs = new ArrayList<>();
         JavaPath path = new JavaPath(List.of(), List.of());
+        Lineage lineage = new Lineage();
         List<String> site = null;
         BatchHeader.Workers workers = null;
         int index = 0;
@@ -147,6 +155,8 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                     specs.add(spec);
                     index += indices(spec);
                 }
+                case "inputs" -> lineage.readInputs(line);
+                case "kept" -> lineage.readKept(line);
                 default -> {}
             }
         }
@@ -164,7 +174,8 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs) {
                         site,
                         copies,
                         workers),
-                specs);
+                specs,
+                lineage);
     }
 
     /** Returns the workers of a line {@code farm}. Before format 3, no line {@code pool} follows it. */

@@ -60,6 +60,9 @@ public record ExitRecord(
 
         /** Noted when the scheduler was preempting the job as its program ended. */
         public static final String PREEMPTED = "PREEMPTED";
+
+        /** Noted when the program exited with 0, and a declared output did not exist. */
+        public static final String MISSING = "MISSING";
     }
 
     /** Reads a record. A line that lacks its closing semicolon is not there yet. */
@@ -143,7 +146,8 @@ public record ExitRecord(
                 || record.sealed != null
                 || (exit != null
                         && (exit.code != 0
-                                || !Collections.disjoint(exit.notes, Set.of(Exit.OOM, Exit.WARNED, Exit.PREEMPTED))))) {
+                                || !Collections.disjoint(
+                                        exit.notes, Set.of(Exit.OOM, Exit.WARNED, Exit.PREEMPTED, Exit.MISSING))))) {
             return Optional.of(false);
         }
         // After a signal, only the scheduler knows whether an exit with 0 was a success.
@@ -172,6 +176,11 @@ public record ExitRecord(
 
     private static String text(Instant time) {
         return BigDecimal.valueOf(time.toEpochMilli(), 3).toPlainString();
+    }
+
+    /** Returns whether the claim was taken without the program being run. */
+    public boolean hasNeverRun() {
+        return skipped || sealed != null;
     }
 
     /** Returns the times, host and consumption that the record shows. */

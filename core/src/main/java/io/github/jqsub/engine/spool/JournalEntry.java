@@ -106,6 +106,19 @@ public sealed interface JournalEntry {
             Usage usage,
             String explanation)
             implements JournalEntry {
+        /** Returns the entry for a result. */
+        public static Ended of(int job, Sequel sequel, JobResult result) {
+            return new Ended(
+                    job,
+                    result.attempt(),
+                    sequel,
+                    result.outcome(),
+                    result.exitCode(),
+                    result.signal(),
+                    result.usage(),
+                    result.explanation());
+        }
+
         @Override
         public List<Object> fields() {
             return List.of(

@@ -17,6 +17,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Which job has each key. The directory {@code keys} is a log. An entry is added by linking a file to the next free
- * number, so of two drivers one wins and the other reads what it wrote. An entry is a batch's keys, or a clearing.
+ * number, so of two drivers one wins and the other reads what it wrote. An entry is a batch's keys, one of them that is forgotten, or a clearing.
  *
  * <p>A clearing lists the entries before it that still count, and the others are then deleted. A driver that has not
  * noticed may link to a number that has come free. That entry is not on the list, so it counts for nobody.
@@ -52,6 +53,9 @@ public final class KeyIndex {
     /** For each batch, those that have since taken over one of its keys. */
     private final SetMultimap<String, String> successors = HashMultimap.create(16, 1);
 
+    /** The jobs that no longer answer for their keys. */
+    private final Set<JobId> forgotten = new HashSet<>();
+
     /** The batches that have lost an unknown part of their keys. */
     private final Set<String> unreadable = new TreeSet<>();
 
@@ -60,19 +64,21 @@ public final class KeyIndex {
     private int next;
 
     /** The keys in a file {@code keys} or {@code specs}, as far as it can be read. */
-    private record Keys(String token, Instant time, Map<String, JobId> jobs) {
+    private record Keys(String token, Instant time, Map<String, JobId> jobs, Set<JobId> forgotten) {
         static Optional<Keys> read(String text) {
             Iterator<List<String>> lines = Lines.read(text).iterator();
             try {
                 List<String> head = lines.next();
                 JobId first = JobId.parse(head.get(1) + "-0");
-                Keys keys = new Keys(first.token(), Instant.parse(head.get(3)), new HashMap<>());
+                Keys keys = new Keys(first.token(), Instant.parse(head.get(3)), new HashMap<>(), new HashSet<>(0));
                 lines.forEachRemaining(line -> {
                     if (line.size() > 2
                             && line.get(0).equals("job")
                             && line.get(2).startsWith("key=")) {
                         keys.jobs.put(
                                 line.get(2).substring("key=".length()), first.withIndex(Integer.parseInt(line.get(1))));
+                    } else if (line.get(0).equals("forget")) {
+                        keys.forgotten.add(first.withIndex(Integer.parseInt(line.get(1))));
                     }
                 });
                 return Optional.of(keys);
@@ -127,6 +133,7 @@ public final class KeyIndex {
     }
 
     private void add(int number, Keys keys) {
+        forgotten.addAll(keys.forgotten);
         entries.put(number, keys.token);
         keys.jobs.forEach((key, job) -> {
             JobId earlier = jobs.put(key, job);
@@ -165,6 +172,7 @@ public final class KeyIndex {
                             .forEach(counting::set);
                 } else if (counting == null || counting.get(number)) {
                     Keys.read(text).ifPresent(keys -> {
+                        forgotten.addAll(keys.forgotten);
                         entries.put(number, keys.token);
                         keys.jobs.forEach((key, job) -> {
                             JobId later = found.putIfAbsent(key, job);
@@ -234,13 +242,30 @@ public final class KeyIndex {
                 }));
     }
 
+    private @Nullable JobId holder(String key) {
+        JobId job = jobs.get(key);
+        return job == null || forgotten.contains(job) ? null : job;
+    }
+
+    /** Frees the key of a job in this batch. A later job that has taken the key over keeps it. */
+    public void forget(BatchHeader batch, JobId job) {
+        StringBuilder text = BatchFile.headOfKeys(batch);
+        Lines.write(Lines.write(text, List.of("forget", job.index())), List.of("end"));
+        synchronized (locks.take(Locks.Name.KEYS)) {
+            for (refresh(); !forgotten.contains(job); refresh()) {
+                spool.make(List.of(spool.keys()));
+                var unused = append(text.toString());
+            }
+        }
+    }
+
     /** Returns who has these keys now. */
     public Holders lookUp(Collection<String> keys) {
         synchronized (locks.take(Locks.Name.KEYS)) {
             refresh();
             Map<String, JobId> found = new HashMap<>();
             for (String key : keys) {
-                JobId job = jobs.get(key);
+                JobId job = holder(key);
                 if (job != null) {
                     found.put(key, job);
                 }
@@ -302,7 +327,7 @@ public final class KeyIndex {
         spool.files.write(spool.keysOf(token), text);
         spool.files.sync(spool.keysOf(token));
         synchronized (locks.take(Locks.Name.KEYS)) {
-            while (keys.jobs.keySet().stream().allMatch(key -> Objects.equals(jobs.get(key), seen.jobs.get(key)))) {
+            while (keys.jobs.keySet().stream().allMatch(key -> Objects.equals(holder(key), seen.jobs.get(key)))) {
                 int number = next;
                 if (!spool.files.link(spool.keysOf(token), entry(number))) {
                     refresh();
@@ -319,10 +344,15 @@ public final class KeyIndex {
         }
     }
 
-    private boolean append(String file, String text) {
-        spool.files.write(file, text);
-        spool.files.sync(file);
-        return spool.files.link(file, entry(next));
+    private boolean append(String text) {
+        String draft = spool.keys() + "/" + Spool.newToken();
+        try {
+            spool.files.write(draft, text);
+            spool.files.sync(draft);
+            return spool.files.link(draft, entry(next));
+        } finally {
+            spool.files.delete(List.of(draft));
+        }
     }
 
     /** Under the lock of the keys: frees those of these batches. */
@@ -337,14 +367,9 @@ public final class KeyIndex {
             StringBuilder text = Lines.write(
                     new StringBuilder(),
                     kept.length == 0 ? List.of("clear", token) : List.of("clear", token, Indices.of(kept)));
-            String draft = spool.keys() + "/" + token;
             int number = next;
-            try {
-                if (!append(draft, Lines.write(text, List.of("end")).toString())) {
-                    continue;
-                }
-            } finally {
-                spool.files.delete(List.of(draft));
+            if (!append(Lines.write(text, List.of("end")).toString())) {
+                continue;
             }
             refresh();
             if (clearing.equals(token)) {

@@ -1,9 +1,7 @@
 package io.github.jqsub.engine.spool;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.Strings;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
 import io.github.jqsub.api.Chunk;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.Indices;
@@ -19,7 +17,6 @@ import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Signal;
-import io.github.jqsub.transport.Shell;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,16 +27,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Turns a spec into {@code name=value} fields and back. A list repeats its name; what was not stated is left out. */
 public final class SpecCodec {
-    private static final String ORIGIN = "origin";
+    static final String ORIGIN = "origin";
 
     private SpecCodec() {}
 
-    private static String field(Aspect aspect) {
+    static String field(Aspect aspect) {
         return ORIGIN + "." + Ascii.toLowerCase(aspect.name());
     }
 
@@ -291,51 +287,7 @@ public final class SpecCodec {
                 Integer.parseInt(values.get(4)));
     }
 
-    /** Returns a sentence for each setting in which two specs' fields differ. Variables' values may be secret, and are not shown. */
-    public static List<String> differences(List<String> stored, List<String> given) {
-        if (stored.equals(given)) {
-            return List.of();
-        }
-        Map<String, List<String>> before = byName(stored);
-        Map<String, List<String>> now = byName(given);
-        // Format 1 kept nothing of a script's origin, and the name of its file is no part of what a job is.
-        boolean knowsOrigin = before.containsKey(ORIGIN);
-        now.keySet().removeIf(name -> !knowsOrigin && name.startsWith(ORIGIN) && !name.equals(field(Aspect.ARGUMENTS)));
-        before.remove(field(Aspect.NAME));
-        now.remove(field(Aspect.NAME));
-        List<String> differences = new ArrayList<>();
-        for (String name : Sets.union(before.keySet(), now.keySet())) {
-            if (!comparable(name, all(before, name)).equals(comparable(name, all(now, name)))) {
-                differences.add(
-                        name.startsWith("env.")
-                                ? "the variable " + name.substring("env.".length()) + " differs"
-                                : name + " was " + show(all(before, name), all(now, name)) + ", and is now "
-                                        + show(all(now, name), all(before, name)));
-            }
-        }
-        return differences;
-    }
-
-    /** The order of tags and parents means nothing, and may come from a hash. */
-    private static Object comparable(String name, List<String> values) {
-        if (name.equals("supervisor")) {
-            return SupervisorJvm.in(values).map(jvm -> jvm.with("", List.of())).orElse(values);
-        }
-        return name.equals("tag")
-                ? Set.copyOf(Lists.partition(values, 2))
-                : name.startsWith("after-") ? Set.copyOf(values) : values;
-    }
-
-    /** Shows a value from shortly before the place where it differs from another, which in a long one may be far in. */
-    private static String show(List<String> values, List<String> others) {
-        String text = Shell.join(values);
-        int same = Strings.commonPrefix(text, Shell.join(others)).length();
-        return values.isEmpty()
-                ? "not set"
-                : Ascii.truncate(same < 200 ? text : "..." + text.substring(same - 50), 300, "...");
-    }
-
-    private static Map<String, List<String>> byName(List<String> fields) {
+    static Map<String, List<String>> byName(List<String> fields) {
         Map<String, List<String>> byName = new LinkedHashMap<>();
         for (String field : fields) {
             int equals = field.indexOf('=');
@@ -345,7 +297,7 @@ public final class SpecCodec {
         return byName;
     }
 
-    private static List<String> all(Map<String, List<String>> in, String name) {
+    static List<String> all(Map<String, List<String>> in, String name) {
         return in.getOrDefault(name, List.of());
     }
 

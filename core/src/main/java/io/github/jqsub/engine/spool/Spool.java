@@ -223,6 +223,10 @@ public final class Spool {
         return keys() + "/epoch";
     }
 
+    public String hashes() {
+        return keys() + "/hashes";
+    }
+
     public String journals(String token) {
         return batch(token) + "/drivers";
     }

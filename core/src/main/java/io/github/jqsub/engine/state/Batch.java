@@ -8,10 +8,11 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.spool.BatchFile;
 import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.spool.Journal;
+import io.github.jqsub.engine.spool.Lineage;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The jobs that one call stored, which share a token and a directory of the spool. */
 public final class Batch implements Journal.Subject {
     private final BatchHeader header;
+    private final Lineage lineage;
     private final JobId firstId;
     private final boolean isOwn;
     private final boolean runsScriptsAsWritten;
@@ -33,8 +35,8 @@ public final class Batch implements Journal.Subject {
     /** How many bytes of each other driver's journal have been read, by file. */
     private final Map<String, Long> heard = new ConcurrentHashMap<>(0);
 
-    /** The jobs that answer for parents which this driver was given as specs. */
-    private final IdentityHashMap<JobSpec, JobId> parentIds = new IdentityHashMap<>(0);
+    /** The jobs that answer for parents which this driver was given as specs or keys. */
+    private final Map<Dependency, JobId> parentIds = new HashMap<>(0);
 
     private final @Nullable TaskHost host;
     private volatile boolean joined;
@@ -52,6 +54,7 @@ public final class Batch implements Journal.Subject {
      */
     public Batch(Object lock, BatchFile file, boolean isOwn, boolean isSimulated, Function<Batch, TaskHost> hosts) {
         header = file.header();
+        lineage = file.lineage();
         firstId = JobId.parse(header.token() + "-0");
         this.isOwn = isOwn;
         BatchHeader.Workers workers = header.workers();
@@ -74,6 +77,10 @@ public final class Batch implements Journal.Subject {
 
     public BatchHeader header() {
         return header;
+    }
+
+    public Lineage lineage() {
+        return lineage;
     }
 
     @Override
@@ -108,15 +115,14 @@ public final class Batch implements Journal.Subject {
         return index >= 0 && index < byIndex.size() ? Optional.of(byIndex.get(index)) : Optional.empty();
     }
 
-    /** Notes, before the batch is written, which job answers for a parent that was given as a spec. */
-    public void setParent(JobSpec parent, JobId id) {
+    /** Notes, before the batch is written, which job answers for a parent that was given as a spec or a key. */
+    public void setParent(Dependency parent, JobId id) {
         parentIds.put(parent, id);
     }
 
     /** Returns the id of a parent of one of its jobs. */
     public JobId idOf(Dependency parent) {
-        return parent.id()
-                .orElseGet(() -> requireNonNull(parentIds.get(parent.spec().orElseThrow())));
+        return parent.id().orElseGet(() -> requireNonNull(parentIds.get(parent)));
     }
 
     /** Returns how many indices are in use. */

@@ -555,17 +555,7 @@ public final class JobTable {
     }
 
     private void noteEnd(TrackedJob job, JobResult result, Sequel sequel) {
-        note(
-                job.batch(),
-                new JournalEntry.Ended(
-                        job.index(),
-                        result.attempt(),
-                        sequel,
-                        result.outcome(),
-                        result.exitCode(),
-                        result.signal(),
-                        result.usage(),
-                        result.explanation()));
+        note(job.batch(), JournalEntry.Ended.of(job.index(), sequel, result));
     }
 
     void note(Batch batch, JournalEntry entry) {

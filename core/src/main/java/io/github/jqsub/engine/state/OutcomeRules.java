@@ -69,8 +69,10 @@ public record OutcomeRules(
 
     /** A lack of memory or a time warning explains any end, unless the job was then cancelled or requeued. */
     private Verdict withExit(ExitRecord.Exit exit) {
-        Verdict.End own = Verdict.End.exited(exit.code());
         Set<String> notes = exit.notes();
+        Verdict.End own = notes.contains(ExitRecord.Exit.MISSING)
+                ? Verdict.End.exited(exit.code()).lackingOutput()
+                : Verdict.End.exited(exit.code());
         Verdict.End limit;
         if (notes.contains(ExitRecord.Exit.OOM)) {
             limit = own.as(Outcome.OUT_OF_MEMORY);
@@ -88,7 +90,7 @@ public record OutcomeRules(
 
     private Verdict byExitCode(ExitRecord.Exit exit, Verdict.End own) {
         int code = exit.code();
-        Set<String> notes = exit.notes();
+        Set<String> notes = Sets.difference(exit.notes(), Set.of(ExitRecord.Exit.MISSING));
         Observation seen = evidence.seen();
         Optional<Outcome> imposed = evidence.outcome().filter(OutcomeRules::isImposed);
         if (notes.isEmpty() && !SUSPECT_CODES.contains(code)) {

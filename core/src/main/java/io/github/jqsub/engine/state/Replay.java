@@ -26,6 +26,25 @@ public final class Replay {
         this.batch = batch;
     }
 
+    /** Ends the tasks of a new or newly read batch that have succeeded in an earlier one. */
+    public static void kept(Batch batch) {
+        batch.lineage().kept().forEach((index, kept) -> {
+            TrackedJob task = batch.task(index);
+            JournalEntry.Ended end = kept.end();
+            task.ended(
+                    new JobResult(
+                            task.id(),
+                            task.spec().name(),
+                            end.attempt(),
+                            end.outcome(),
+                            end.exitCode(),
+                            end.signal(),
+                            end.explanation(),
+                            end.usage()),
+                    false);
+        });
+    }
+
     /** Brings a batch that has just been read to the state that all drivers' journals show. */
     public static void all(Batch batch, List<Journal.Line> lines) {
         Replay replay = new Replay(batch);

@@ -44,6 +44,11 @@ public sealed interface Verdict {
                     OutcomeRules.exitCause(code));
         }
 
+        /** Returns the end of a program that exited with 0 without having written all its declared outputs. */
+        public End lackingOutput() {
+            return as(Outcome.FAILED).because("it exited with 0, but a declared output is missing");
+        }
+
         public End because(String other) {
             return new End(outcome, exitCode, signal, other);
         }

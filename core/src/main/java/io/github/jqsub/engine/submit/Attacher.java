@@ -21,7 +21,9 @@ import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.Throttle;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.BatchJoiner;
 import io.github.jqsub.engine.track.BatchStore;
+import io.github.jqsub.engine.track.ForeignJobs;
 import io.github.jqsub.engine.track.RecordReader;
 import io.github.jqsub.engine.track.StatusPoller;
 import io.github.jqsub.spi.Timeline;
@@ -103,12 +105,14 @@ public final class Attacher {
         List<Tracked> all = withFellowTasks(jobs, parentsOf);
         joiner.join(all);
         synchronized (table) {
-            // The driver that saw these end may have been killed before it had tidied up.
+            // The driver that saw these end may have been killed before it had tidied up, or all were kept from earlier
+            // batches.
             jobs.stream()
                     .filter(job -> job.hasEnded() && job.specIfOwn().isPresent())
                     .map(Tracked::batch)
                     .distinct()
-                    .filter(batch -> !batch.isOwn() && batch.hasEnded())
+                    .filter(batch -> batch.hasEnded()
+                            && (!batch.isOwn() || !batch.lineage().kept().isEmpty()))
                     .forEach(effects::batchEnded);
         }
 

@@ -8,7 +8,6 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.graph.Traverser;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.Indices;
-import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.NoSuchJobException;
@@ -24,6 +23,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -37,10 +37,8 @@ public final class Order {
     final @Nullable Tracked[] jobs;
     final @Nullable Placed[] placements;
 
-    /** Keeps in memory the parents that are named by id. */
-    final Map<JobId, Tracked> earlierParents = new HashMap<>();
-
-    boolean rerunsFailures;
+    /** The parents that are not among the specs. This also keeps them in memory. */
+    final Map<Dependency, Tracked> earlierParents = new HashMap<>();
 
     @Nullable
     Route route;
@@ -53,6 +51,7 @@ public final class Order {
 
     private final BiConsumer<Integer, RuntimeException> refuse;
     private final IdentityHashMap<JobSpec, Integer> positions = new IdentityHashMap<>();
+    private final Map<String, Integer> firstWithKey = new HashMap<>();
     private final BitSet refused = new BitSet();
 
     /** The positions, each parent before its children and otherwise as given. */
@@ -87,23 +86,28 @@ public final class Order {
                 heap >> 20);
     }
 
-    /** Specs are immutable, so there is no cycle. */
     private List<Integer> sort() {
         List<Integer> given = ContiguousSet.closedOpen(0, specs.size()).asList();
         if (specs.stream().allMatch(spec -> spec.dependencies().isEmpty())) {
             return given;
         }
         given.forEach(position -> positions.merge(specs.get(position), position, (first, second) -> -1));
-        Traverser<Integer> parents = Traverser.forGraph(position -> specs.get(position).dependencies().stream()
-                .flatMap(parent -> parent.spec().map(positions::get).filter(at -> at >= 0).stream())
-                .toList());
-        return ImmutableList.copyOf(parents.depthFirstPostOrder(given));
+        given.forEach(position -> specs.get(position).key().ifPresent(key -> firstWithKey.putIfAbsent(key, position)));
+        return ImmutableList.copyOf(Traverser.<Integer>forGraph(this::parentsOf).depthFirstPostOrder(given));
     }
 
-    /** Gives a new job to each key whose job did not succeed. */
-    public Order rerunningFailures() {
-        rerunsFailures = true;
-        return this;
+    /** Returns the positions of those parents of a job that are among the specs. */
+    List<Integer> parentsOf(int position) {
+        return specs.get(position).dependencies().stream()
+                .flatMap(parent -> find(parent).stream())
+                .toList();
+    }
+
+    private Optional<Integer> find(Dependency parent) {
+        return parent.spec()
+                .map(positions::get)
+                .filter(at -> at >= 0)
+                .or(() -> parent.key().map(firstWithKey::get));
     }
 
     /** The way of new jobs into a pool. */
@@ -128,7 +132,7 @@ public final class Order {
     }
 
     /** Takes a step for each position that has not been refused, parents first. */
-    void forEach(IntConsumer step) {
+    public void forEach(IntConsumer step) {
         for (int position : parentsFirst) {
             try {
                 if (!refused.get(position)) {
@@ -142,16 +146,33 @@ public final class Order {
         }
     }
 
-    /** Returns the position of a parent that a child names by its spec. */
-    int positionOf(Dependency parent, JobSpec child) {
-        Integer at = positions.get(parent.spec().orElseThrow());
+    /** Returns the position of a parent; empty if it is named by an id, or by a key that no spec of this call has. */
+    public OptionalInt positionOf(Dependency parent, JobSpec child) {
+        Optional<Integer> at = find(parent);
+        if (at.isEmpty() && (parent.id().isPresent() || parent.key().isPresent())) {
+            return OptionalInt.empty();
+        }
         checkArgument(
-                at != null && !refused.get(Math.max(at, 0)),
-                "%s waits for the %s, but that spec object is not in the same submitAll",
+                at.isPresent() || !parent.spec().filter(positions::containsKey).isPresent(),
+                "%s waits for the %s, but that spec object is in the list twice",
                 child,
                 parent);
-        checkArgument(at >= 0, "%s waits for the %s, but that spec object is in the list twice", child, parent);
-        return at;
+        checkArgument(
+                at.isPresent(),
+                "%s waits for the %s, but that spec object is not in the same submitAll. If it was copied or submitted earlier, give it a key.",
+                child,
+                parent);
+        checkArgument(!refused.get(at.get()), "%s waits for the %s, which was refused", child, parent);
+        return OptionalInt.of(at.get());
+    }
+
+    /** Returns a parent that is not among the specs. */
+    public Tracked earlierParent(Dependency parent) {
+        return requireNonNull(earlierParents.get(parent));
+    }
+
+    public List<JobSpec> specs() {
+        return specs;
     }
 
     /** Returns the job of the spec at a position, unless that was refused. */

@@ -9,12 +9,14 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.BatchFile;
 import io.github.jqsub.engine.spool.Journal;
+import io.github.jqsub.engine.spool.Lineage;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Replay;
 import io.github.jqsub.engine.state.TaskHost;
 import io.github.jqsub.engine.state.Tracked;
+import io.github.jqsub.engine.state.TrackedJob;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +45,9 @@ public final class BatchStore {
     /** Makes a batch that this driver is about to write. It is known from now on, so that no other thread reads a twin of it. */
     public Batch create(BatchFile file) {
         Batch batch = new Batch(table, file, true, isSimulated, hosts);
+        synchronized (table) {
+            Replay.kept(batch);
+        }
         batches.put(batch.token(), batch);
         return batch;
     }
@@ -56,8 +61,15 @@ public final class BatchStore {
         return batch(id.token()).flatMap(batch -> batch.find(id.index()));
     }
 
-    /**
-     * Returns a batch, unless the spool has none by this token.
+    /** Returns the task that really ran for one that was kept from an earlier array, and otherwise the job itself. Empty if that is gone. */
+    public Optional<TrackedJob> runOf(TrackedJob job) {
+        Lineage.Kept kept = job.batch().lineage().kept().get(job.index());
+        return kept == null
+                ? Optional.of(job)
+                : find(kept.run()).map(run -> run.tasks().get(0));
+    }
+
+    /** Returns a batch, unless the spool has none by this token.
      *
      * @throws JobRejectedException if its files are damaged
      */
@@ -104,6 +116,7 @@ public final class BatchStore {
         }
         List<Journal.Line> lines = Journal.read(spool.batch(token), texts.subList(1, texts.size()));
         synchronized (table) {
+            Replay.kept(batch);
             Replay.all(batch, lines);
         }
         for (int i = 1; i < texts.size(); i++) {

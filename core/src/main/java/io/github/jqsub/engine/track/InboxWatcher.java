@@ -77,6 +77,10 @@ public final class InboxWatcher {
         alarm = new Alarm(timeline, Timeline.Lane.RECORDS, this::tick);
         lastEvent = timeline.now();
         isPushed = settings.isPushed();
+    }
+
+    /** Becomes the one listener of a back end that pushes its changes. */
+    public void listen() {
         if (isPushed) {
             ((InProcessBackEnd) settings.adapter()).push(seen -> {
                 pushed.add(seen);

@@ -56,6 +56,13 @@ public final class Marks {
         }
     }
 
+    /** Takes the claim of a job's current attempt as cancelled, and returns whether no copy of it has started or now can. */
+    public boolean keepFromStarting(TrackedJob job) {
+        String record = job.files().record(job.attempt());
+        return files.create(record, ExitRecord.seal(Outcome.CANCELLED))
+                || ExitRecord.parse(files.read(record).orElse("")).hasNeverRun();
+    }
+
     /** Under the lock: has an attempt's record sealed by the next {@link #flush}. */
     void sealLater(TrackedJob job, int attempt, Outcome outcome) {
         unwritten.put(job.files().record(attempt), new Mark(job.batch(), ExitRecord.seal(outcome), true));

@@ -111,15 +111,24 @@ public final class RecordReader {
         }
     }
 
+    /** As {@link #readUnfollowed(Batch)}, for one job. */
+    public void readUnfollowed(Tracked job) {
+        readUnfollowed(job.batch(), List.of(job));
+    }
+
     /** Ends those of a batch's jobs that nobody follows whose records are clear and call for no retry. */
     public void readUnfollowed(Batch batch) {
+        readUnfollowed(batch, batch.jobs());
+    }
+
+    private void readUnfollowed(Batch batch, List<Tracked> jobs) {
         TaskHost host = batch.host();
         if (host != null) {
             host.readUnfollowed();
         }
         List<TrackedJob> unfollowed;
         synchronized (table) {
-            unfollowed = Tracked.tasksOf(batch.jobs()).stream()
+            unfollowed = Tracked.tasksOf(jobs).stream()
                     .filter(job -> !job.hasEnded() && !table.isFollowed(job))
                     .toList();
         }

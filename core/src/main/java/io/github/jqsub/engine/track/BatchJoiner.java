@@ -1,4 +1,4 @@
-package io.github.jqsub.engine.submit;
+package io.github.jqsub.engine.track;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
@@ -11,8 +11,6 @@ import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Tracked;
-import io.github.jqsub.engine.track.Peers;
-import io.github.jqsub.engine.track.RecordReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -49,7 +47,7 @@ public final class BatchJoiner {
      *
      * @throws JobRejectedException if a job has not ended, and this driver could not go on with it
      */
-    void join(List<Tracked> jobs) {
+    public void join(List<Tracked> jobs) {
         List<Batch> joining = new ArrayList<>();
         for (Batch batch : jobs.stream()
                 .map(Tracked::batch)

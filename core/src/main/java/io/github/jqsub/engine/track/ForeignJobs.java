@@ -1,4 +1,4 @@
-package io.github.jqsub.engine.submit;
+package io.github.jqsub.engine.track;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
@@ -12,8 +12,6 @@ import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.TrackedJob;
-import io.github.jqsub.engine.track.RecordReader;
-import io.github.jqsub.engine.track.Rows;
 import io.github.jqsub.spi.NativeId;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.SchedulerAdapter;
@@ -53,7 +51,7 @@ public final class ForeignJobs {
      *
      * @throws NoSuchJobException if one is unknown
      */
-    Map<JobId, TrackedJob> find(List<JobId> ids) {
+    public Map<JobId, TrackedJob> find(List<JobId> ids) {
         SchedulerAdapter adapter = settings.adapter();
         Map<JobId, TrackedJob> found = new HashMap<>();
         Map<JobId, NativeId> unknown = new LinkedHashMap<>();

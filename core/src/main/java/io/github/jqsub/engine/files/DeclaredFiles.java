@@ -1,0 +1,131 @@
+package io.github.jqsub.engine.files;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.files.Probe.Stamp;
+import io.github.jqsub.engine.spool.KnownHashes;
+import io.github.jqsub.engine.spool.Spool;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Finds out what declared inputs hold, and whether declared outputs exist. A simulated cluster has the inputs of this machine. */
+public final class DeclaredFiles {
+    /** A second change this soon after the first may leave a file's times as they were. */
+    private static final Duration TICK = Duration.ofMillis(20);
+
+    /** The same, where a file system keeps only whole seconds. */
+    private static final Duration COARSE_TICK = Duration.ofSeconds(2);
+
+    private final Spool spool;
+    private final Probe probe;
+    private final KnownHashes known;
+    private final boolean isSimulated;
+
+    /** An input of one job, and the test for the files within it that do not count. */
+    public record Input(String path, Predicate<String> isLeftOut) {}
+
+    public DeclaredFiles(Settings settings, Spool spool) {
+        this.spool = spool;
+        isSimulated = settings.isSimulated();
+        probe = settings.transport().isRemote() && !isSimulated
+                ? new RemoteProbe(settings.transport())
+                : new LocalProbe();
+        known = new KnownHashes(spool);
+    }
+
+    /** Returns the content of each input, in order. */
+    public List<Content> contents(List<Input> inputs) {
+        if (inputs.isEmpty()) {
+            return List.of();
+        }
+        Set<String> paths = inputs.stream().map(Input::path).collect(toImmutableSet());
+        Probe.Listing first = probe.list(paths, spool.root);
+        Probe.Listing listing =
+                refresh(Sets.difference(paths, first.files().keySet())) ? probe.list(paths, spool.root) : first;
+        List<List<Stamp>> files = inputs.stream()
+                .map(input -> listing.files().getOrDefault(input.path, List.of()).stream()
+                        .filter(stamp -> stamp.file().equals(input.path) || !input.isLeftOut.test(stamp.file()))
+                        .toList())
+                .toList();
+        Map<String, String> hashes = hashes(Iterables.concat(files), listing.time());
+        return Streams.zip(
+                        inputs.stream(),
+                        files.stream(),
+                        (input, its) -> listing.files().containsKey(input.path)
+                                ? content(input.path, its, hashes)
+                                : Content.MISSING)
+                .toList();
+    }
+
+    private Map<String, String> hashes(Iterable<Stamp> files, Instant listed) {
+        Map<String, String> hashes = new HashMap<>();
+        Map<String, Stamp> unknown = new LinkedHashMap<>();
+        files.forEach(stamp -> known.of(stamp.file(), stamp.version())
+                .ifPresentOrElse(hash -> hashes.put(stamp.file(), hash), () -> unknown.put(stamp.file(), stamp)));
+        if (!unknown.isEmpty()) {
+            Iterator<String> read = probe.hashes(List.copyOf(unknown.values())).iterator();
+            List<KnownHashes.Entry> lasting = new ArrayList<>();
+            for (Stamp stamp : unknown.values()) {
+                String hash = read.next();
+                hashes.put(stamp.file(), hash);
+                if (stamp.changed()
+                        .plus(stamp.changed().toEpochMilli() % 1000 == 0 ? COARSE_TICK : TICK)
+                        .isBefore(listed)) {
+                    lasting.add(new KnownHashes.Entry(stamp.file(), stamp.version(), hash));
+                }
+            }
+            known.add(lasting);
+        }
+        return hashes;
+    }
+
+    private static Content content(String path, List<Stamp> files, Map<String, String> hashes) {
+        if (files.size() == 1 && files.get(0).file().equals(path)) {
+            return new Content(requireNonNull(hashes.get(path)), files.get(0).changed());
+        }
+        Hasher folder = Hashing.sha256().newHasher();
+        files.stream()
+                .map(Stamp::file)
+                .sorted()
+                .forEach(file -> folder.putString(file.substring(path.length()) + '\0' + hashes.get(file), UTF_8));
+        return new Content(
+                folder.hash().toString(),
+                files.stream()
+                        .map(Stamp::changed)
+                        .max(Comparator.naturalOrder())
+                        .orElse(Instant.EPOCH));
+    }
+
+    /** Returns those of the outputs that do not exist. A simulated job writes no files, so it lacks none. */
+    public Set<String> missing(Set<String> outputs) {
+        Set<String> missing = isSimulated || outputs.isEmpty() ? Set.of() : probe.missing(outputs);
+        return refresh(missing) ? probe.missing(missing) : missing;
+    }
+
+    /** Returns whether another look may find these paths, since a cache may have hidden them. */
+    private boolean refresh(Set<String> missing) {
+        return !missing.isEmpty()
+                && !isSimulated
+                && spool.files.refresh(missing.stream()
+                        .map(path -> path.substring(0, path.lastIndexOf('/') + 1))
+                        .distinct()
+                        .toList());
+    }
+}

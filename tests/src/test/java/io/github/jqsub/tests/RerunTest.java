@@ -1,0 +1,237 @@
+package io.github.jqsub.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.Indices;
+import io.github.jqsub.api.Job;
+import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.JobRejectedException;
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Rerun;
+import io.github.jqsub.api.Rerun.Action;
+import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.testkit.OnRealScheduler;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+
+/** Runs a small campaign, edits it as users do, and runs it again from a new connection. */
+class RerunTest {
+    @Nested
+    class Local extends Checks {
+        Local() {
+            super("local");
+        }
+    }
+
+    @Nested
+    class InAPool extends Checks {
+        InAPool() {
+            super("local");
+        }
+
+        @Override
+        Schedulers.Builder builder() {
+            return super.builder().withPool(ResourceRequest.threads(2), 1);
+        }
+    }
+
+    @Nested
+    @OnRealScheduler({"slurm", "ssh"})
+    class SlurmOverSsh extends Checks {
+        SlurmOverSsh() {
+            super("slurm+ssh://testbed");
+        }
+    }
+
+    abstract static class Checks extends OnEachBackEnd {
+        Checks(String address) {
+            super(address);
+        }
+
+        /** Returns a job that notes each of its runs. */
+        static JobSpec job(String key, String text) {
+            return JobSpec.shell("echo " + key + "$JQSUB_INDEX >>runs; " + text)
+                    .withKey(key)
+                    .withResources(SMALL);
+        }
+
+        static List<JobSpec> campaign(String... temperatures) {
+            List<JobSpec> specs = new ArrayList<>(List.of(
+                    job("prep", "cp in prepared").withInputs(Path.of("in")).withOutputs(Path.of("prepared"))));
+            JobSpec report = job("report", "cat out.*");
+            for (String each : temperatures) {
+                specs.add(job("sim" + each, "cat prepared >out." + each)
+                        .afterSuccessOf("prep")
+                        .withInputs(Path.of("prepared"))
+                        .withOutputs(Path.of("out." + each)));
+                report = report.afterSuccessOf("sim" + each);
+            }
+            specs.add(report);
+            return specs;
+        }
+
+        void write(String file, String text) throws IOException {
+            Files.writeString(directory.resolve(file), text);
+        }
+
+        void restart() {
+            scheduler.close();
+            scheduler = connect();
+        }
+
+        /** Brings the specs up to date in a new connection, and returns the keys that ran. */
+        List<String> ran(List<JobSpec> specs) throws IOException {
+            restart();
+            Files.deleteIfExists(directory.resolve("runs"));
+            scheduler.resubmitAll(specs).await();
+            return Files.exists(directory.resolve("runs")) ? Files.readAllLines(directory.resolve("runs")) : List.of();
+        }
+
+        @Test
+        void runsWhatAnEditTouchesAndNothingElse() throws IOException {
+            assertThat(ran(campaign("1"))).containsExactly("prep");
+            write("in", "old\n");
+            assertThat(ran(campaign("1"))).containsExactly("prep", "sim1", "report");
+            assertThat(ran(campaign("1", "2"))).containsExactly("sim2", "report");
+
+            write("in", "old\n");
+            write("prepared", "counts by the run of its writer\n");
+            List<JobSpec> elsewhere = campaign("1", "2").stream()
+                    .map(spec -> spec.withTag("git", "abc").withResources(SMALL.withWallTime(Duration.ofMinutes(9))))
+                    .toList();
+            assertThat(ran(elsewhere)).isEmpty();
+            assertThat(scheduler.submitAll(elsewhere).await()).allMatch(JobResult::succeeded);
+
+            FileTime before = Files.getLastModifiedTime(directory.resolve("in"));
+            write("in", "new\n");
+            Files.setLastModifiedTime(directory.resolve("in"), before);
+            assertThatThrownBy(() -> scheduler.submitAll(campaign("1", "2")))
+                    .isInstanceOf(JobRejectedException.class)
+                    .hasMessageContainingAll("\"prep\"", "input in was edited");
+            assertThat(scheduler.planAll(campaign("1", "2")))
+                    .map(Rerun::toString)
+                    .containsExactly(
+                            "run prep: its input in has changed",
+                            "run sim1: its parent prep runs",
+                            "run sim2: its parent prep runs",
+                            "run report: its parent sim1 runs");
+            assertThat(ran(campaign("1", "2"))).containsExactlyInAnyOrder("prep", "sim1", "sim2", "report");
+            assertThat(scheduler.find("report").orElseThrow().stdout()).isEqualTo("new\nnew\n");
+
+            Files.delete(directory.resolve("out.1"));
+            assertThat(ran(campaign("1", "2"))).containsExactly("sim1", "report");
+            Files.delete(directory.resolve("in"));
+            assertThatThrownBy(() -> ran(campaign("1", "2"))).hasMessageContainingAll("prep", "input in is gone");
+        }
+
+        @Test
+        void aJobThatLacksAnOutputHasFailed() {
+            JobSpec lazy = job("lazy", "touch 'a b.2'")
+                    .withOutputs(Path.of("a b.{index}"))
+                    .asArray(1, 2);
+            List<Job> jobs = scheduler
+                    .submitAll(List.of(lazy, job("child", "true").afterSuccessOf(lazy)))
+                    .jobs();
+            List<JobResult> tasks = jobs.get(0).tasks().await();
+            assertThat(tasks).map(JobResult::outcome).containsExactly(Outcome.FAILED, Outcome.SUCCEEDED);
+            assertThat(tasks.get(0).exitCode()).hasValue(0);
+            assertThat(tasks.get(0).explanation()).contains("declared output", "a b.1");
+            assertThat(jobs.get(1).await().outcome()).isEqualTo(Outcome.DEPENDENCY_FAILED);
+        }
+
+        @Test
+        void onlyTheTasksThatNeedItRunAgain() throws IOException {
+            JobSpec array = job("t", "cat in.$JQSUB_INDEX").withInputs(Path.of("in.{index}"));
+            write("in.1", "a");
+            write("in.2", "b");
+            assertThat(ran(List.of(array.asArray(1, 3)))).hasSize(3);
+            write("in.3", "c");
+            assertThat(scheduler.resubmit(array.asArray(1, 3)).await().succeeded())
+                    .isTrue();
+            assertThat(Files.readAllLines(directory.resolve("runs"))).hasSize(4).endsWith("t3");
+
+            write("in.2", "B");
+            write("in.4", "d");
+            assertThat(scheduler.planAll(List.of(array.asArray(1, 4))).get(0).tasks())
+                    .contains(Indices.of(2, 4));
+            assertThat(ran(List.of(array.asArray(1, 4)))).containsExactlyInAnyOrder("t2", "t4");
+            assertThat(ran(List.of(array.asArray(1, 3)))).isEmpty();
+            restart();
+            assertThat(scheduler.clear(List.of(scheduler.storedJobs().get(0).id())))
+                    .isZero();
+            assertThat(scheduler.submit(array.asArray(1, 3)).stdout()).isEqualTo("aBc");
+        }
+
+        @Test
+        void aWaitingJobIsReplacedAndARunningOneIsRefused() throws IOException {
+            JobSpec first = job("first", "touch began; until [ -e go ]; do sleep 0.1; done");
+            List<Job> old = scheduler
+                    .submitAll(List.of(first, job("second", "echo old").afterSuccessOf(first)))
+                    .jobs();
+            until(() -> Files.exists(directory.resolve("began")));
+            List<JobSpec> edited = List.of(
+                    job("new", "true"),
+                    job("first", "true"),
+                    job("second", "echo new").afterSuccessOf(first));
+            assertThatThrownBy(() -> scheduler.resubmitAll(edited))
+                    .isInstanceOf(JobRejectedException.class)
+                    .hasMessageContainingAll("first (", "it is running");
+            assertThatThrownBy(() -> scheduler.forget("first")).hasMessageContaining("has not ended");
+            assertThat(scheduler.find("new")).isEmpty();
+
+            List<JobSpec> fine = List.of(first.withResources(SMALL.withWallTime(Duration.ofMinutes(9))), edited.get(2));
+            assertThat(scheduler.planAll(fine))
+                    .extracting(Rerun::key, Rerun::action)
+                    .containsExactly(tuple("first", Action.KEEP), tuple("second", Action.REPLACE));
+            assertThat(old.get(1).result()).isEmpty();
+            JobGroup jobs = scheduler.resubmitAll(fine);
+            assertThat(old.get(1).result().map(JobResult::outcome)).contains(Outcome.CANCELLED);
+            write("go", "");
+            assertThat(jobs.await()).allMatch(JobResult::succeeded);
+            assertThat(jobs.jobs().get(0)).isEqualTo(old.get(0));
+            assertThat(jobs.jobs().get(1).stdout()).isEqualTo("new\n");
+            assertThat(Files.readAllLines(directory.resolve("runs"))).containsExactly("first", "second");
+        }
+
+        @Test
+        void whatTheGraphWritesOutdatesNothing() throws IOException {
+            Files.createDirectories(directory.resolve("data/deep"));
+            Files.setPosixFilePermissions(directory.resolve("data"), PosixFilePermissions.fromString("rwxrwxrwx"));
+            write("data/deep/it's\na", "1");
+            List<JobSpec> specs = List.of(
+                    job("make", "date +%N >undeclared"),
+                    job("use", "echo x >>restart; date +%N >data/result")
+                            .afterSuccessOf("make")
+                            .withInputs(Path.of("undeclared"), Path.of("restart"), Path.of("data"))
+                            .withOutputs(Path.of("./restart"), Path.of("data/result")));
+            assertThat(ran(specs)).hasSize(2);
+            assertThat(ran(specs)).isEmpty();
+            assertThat(scheduler.submitAll(specs).await()).allMatch(JobResult::succeeded);
+            write("data/deep/it's\na", "2");
+            assertThat(ran(specs)).containsExactly("use");
+        }
+
+        @Test
+        void aForgottenKeyRunsAgainWithItsChildren() throws IOException {
+            write("in", "");
+            ran(campaign("1"));
+            assertThat(scheduler.forget("sim1")).isTrue();
+            assertThat(scheduler.forget("sim1")).isFalse();
+            assertThat(scheduler.find("sim1")).isEmpty();
+            assertThat(ran(campaign("1"))).containsExactly("sim1", "report");
+        }
+    }
+}
