@@ -179,10 +179,17 @@ public interface Scheduler extends AutoCloseable {
      */
     int clear(List<JobId> ids);
 
-    /** Copies a file, or a folder with its content, from this machine to the cluster. */
+    /**
+     * Copies a file, or a folder with its content, from this machine to the cluster. Files that are already equal are not sent.
+     *
+     * <p>A source that does not exist and has wildcards, such as {@code runs/**}, is a pattern. The target is then a folder, in which
+     * each match keeps its path from the first name with a wildcard on.
+     *
+     * @throws SchedulerException if the copy fails, or the pattern matches nothing
+     */
     void upload(Path local, Path remote);
 
-    /** Copies a file, or a folder with its content, from the cluster to this machine. */
+    /** As {@link #upload}, from the cluster to this machine. */
     void download(Path remote, Path local);
 
     /** Adds a listener for all jobs that this scheduler follows. */

@@ -24,7 +24,6 @@ import io.github.jqsub.api.Verification;
 import io.github.jqsub.engine.base.Locks;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.pool.FarmPlan;
-import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.spi.NativeId;
@@ -196,22 +195,12 @@ public final class Engine implements Scheduler {
 
     @Override
     public void upload(Path local, Path remote) {
-        parts.spool.files.upload(
-                local,
-                Spool.resolve(
-                        parts.settings.directory(),
-                        remote,
-                        parts.settings.transport().home()));
+        parts.copies.upload(local, remote);
     }
 
     @Override
     public void download(Path remote, Path local) {
-        parts.spool.files.download(
-                Spool.resolve(
-                        parts.settings.directory(),
-                        remote,
-                        parts.settings.transport().home()),
-                local);
+        parts.copies.download(remote, local);
     }
 
     @Override

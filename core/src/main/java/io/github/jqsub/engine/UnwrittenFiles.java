@@ -78,4 +78,14 @@ record UnwrittenFiles(ClusterFiles files) implements ClusterFiles {
     public List<String> linkTargets(List<String> names) {
         return files.linkTargets(names);
     }
+
+    @Override
+    public List<String> listAll(List<String> directories) {
+        return files.listAll(directories);
+    }
+
+    @Override
+    public List<Kind> kinds(List<String> paths) {
+        return files.kinds(paths);
+    }
 }

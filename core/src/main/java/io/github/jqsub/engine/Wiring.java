@@ -22,6 +22,7 @@ import io.github.jqsub.engine.rerun.Reruns;
 import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.Spool;
+import io.github.jqsub.engine.staging.Copies;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
@@ -68,6 +69,7 @@ final class Wiring implements Effects {
     final Locks locks;
     final Spool spool;
     final Sites sites;
+    final Copies copies;
     final Pools pools;
     final Listeners listeners;
     final JobHandle.Services services;
@@ -111,6 +113,7 @@ final class Wiring implements Effects {
         environments = new Environments(spool, environment, timeline, locks);
         javaFiles = new JavaFiles(settings, spool, locks);
         sites = new Sites(settings);
+        copies = new Copies(settings, spool.files);
 
         store = new BatchStore(settings, spool, table, this::host);
         marks = new Marks(timeline, spool, journal);

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Files as other machines have left them: one is reported missing only if it still is after its directory has been
@@ -168,5 +169,29 @@ public final class FreshFiles implements ClusterFiles {
     @Override
     public List<String> linkTargets(List<String> names) {
         return files.linkTargets(names);
+    }
+
+    @Override
+    public List<String> listAll(List<String> directories) {
+        files.refresh(directories);
+        return files.listAll(directories);
+    }
+
+    @Override
+    public List<Kind> kinds(List<String> paths) {
+        return look(paths, files::kinds, Kind.NONE);
+    }
+
+    @Override
+    public void uploadAll(Map<String, Path> sources) {
+        files.uploadAll(sources);
+    }
+
+    @Override
+    public void downloadAll(Map<String, Path> targets) {
+        refreshAround(targets.keySet().stream()
+                .flatMap(source -> Stream.of(source, source + "/."))
+                .toList());
+        files.downloadAll(targets);
     }
 }

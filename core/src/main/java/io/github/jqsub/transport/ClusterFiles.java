@@ -1,5 +1,6 @@
 package io.github.jqsub.transport;
 
+import com.google.common.collect.Streams;
 import com.google.common.io.ByteStreams;
 import io.github.jqsub.api.SchedulerException;
 import java.io.InputStream;
@@ -17,6 +18,18 @@ import java.util.Optional;
  * does that by itself. The size and content of a file that is found are always those that its writer has flushed.
  */
 public interface ClusterFiles {
+    /** What a path leads to. */
+    enum Kind {
+        /** Nothing, or nothing that can be copied. */
+        NONE,
+        /** A regular file, or a link to one. */
+        FILE,
+        /** A directory. */
+        FOLDER,
+        /** A symbolic link to a directory. */
+        LINKED_FOLDER
+    }
+
     /** Makes directories with their parents. New private ones get mode 0700. */
     void makeDirectories(List<String> directories, boolean isPrivate);
 
@@ -55,6 +68,22 @@ public interface ClusterFiles {
 
     /** Returns the names in a directory, in any order; none if it is missing. */
     List<String> list(String directory);
+
+    /** Returns the paths of all that is directly within these directories, hidden names included, in any order. */
+    default List<String> listAll(List<String> directories) {
+        return directories.stream()
+                .flatMap(directory -> list(directory).stream().map(name -> directory + "/" + name))
+                .toList();
+    }
+
+    /** Returns what each path leads to. */
+    default List<Kind> kinds(List<String> paths) {
+        return Streams.zip(
+                        paths.stream(),
+                        sizes(paths).stream(),
+                        (path, size) -> size >= 0 ? Kind.FILE : list(path).isEmpty() ? Kind.NONE : Kind.FOLDER)
+                .toList();
+    }
 
     /** Returns the whole text of each file, or empty where it is missing. */
     List<Optional<String>> read(List<String> files);
@@ -95,4 +124,14 @@ public interface ClusterFiles {
 
     /** Copies a file or folder to the local {@code target}, by the rules of {@link #upload}. */
     void download(String source, Path target);
+
+    /** As {@link #upload}, for several sources by their targets. */
+    default void uploadAll(Map<String, Path> sources) {
+        sources.forEach((target, source) -> upload(source, target));
+    }
+
+    /** As {@link #download}, for several targets by their sources. */
+    default void downloadAll(Map<String, Path> targets) {
+        targets.forEach(this::download);
+    }
 }

@@ -245,4 +245,18 @@ final class LocalFiles implements ClusterFiles {
             }
         }
     }
+
+    @Override
+    public List<Kind> kinds(List<String> paths) {
+        return paths.stream()
+                .map(each -> io(
+                        "read",
+                        each,
+                        path -> Files.isRegularFile(path)
+                                ? Kind.FILE
+                                : !Files.isDirectory(path)
+                                        ? Kind.NONE
+                                        : Files.isSymbolicLink(path) ? Kind.LINKED_FOLDER : Kind.FOLDER))
+                .toList();
+    }
 }

@@ -8,18 +8,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One copy of a file or folder from a host. */
+/** One copy of files and folders from a host. */
 final class SshDownload {
     private static final Pattern HEADER = Pattern.compile("(\\d+) ([0-7]+) (\\d+)\n");
 
     private final SshLink link;
-    private final String source;
-    private final Path target;
+    private final Map<String, Path> files = new LinkedHashMap<>();
 
     /** A part of a file, with what the file was like just before it was read. */
     private static final class Piece {
@@ -46,29 +47,40 @@ final class SshDownload {
         }
     }
 
-    SshDownload(SshLink link, String source, Path target) {
+    SshDownload(SshLink link) {
         this.link = link;
-        this.source = source;
-        this.target = target;
     }
 
-    void run() throws IOException {
-        for (String folder : find("d")) {
-            if (!Files.isDirectory(within(folder))) { // A link to one is fine.
-                Files.createDirectories(within(folder));
+    /** Notes the files of one source, and makes its folders. For a source that is missing, the search gives the reason. */
+    void add(String source, ClusterFiles.Kind kind, Path target) {
+        if (kind == ClusterFiles.Kind.FILE) {
+            files.put(source, target);
+            return;
+        }
+        Transfers.run(source, target, () -> {
+            for (String folder : find(source, "d")) {
+                Path copy = within(source, target, folder);
+                if (!Files.isDirectory(copy)) { // A link to one is fine.
+                    Files.createDirectories(copy);
+                }
             }
-        }
-        for (String file : find("f")) {
-            fetch(file, within(file));
-        }
+            for (String file : find(source, "f")) {
+                files.put(file, within(source, target, file));
+            }
+        });
     }
 
-    private List<String> find(String type) {
+    void run() {
+        files.keySet().removeAll(SshComparison.equal(link, files, false));
+        files.forEach((file, copy) -> Transfers.run(file, copy, () -> fetch(file, copy)));
+    }
+
+    private List<String> find(String source, String type) {
         String script = "find -L " + Shell.quote(source) + " -type " + type + " -print0";
         return Splitter.on('\0').omitEmptyStrings().splitToList(RawText.decode(link.run("read", source, script).bytes));
     }
 
-    private Path within(String entry) throws IOException {
+    private static Path within(String source, Path target, String entry) throws IOException {
         if (!entry.startsWith(source)) {
             throw new IOException("find says " + entry);
         }

@@ -1,6 +1,7 @@
 package io.github.jqsub.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
@@ -19,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** The files of a host, through its shell. Each request can be repeated if the link breaks, and starts few processes. */
 final class SshFiles implements ClusterFiles {
     /** The most paths on one command line. */
-    private static final int AT_ONCE = 200;
+    static final int AT_ONCE = 200;
 
     /** The most bytes of a file in one request. */
     static final int PIECE = 3 << 20;
@@ -325,13 +327,61 @@ final class SshFiles implements ClusterFiles {
 
     @Override
     public void upload(Path source, String target) {
-        RawText.checkWhole(target);
-        Transfers.run(source, target, new SshUpload(link, source, target)::run);
+        uploadAll(Map.of(target, source));
+    }
+
+    @Override
+    public void uploadAll(Map<String, Path> sources) {
+        sources.keySet().forEach(RawText::checkWhole);
+        if (!sources.isEmpty()) {
+            SshUpload upload = new SshUpload(link, sources);
+            Transfers.run(upload.source, upload.target, upload::run);
+        }
     }
 
     @Override
     public void download(String source, Path target) {
-        RawText.checkWhole(source);
-        Transfers.run(source, target, new SshDownload(link, source, target)::run);
+        downloadAll(Map.of(source, target));
+    }
+
+    @Override
+    public void downloadAll(Map<String, Path> targets) {
+        List<String> sources = List.copyOf(targets.keySet());
+        sources.forEach(RawText::checkWhole);
+        Iterator<Kind> kinds = kinds(sources).iterator();
+        SshDownload download = new SshDownload(link);
+        sources.forEach(source -> download.add(source, kinds.next(), requireNonNull(targets.get(source))));
+        download.run();
+    }
+
+    @Override
+    public List<String> listAll(List<String> directories) {
+        return directories.isEmpty()
+                ? List.of()
+                : Splitter.on('\0')
+                        .omitEmptyStrings()
+                        .splitToList(RawText.decode(run(
+                                        "list",
+                                        directories.get(0),
+                                        "(for jq_d in " + Shell.join(directories)
+                                                + "; do [ ! -d \"$jq_d/\" ] || [ -r \"$jq_d/\" ] || { echo \"$jq_d: Permission denied\"; exit 1; }; "
+                                                + "for jq_f in \"$jq_d\"/* \"$jq_d\"/.[!.]* \"$jq_d\"/..?*; do [ ! -e \"$jq_f\" ] || printf '%s\\0' \"$jq_f\"; done; done)")
+                                .bytes));
+    }
+
+    @Override
+    public List<Kind> kinds(List<String> paths) {
+        return paths.isEmpty()
+                ? List.of()
+                : run(
+                                "read",
+                                paths.get(0),
+                                "for jq_f in " + Shell.join(paths)
+                                        + "; do if [ -f \"$jq_f\" ]; then echo FILE; elif [ ! -d \"$jq_f\" ]; then echo NONE; "
+                                        + "elif [ -L \"$jq_f\" ]; then echo LINKED_FOLDER; else echo FOLDER; fi; done")
+                        .text()
+                        .lines()
+                        .map(Kind::valueOf)
+                        .toList();
     }
 }

@@ -12,9 +12,12 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 
-/** One copy of a file or folder to a host. Small files share requests, and a large one goes on where a broken link left it. */
+/** One copy of files and folders to a host. Small files share requests, and a large one goes on where a broken link left it. */
 final class SshUpload {
     private static final String FUNCTIONS = ShellText.read("ssh-put.sh");
 
@@ -22,32 +25,36 @@ final class SshUpload {
     private static final int MAX_RESTARTS = 3;
 
     private final SshLink link;
-    private final Path source;
-    private final String target;
+    private final Map<String, Path> sources;
+
+    /** The two ends, in words. */
+    final String source;
+
+    final String target;
+
     private final String draft = Draft.newName();
     private final String note = "\"$jq_tmp\"/" + draft.substring(1);
     private final StringBuilder script = new StringBuilder();
 
-    SshUpload(SshLink link, Path source, String target) {
+    SshUpload(SshLink link, Map<String, Path> sources) {
         this.link = link;
-        this.source = source;
-        this.target = target;
+        this.sources = sources;
+        Map.Entry<String, Path> first = sources.entrySet().iterator().next();
+        source = first.getValue() + (sources.size() > 1 ? " and " + (sources.size() - 1) + " more" : "");
+        target = first.getKey();
     }
 
     void run() throws IOException {
-        Map<Path, String> folders = new HashMap<>();
+        Set<String> folders = new LinkedHashSet<>();
+        Map<String, Path> files = new LinkedHashMap<>();
+        for (Map.Entry<String, Path> each : sources.entrySet()) {
+            collect(each.getValue(), each.getKey(), folders, files);
+        }
+        files.keySet().removeAll(SshComparison.equal(link, files, true));
         try {
-            makeFolder(target.substring(0, target.lastIndexOf('/') + 1));
-            for (Path entry : Transfers.entries(source)) {
-                String copy = entry.equals(source)
-                        ? target
-                        : folders.get(entry.toAbsolutePath().getParent()) + "/" + RawText.nameOf(entry);
-                if (Files.isDirectory(entry)) {
-                    folders.put(entry.toAbsolutePath(), copy);
-                    makeFolder(copy);
-                } else {
-                    sendFile(entry, copy);
-                }
+            folders.forEach(this::makeFolder);
+            for (Map.Entry<String, Path> file : files.entrySet()) {
+                sendFile(file.getValue(), file.getKey());
             }
             script.append("rm -f " + note + "\n");
             flush();
@@ -57,8 +64,24 @@ final class SshUpload {
         }
     }
 
+    private static void collect(Path from, String to, Set<String> folders, Map<String, Path> files) throws IOException {
+        Map<Path, String> copies = new HashMap<>();
+        folders.add(to.substring(0, to.lastIndexOf('/') + 1));
+        for (Path entry : Transfers.entries(from)) {
+            String copy = entry.equals(from)
+                    ? to
+                    : copies.get(entry.toAbsolutePath().getParent()) + "/" + RawText.nameOf(entry);
+            if (Files.isDirectory(entry)) {
+                copies.put(entry.toAbsolutePath(), copy);
+                folders.add(copy);
+            } else {
+                files.put(copy, entry);
+            }
+        }
+    }
+
     private void makeFolder(String folder) {
-        script.append("mkdir -p " + Shell.quote(folder) + " || exit\n");
+        script.append("[ -d " + Shell.quote(folder) + " ] || mkdir -p " + Shell.quote(folder) + " || exit\n");
     }
 
     private void sendFile(Path file, String copy) throws IOException {

@@ -73,6 +73,15 @@ class TransferTest {
         }
 
         @Test
+        void aChangeThatKeepsSizeAndTimeIsCopied() {
+            sh(
+                    "mkdir a; for n in same $'back\\\\slash' $'new\\nline' changed tool; do echo one >\"a/$n\"; done; : >a/empty; cp -a a b;"
+                            + "echo two >a/changed; touch -r b/changed a/changed; chmod +x a/tool; rm b/empty");
+            copy("a", "b");
+            assertThat(sh("diff -r a b; test -x b/tool; cat b/changed")).isEqualTo("two");
+        }
+
+        @Test
         void aRunningProgramCanBeReplaced() throws Exception {
             sh("cp /bin/sleep target; cp /bin/true source");
             Process running = new ProcessBuilder(directory.resolve("target").toString(), "600").start();
@@ -200,6 +209,27 @@ class TransferTest {
             transport = ssh.connect(Duration.ofMinutes(1), SshSession.Timing.USUAL);
         }
 
+        @Test
+        void unchangedFilesDoNotTravel() throws IOException {
+            sh(
+                    "mkdir -p a/sub; for n in {1..250} $'back\\\\slash' $'new\\nline'; do echo \"$n\" >\"a/sub/$n\"; done; cp -r a b");
+            ssh.replace("base64", "exit 1");
+            ssh.replace("tail", "exit 1");
+            transport.close();
+            transport = ssh.connect(Duration.ofMinutes(1), SshSession.Timing.USUAL);
+            copy("a", "b");
+            sh("echo 8 >a/sub/7");
+            assertThatThrownBy(() -> copy("a", "b")).hasMessageContaining("sub/7");
+        }
+
+        @Test
+        void aHostThatCannotMakeChecksumsStillCopies() throws IOException {
+            sh("echo new >source; echo old >target");
+            ssh.replace("sha256sum", "echo broken; exit 1");
+            copy("source", "target");
+            assertThat(directory.resolve("target")).hasContent("new");
+        }
+
         void assertAShortCopyFails() {
             sh("echo newer >source; echo old >target");
             assertThatThrownBy(() -> copy("source", "target")).hasMessageMatching(".*only 2 of \\w+ 6 bytes.*");
@@ -220,6 +250,14 @@ class TransferTest {
         @Override
         void copy(String source, String target) {
             transport.files().upload(directory.resolve(source), directory + "/" + target);
+        }
+
+        @Test
+        void aHugeFileIsComparedToItsLastByte() throws IOException {
+            sh("truncate -s " + SshComparison.SPAN + " a b c; echo x | tee -a a >>b; echo y >>c");
+            ssh.replace("base64", "exit 1");
+            copy("a", "b");
+            assertThatThrownBy(() -> copy("a", "c")).hasMessageContaining("cannot be written");
         }
 
         @Test
