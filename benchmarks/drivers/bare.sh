@@ -6,6 +6,7 @@ ids=()
 
 # The locale stays as the other runners have it, since loading one is a quarter of what a trivial command costs.
 lap() { echo "$1 ${EPOCHREALTIME/,/.}" >>laps; }
+await() { while [[ $(squeue -h -j "$1") ]]; do sleep 0.05; done; }
 
 if [[ $cluster == ssh ]]; then
     # One login, made before the clock starts, carries every command.
@@ -59,13 +60,13 @@ wake/sge/wait)
     ;;
 wake/slurm/wait)
     id=$(sbatch --parsable -t 10 --wrap "/bin/sh job.sh")
-    while [[ $(squeue -h -j "$id") ]]; do sleep 0.05; done
+    await "$id"
     lap wake
     ;;
 short/slurm/array)
     lap start
     id=$(sbatch --parsable -t 10 --array "1-$count" --wrap /bin/echo)
-    while [[ $(squeue -h -j "$id") ]]; do sleep 0.05; done
+    await "$id"
     lap short
     ;;
 farm/*/xargs)
@@ -82,6 +83,16 @@ farm/*/parallel)
     lap start
     seq "$count" | parallel -j "$(nproc)" /bin/true
     lap farm
+    ;;
+study/slurm/array)
+    id=$(sbatch --parsable --array "1-$count" array.sh)
+    id=$(sbatch --parsable -t 10 --dependency "afterok:$id" --wrap 'sh merge.sh results/*')
+    await "$id"
+    ;;
+study/slurm/xargs)
+    id=$(sbatch --parsable -t 10 -c "$(nproc)" --wrap \
+        "seq $count | xargs -P $(nproc) -I @ sh -c 'sh analyse.sh samples/@ results/@.gz >logs/@' && sh merge.sh results/*")
+    await "$id"
     ;;
 *)
     echo "bare.sh has no way to do $work on $cluster as $style" >&2

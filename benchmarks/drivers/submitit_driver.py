@@ -1,5 +1,6 @@
 """submitit in its batch mode: submitit_driver.py WORK slurm COUNT."""
 import operator
+import subprocess
 import sys
 import time
 
@@ -25,6 +26,11 @@ def cancel(jobs):
         job.cancel()
 
 
+def cancel_array(jobs):
+    """Clears up in one command, where cancelling is not what is timed."""
+    subprocess.run(["scancel", jobs[0].job_id.split("_")[0]], check=True)
+
+
 if work == "queue":
     executor.update_parameters(additional_parameters={"hold": True})
     cancel(submit(2))
@@ -32,6 +38,12 @@ if work == "queue":
         jobs = submit(count)
     with timed("cancel"):
         cancel(jobs)
+elif work == "submit":
+    executor.update_parameters(additional_parameters={"hold": True})
+    cancel(submit(2))
+    with timed("submit"):
+        jobs = submit(count)
+    cancel_array(jobs)
 elif work == "watch":
     executor.update_parameters(additional_parameters={"hold": True})
     jobs = submit(count)
@@ -40,12 +52,22 @@ elif work == "watch":
         end = time.monotonic() + WATCH_SECONDS
         while time.monotonic() < end and not jobs[0].done():
             time.sleep(1)
-    cancel(jobs)
+    cancel_array(jobs)
 elif work == "wake":
     executor.submit(CommandFunction(WAKE_COMMAND)).result()
     lap("wake")
-elif work == "short":
-    with timed("short"):
+elif work == "study":
+    executor.update_parameters(mem="200M")
+    with executor.batch():
+        jobs = [
+            executor.submit(CommandFunction(["sh", "analyse.sh", f"samples/{i}", f"results/{i}.gz"]))
+            for i in range(1, count + 1)
+        ]
+    for job in jobs:
+        job.result()
+    executor.submit(CommandFunction(["sh", "-c", "sh merge.sh results/*"])).result()
+elif work in ("short", "farm"):
+    with timed(work):
         for job in submit(count):
             job.result()
 elif work == "map":

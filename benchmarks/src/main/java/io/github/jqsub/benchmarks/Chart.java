@@ -40,7 +40,7 @@ final class Chart {
             for (Figure figure : figures) {
                 y += LINE;
                 String colour = switch (figure.runner().peer()) {
-                    case JQSUB -> OURS;
+                    case JQSUB, COMMAND, PLUGIN -> OURS;
                     case BARE -> FLOOR;
                     default -> PEER;
                 };

@@ -64,10 +64,9 @@ public final class InNextflow {
                 root.resolve("benchmarks/drivers/three-stages.nf").toString());
         Path calls = Files.createFile(directory.resolve("calls"));
         delaySbatch(run, calls);
-        long start = System.nanoTime();
-        Programs.run(run, Duration.ofMinutes(15));
+
         // The floor is what one allocation would take: a single wait, and then the local executor.
-        double seconds = (System.nanoTime() - start) / 1e9 + (runner.equals(FLOOR) ? wait : 0);
+        double seconds = Programs.run(run, Duration.ofMinutes(15)) + (runner.equals(FLOOR) ? wait : 0);
         long total =
                 LongStream.rangeClosed(1, samples).map(n -> n * (n + 1) / 2).sum();
         checkState(

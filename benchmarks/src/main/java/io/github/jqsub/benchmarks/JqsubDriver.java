@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobExecutor;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
@@ -17,13 +18,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** jqsub at its defaults: {@code JqsubDriver plain|async|farm WORK CLUSTER COUNT}. See {@link Laps}. */
+/** jqsub at its defaults: {@code JqsubDriver plain|async|farm|pool|ssh|ssh-pool WORK CLUSTER COUNT}. See {@link Laps}. */
 record JqsubDriver(Scheduler scheduler, String style, int count) {
     public static void main(String[] args) throws Exception {
-        Schedulers.Builder builder = args[2].equals("ssh")
+        Schedulers.Builder builder = args[2].equals("ssh") || args[0].startsWith("ssh")
                 ? Schedulers.builder("slurm+ssh://" + System.getenv("SSH_HOST"))
                         .withSshCommand("ssh", "-F", System.getenv("SSH_CONFIG"))
                 : Schedulers.builder(args[2]);
+        if (args[0].endsWith("pool")) {
+            builder.withPool(worker().withMemory(Memory.gib(2)), 1);
+        }
         try (Scheduler scheduler = builder.withDirectory(Path.of(Laps.DIRECTORY))
                 .withCancelOnShutdown()
                 .connect()) {
@@ -33,7 +37,7 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
 
     private void run(String work) throws Exception {
         switch (work) {
-            case "queue" -> {
+            case "queue", "submit" -> {
                 Jobs.expect(
                         cancel(scheduler.submitAll(Jobs.list(2, Jobs::held))).await(), 2, Outcome.CANCELLED);
                 JobGroup group;
@@ -85,6 +89,7 @@ record JqsubDriver(Scheduler scheduler, String style, int count) {
                                         .await()),
                         count,
                         Outcome.SUCCEEDED);
+            case "study" -> Jobs.expect(scheduler.submitAll(Study.specs(count)).await(), count + 1, Outcome.SUCCEEDED);
             case "map", "calls" -> {
                 JobExecutor executor = style.equals("farm")
                         ? scheduler.executor(ResourceRequest.serial()).inFarm(worker(), 1)

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 
 /** How the time to read a scheduler's listing grows with its length. No scheduler is needed, since the listings are made up. */
 public final class Listings {
-    private static final int RUNS = 9;
+    private static final int RUNS = 3;
 
     private static final String BJOBS_RECORD = """
                 {

@@ -35,7 +35,7 @@ import java.util.stream.IntStream;
 /** Submitting, cancelling, waking and waiting on a real HTCondor, and reading long listings. It must not run as root. */
 public final class OnHtCondor {
     private static final int JOBS = 500;
-    private static final int CALLS = 5;
+    private static final int CALLS = 3;
     private static final String ROW =
             "\t0\t1\t5\tundefined\t15\t0\tundefined\tundefined\t1799082869\tundefined\t1799082869\t0\tundefined\tme"
                     + "\tundefined\tundefined\tjtoken00000001\tcase\tsubmitted on hold at user's request\tundefined\n";
@@ -50,15 +50,19 @@ public final class OnHtCondor {
 
     /** Prints the figures. Each round of submitting and cancelling has a new JVM. */
     public static void main(String[] args) throws IOException, InterruptedException {
-        Options options = new Options(args, "directory", "repeats", "round");
+        Options options = new Options(args, "directory", "parts", "repeats", "round");
         OnHtCondor run = new OnHtCondor(options.newDirectory());
         if (options.text("round").isPresent()) {
             run.round(options.number("round", 1) % 2 == 0);
         } else {
-            run.rounds(options.number("repeats", 9));
-            run.waking(options.number("repeats", 9));
-            run.waiting();
-            listings();
+            for (String part : options.choice("parts", List.of("submit", "wake", "wait", "listings"))) {
+                switch (part) {
+                    case "submit" -> run.rounds(options.number("repeats", 5));
+                    case "wake" -> run.waking(options.number("repeats", 5));
+                    case "wait" -> run.waiting();
+                    default -> listings();
+                }
+            }
         }
         Programs.delete(run.directory);
     }

@@ -69,6 +69,13 @@ final class Options {
         return chosen;
     }
 
+    /** Returns the one choice that an option names. */
+    String choice(String name, String fallback, Collection<String> choices) {
+        String word = text(name).orElse(fallback);
+        checkArgument(choices.contains(word), "--%s: there is no \"%s\". Choose from %s", name, word, choices);
+        return word;
+    }
+
     /** Makes a new directory under {@code --directory}, which other users may pass through. */
     Path newDirectory() throws IOException {
         Path parent = existing("directory").orElse(Path.of(System.getProperty("java.io.tmpdir")));
@@ -80,8 +87,12 @@ final class Options {
 
     /** Makes a directory for one run. Over SSH, another user writes to it. */
     static Path openDirectory(Path root) throws IOException {
-        return Files.setPosixFilePermissions(
-                Files.createTempDirectory(root, "run"), PosixFilePermissions.fromString("rwxrwxrwx"));
+        return open(Files.createTempDirectory(root, "run"));
+    }
+
+    /** Lets all users write to a directory. */
+    static Path open(Path directory) throws IOException {
+        return Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
     }
 
     private static int positive(String name, String text) {

@@ -152,7 +152,7 @@ public final class Pooling {
             for (int i = 0; i < 51; i++) {
                 delays.add(seconds(() -> checkState(
                         scheduler.submit(JobSpec.command("true")).await().succeeded())));
-                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100 + 17L * i));
+                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100 + 7L * i));
             }
         }
         System.out.println("a task on an idle worker, until its result: "

@@ -25,8 +25,9 @@ final class Programs {
                 .build();
     }
 
-    /** Runs a program, and throws unless it succeeds in time. */
-    static void run(ProcessBuilder builder, Duration limit) throws IOException, InterruptedException {
+    /** Runs a program and returns the seconds that it took. Throws unless it succeeds in time. */
+    static double run(ProcessBuilder builder, Duration limit) throws IOException, InterruptedException {
+        long start = System.nanoTime();
         Process process = builder.start();
         if (!process.waitFor(limit.toSeconds(), TimeUnit.SECONDS)) {
             process.descendants().forEach(ProcessHandle::destroy);
@@ -36,6 +37,7 @@ final class Programs {
         if (process.exitValue() != 0) {
             throw new IOException("The run ended with exit code " + process.exitValue());
         }
+        return (System.nanoTime() - start) / 1e9;
     }
 
     static void delete(Path directory) throws IOException {

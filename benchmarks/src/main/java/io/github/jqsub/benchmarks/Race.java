@@ -14,16 +14,41 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
     /** A lap that the drivers record. The title has a {@code %,d} for the number of jobs. */
     record Measure(String lap, String title) {}
 
+    private static final Runner JQSUB = Runner.of(Peer.JQSUB, "jqsub", "plain");
+    private static final Runner FARM =
+            Runner.of(Peer.JQSUB, "jqsub, in a farm", "farm").runs(3);
+    private static final Runner SUBMITIT = Runner.of(Peer.SUBMITIT, "submitit");
+    private static final Runner XARGS_IN_JOB =
+            Runner.of(Peer.BARE, "xargs -P, in a job", "job").runs(3);
+
     static final List<Race> ALL = all();
+
+    /** The races for a cluster whose directory is on NFS. */
+    static final List<Race> ON_NFS = List.of(
+            onSlurm("submit", "submit", 500, "Submit %,d held jobs, on NFS", JQSUB, SUBMITIT),
+            wake("slurm", "on NFS", JQSUB, SUBMITIT),
+            onSlurm(
+                    "farm",
+                    "farm",
+                    200,
+                    "Run %,d trivial commands, on NFS",
+                    FARM,
+                    XARGS_IN_JOB,
+                    SUBMITIT.runs(1).oneJobIn(20)));
+
+    /** Returns whether the work is a {@link Study}. */
+    boolean isStudy() {
+        return work.equals("study");
+    }
 
     /** Returns whether only commands count, so that the runners can go at once. */
     boolean countsOnly() {
         return work.equals("watch");
     }
 
-    /** Returns whether commands are counted: not on another host, and not for a delay. */
+    /** Returns whether commands are counted: not on another host, and not for a delay or a study. */
     boolean countsCommands() {
-        return !cluster.equals("ssh") && !work.equals("wake");
+        return !isStudy() && !cluster.equals("ssh") && !work.equals("wake");
     }
 
     Race narrowed(Set<Peer> peers, int divisor) {
@@ -45,62 +70,61 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
     }
 
     private static List<Race> all() {
-        Runner jqsub = Runner.of(Peer.JQSUB, "jqsub", "plain");
-        Runner farm = Runner.of(Peer.JQSUB, "jqsub, in a farm", "farm");
         Runner array = Runner.of(Peer.BARE, "one bare array (same job)", "array");
-        Runner loop = Runner.of(Peer.BARE, "shell loop", "loop").runs(3);
-        Runner xenon = Runner.of(Peer.XENON, "Xenon").runs(3);
-        Runner fewXenon = xenon.runs(2).oneJobIn(25);
-        Runner psij = Runner.of(Peer.PSIJ, "PSI/J", "default").runs(3);
+        Runner loop = Runner.of(Peer.BARE, "shell loop", "loop").runs(1);
+        Runner xenon = Runner.of(Peer.XENON, "Xenon").runs(2);
+        Runner fewXenon = xenon.runs(1).oneJobIn(50);
+        Runner psij = Runner.of(Peer.PSIJ, "PSI/J", "default").runs(1);
         Runner eagerPsij =
-                Runner.of(Peer.PSIJ, "PSI/J, polling each second", "1").runs(3);
-        Runner submitit = Runner.of(Peer.SUBMITIT, "submitit");
-        Runner drmaa = Runner.of(Peer.DRMAA, "DRMAA", "each");
+                Runner.of(Peer.PSIJ, "PSI/J, polling each second", "1").runs(2);
+        Runner drmaa = Runner.of(Peer.DRMAA, "DRMAA", "each").runs(3);
+        Runner nextflow =
+                Runner.of(Peer.NEXTFLOW, "Nextflow's own executor", "nextflow").runs(1);
         return List.of(
                 queue(
                         "slurm",
                         "Slurm",
-                        jqsub,
-                        Runner.of(Peer.JQSUB, "jqsub, submitAsync", "async"),
+                        JQSUB,
+                        Runner.of(Peer.JQSUB, "jqsub, submitAsync", "async").runs(3),
                         array,
                         loop,
-                        submitit.runs(3),
+                        SUBMITIT.runs(3),
                         psij,
                         fewXenon),
                 queue(
                         "sge",
                         "Grid Engine",
-                        jqsub,
+                        JQSUB,
                         array,
-                        loop.oneJobIn(10),
+                        loop.oneJobIn(25),
                         drmaa,
-                        Runner.of(Peer.DRMAA, "DRMAA, bulk (same job)", "bulk").runs(3),
+                        Runner.of(Peer.DRMAA, "DRMAA, bulk (same job)", "bulk").runs(1),
                         fewXenon),
-                queue("ssh", "Slurm over SSH", jqsub, array, fewXenon),
+                queue("ssh", "Slurm over SSH", JQSUB, array, fewXenon),
                 wake(
                         "slurm",
                         "Slurm",
-                        jqsub,
-                        Runner.of(Peer.BARE, "squeue each 50 ms", "wait"),
-                        submitit,
-                        psij.runs(1),
+                        JQSUB,
+                        Runner.of(Peer.BARE, "squeue each 50 ms", "wait").runs(3),
+                        SUBMITIT,
+                        psij,
                         eagerPsij,
                         xenon),
                 wake(
                         "sge",
                         "Grid Engine",
-                        jqsub,
-                        Runner.of(Peer.BARE, "qsub -sync", "wait").runs(3),
+                        JQSUB,
+                        Runner.of(Peer.BARE, "qsub -sync", "wait").runs(2),
                         drmaa,
                         xenon),
-                wake("ssh", "Slurm over SSH", jqsub, xenon),
+                wake("ssh", "Slurm over SSH", JQSUB, xenon),
                 onSlurm(
                         "watch",
                         "watch",
                         500,
                         "Wait a minute on %,d held jobs, Slurm",
-                        jqsub,
-                        submitit,
+                        JQSUB,
+                        SUBMITIT,
                         psij,
                         fewXenon),
                 onSlurm(
@@ -108,31 +132,58 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
                         "short",
                         200,
                         "Run %,d trivial jobs, Slurm",
-                        jqsub,
-                        array,
-                        submitit.runs(2),
-                        psij.runs(1),
-                        eagerPsij,
-                        xenon.runs(1)),
+                        JQSUB.runs(3),
+                        array.runs(3),
+                        SUBMITIT.runs(1),
+                        eagerPsij.runs(1),
+                        xenon.runs(1).oneJobIn(10)),
                 onSlurm(
                         "farm",
                         "farm",
                         5_000,
                         "Farm %,d trivial commands",
-                        farm,
-                        Runner.of(Peer.BARE, "xargs -P", "xargs"),
-                        Runner.of(Peer.BARE, "xargs -P, in a job", "job"),
-                        Runner.of(Peer.PARALLEL, "GNU parallel", "parallel").runs(2)),
-                onSlurm("calls", "calls", 100_000, "Farm %,d trivial callables, Slurm", farm),
-                onSlurm("farm-map", "map", 100_000, "Farm a function over %,d numbers, Slurm", farm),
+                        FARM,
+                        Runner.of(Peer.BARE, "xargs -P", "xargs").runs(3),
+                        XARGS_IN_JOB,
+                        Runner.of(Peer.PARALLEL, "GNU parallel", "parallel")
+                                .runs(1)
+                                .oneJobIn(5)),
+                onSlurm("calls", "calls", 100_000, "Farm %,d trivial callables, Slurm", FARM),
+                onSlurm("farm-map", "map", 100_000, "Farm a function over %,d numbers, Slurm", FARM),
                 onSlurm(
                         "map",
                         "map",
                         200,
                         "Map a function over %,d values, Slurm",
-                        jqsub.runs(2),
-                        farm,
-                        submitit.runs(2)));
+                        JQSUB.runs(1),
+                        FARM,
+                        SUBMITIT.runs(1)),
+                onSlurm(
+                        "study-small",
+                        "study",
+                        10,
+                        "A study of %,d samples, as jobs",
+                        JQSUB.runs(3),
+                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh").runs(3),
+                        Runner.of(Peer.COMMAND, "the command jqsub", "command").runs(3),
+                        Runner.of(Peer.PLUGIN, "Nextflow on jqsub", "plugin").runs(1),
+                        Runner.of(Peer.BARE, "a bare array and its child", "array")
+                                .runs(3),
+                        SUBMITIT.runs(2),
+                        nextflow),
+                onSlurm(
+                        "study-large",
+                        "study",
+                        500,
+                        "A study of %,d samples, in a pool or farm",
+                        Runner.of(Peer.JQSUB, "jqsub", "pool").runs(2),
+                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh-pool").runs(2),
+                        Runner.of(Peer.COMMAND, "the command jqsub", "command-farm")
+                                .runs(2),
+                        Runner.of(Peer.PLUGIN, "Nextflow on jqsub", "plugin-pool")
+                                .runs(1),
+                        Runner.of(Peer.BARE, "xargs -P, in a job", "xargs").runs(2),
+                        nextflow));
     }
 
     private static Race queue(String cluster, String name, Runner... runners) {

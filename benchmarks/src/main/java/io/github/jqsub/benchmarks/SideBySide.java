@@ -30,6 +30,8 @@ import java.util.stream.Stream;
 
 /** Measures jqsub, its peers and the bare commands in one run, and writes the table and the chart. */
 public final class SideBySide {
+    private static final Duration LIMIT = Duration.ofMinutes(2);
+
     private final Options options;
     private final Map<Peer, Peer.Driver> drivers = new EnumMap<>(Peer.class);
     private final int repeats;
@@ -58,6 +60,7 @@ public final class SideBySide {
         Options options = new Options(
                 args,
                 "rows",
+                "storage",
                 "peers",
                 "repeats",
                 "divide",
@@ -68,7 +71,9 @@ public final class SideBySide {
                 "ssh-host",
                 "directory",
                 "page");
-        List<String> chosen = options.choice("rows", Lists.transform(Race.ALL, Race::id));
+        List<Race> races =
+                options.choice("storage", "local", List.of("local", "nfs")).equals("nfs") ? Race.ON_NFS : Race.ALL;
+        List<String> chosen = options.choice("rows", Lists.transform(races, Race::id));
         int divisor = options.number("divide", 1);
         Optional<Path> page = options.existing("page");
         if (page.isPresent()) {
@@ -79,7 +84,7 @@ public final class SideBySide {
         double load = ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage();
         long began = System.nanoTime();
         List<Figure.Row> rows = new ArrayList<>();
-        for (Race race : Race.ALL) {
+        for (Race race : races) {
             if (chosen.contains(race.id())) {
                 rows.addAll(run.race(race.narrowed(run.drivers.keySet(), divisor)));
             }
@@ -151,6 +156,8 @@ public final class SideBySide {
                     .putAll(Map.of(
                             "HOME",
                             directory.toString(),
+                            "XDG_CACHE_HOME",
+                            root.resolve("cache").toString(),
                             "SSH_CONFIG",
                             options.sshConfig(),
                             "SSH_HOST",
@@ -158,8 +165,15 @@ public final class SideBySide {
             if (round == 0 && race.countsCommands()) {
                 CommandCounter.install(program, file);
             }
-            Programs.run(program, Duration.ofMinutes(4));
-            Map<String, Lap> laps = Lap.parse(Files.readAllLines(file));
+            Map<String, Lap> laps;
+            if (race.isStudy()) {
+                Study study = Study.in(directory, runner.jobs(race));
+                laps = Map.of(race.work(), new Lap(Programs.run(program, LIMIT), 0));
+                study.check();
+            } else {
+                Programs.run(program, LIMIT);
+                laps = Lap.parse(Files.readAllLines(file));
+            }
             checkArgument(laps.containsKey(race.measures().get(0).lap()), "The driver recorded no time");
             System.err.println(name + ": " + Maps.transformValues(laps, lap -> Table.number(lap.seconds()) + " s"));
             return laps;
@@ -173,8 +187,8 @@ public final class SideBySide {
     /** Makes a run's directory, and returns its file of laps. Over SSH, another user's jobs write to both. */
     private static Path prepare(Race race, Path directory, int round) throws IOException {
         Path file = Files.createFile(Files.createDirectory(directory).resolve("laps"));
-        if (race.cluster().equals("ssh")) {
-            Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+        if (race.cluster().equals("ssh") || race.isStudy()) {
+            Options.open(directory);
             Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
         }
         // Each round ends the job at another point of the second, so that no poll is always lucky.

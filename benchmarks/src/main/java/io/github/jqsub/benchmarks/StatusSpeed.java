@@ -72,9 +72,7 @@ public final class StatusSpeed {
         int runs = options.number("runs", 5);
         List<Double> seconds = new ArrayList<>();
         for (int run = 0; run < runs; run++) {
-            long start = System.nanoTime();
-            Programs.run(program, LIMIT);
-            seconds.add((System.nanoTime() - start) / 1e9);
+            seconds.add(Programs.run(program, LIMIT));
             if (!Files.readString(output).endsWith(": " + jobs + " " + state + "\n")) {
                 throw new IOException("Not all jobs are " + state + " in " + output);
             }

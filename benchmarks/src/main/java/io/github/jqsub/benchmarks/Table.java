@@ -29,7 +29,7 @@ final class Table {
                 text.append(String.join(
                         " | ",
                         "| " + title,
-                        figure.runner().peer() == Peer.JQSUB ? "**" + label + "**" : label,
+                        figure.runner().peer().isOurs() ? "**" + label + "**" : label,
                         timed ? number(figure.median()) : "",
                         timed && figure.seconds().size() > 1
                                 ? number(figure.least()) + " to " + number(figure.most())

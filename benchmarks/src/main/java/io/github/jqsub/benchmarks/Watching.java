@@ -27,7 +27,7 @@ public final class Watching {
     private static final Duration WINDOW = Duration.ofMinutes(2);
     private static final Duration LIMIT = Duration.ofSeconds(1);
     private static final Duration INTERVAL = Duration.ofMillis(200);
-    private static final int TRIALS = 21;
+    private static final int TRIALS = 11;
 
     private Watching() {}
 
