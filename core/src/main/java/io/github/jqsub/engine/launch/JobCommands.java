@@ -3,7 +3,6 @@ package io.github.jqsub.engine.launch;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import io.github.jqsub.api.Indices;
@@ -369,7 +368,9 @@ public final class JobCommands {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
         allocation.putAll(variables());
-        allocation.putAll(ImmutableMap.copyOf(defaults(allocation)));
+        if (takesDefaults()) {
+            request.site().environment().forEach(allocation::putIfAbsent);
+        }
         return allocation;
     }
 

@@ -36,6 +36,9 @@ public record JobFiles(BatchHeader batch, JobId id, int specIndex, JobSpec spec,
 
     /** Returns a spec whose streams' paths hold no {@code ~}. A script's own scheduler decides what that means in the script's. */
     static JobSpec atHome(JobSpec spec, String home, String dialect) {
+        if (spec.stdin().isEmpty() && spec.stdout().isEmpty() && spec.stderr().isEmpty()) {
+            return spec;
+        }
         BiFunction<Optional<Path>, Aspect, Optional<Path>> moved =
                 (file, aspect) -> file.filter(path -> path.startsWith("~")
                                 && spec.origin()

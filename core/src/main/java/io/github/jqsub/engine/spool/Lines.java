@@ -1,13 +1,12 @@
 package io.github.jqsub.engine.spool;
 
-import com.google.common.base.Splitter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The spool's lines: escaped fields, each followed by a tab, and then a semicolon that shows the line to be whole. */
 final class Lines {
     private static final String END = "\t;";
-    private static final Splitter FIELDS = Splitter.on('\t');
 
     private Lines() {}
 
@@ -29,11 +28,15 @@ final class Lines {
 
     /** Returns the fields of each whole line. A torn one is left out. */
     static Stream<List<String>> read(String text) {
-        return text.lines()
-                .filter(line -> line.endsWith(END))
-                .map(line -> FIELDS.splitToStream(line.substring(0, line.length() - END.length()))
-                        .map(Lines::unescape)
-                        .toList());
+        return text.lines().filter(line -> line.endsWith(END)).map(Lines::fields);
+    }
+
+    private static List<String> fields(String line) {
+        List<String> fields = new ArrayList<>();
+        for (int from = 0, tab = line.indexOf('\t'); tab >= 0; from = tab + 1, tab = line.indexOf('\t', from)) {
+            fields.add(unescape(line.substring(from, tab)));
+        }
+        return fields;
     }
 
     private static String unescape(String field) {

@@ -313,11 +313,15 @@ public final class SpecCodec {
         }
 
         void add(String name, Optional<?> value) {
-            value.ifPresent(present -> list.add(name + "=" + present));
+            if (value.isPresent()) {
+                add(name, value.get());
+            }
         }
 
         void addAll(String name, Collection<?> values) {
-            values.forEach(value -> add(name, value));
+            for (Object value : values) {
+                add(name, value);
+            }
         }
 
         void flag(String name, boolean isSet) {
