@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.math.Quantiles;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
@@ -27,7 +26,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -216,8 +214,6 @@ public final class OnHtCondor {
     }
 
     private static void print(String what, Collection<Double> values) {
-        System.out.println(
-                what + ": " + Table.number(Quantiles.median().compute(values)) + " (median of " + values.size() + "; "
-                        + Table.number(Collections.min(values)) + " to " + Table.number(Collections.max(values)) + ")");
+        System.out.println(what + ": " + Table.spread(values));
     }
 }

@@ -2,8 +2,11 @@ package io.github.jqsub.benchmarks;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.math.Quantiles;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 
 /** The figures as Markdown. */
@@ -55,6 +58,12 @@ final class Table {
                 BEGIN.strip(),
                 END.strip());
         return page.substring(0, begin) + BEGIN + "\n" + figures + "\n" + page.substring(end);
+    }
+
+    /** Returns the median of some values, with their number and range. */
+    static String spread(Collection<Double> values) {
+        return number(Quantiles.median().compute(values)) + " (median of " + values.size() + "; "
+                + number(Collections.min(values)) + " to " + number(Collections.max(values)) + ")";
     }
 
     /** Rounds to three digits. */
