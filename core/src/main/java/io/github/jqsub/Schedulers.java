@@ -27,6 +27,7 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.transport.Transport;
 import io.github.jqsub.view.SpoolView;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -183,6 +184,7 @@ public final class Schedulers {
         private Duration grace = Duration.ofSeconds(60);
         private boolean cancelOnShutdown;
         private @Nullable Pool pool;
+        private @Nullable Path staging;
 
         /** The timelines and logins that earlier connections own, and close. */
         private final Set<Object> taken = Sets.newIdentityHashSet();
@@ -237,6 +239,22 @@ public final class Schedulers {
         /** Moves the spool from {@code .jqsub} in that directory. The nodes must see it under the same path. */
         public Builder withSpool(Path spool) {
             this.spool = requireNonNull(spool, "spool");
+            return this;
+        }
+
+        /**
+         * Has declared files travel between this folder on this machine and the connection's directory on the cluster. Before jobs are
+         * submitted or compared, their {@linkplain JobSpec#withInputs inputs} that the folder has go up, unless they are unchanged or an
+         * ancestor writes them. One that any of the jobs writes goes up only if the cluster lacks it. After a success, the {@linkplain
+         * JobSpec#withOutputs outputs} come back before {@code await} or {@code onEnd} reports it, and those fail if that does. Files with
+         * absolute paths stay where they are.
+         *
+         * <p>A call is refused if it would replace an input of a job that has not ended, unless it also replaces that job.
+         */
+        public Builder withStaging(Path folder) {
+            checkArgument(
+                    Files.isDirectory(folder.toAbsolutePath()), "The folder for staging must exist, got %s", folder);
+            staging = folder.toAbsolutePath();
             return this;
         }
 
@@ -410,7 +428,8 @@ public final class Schedulers {
                     pollInterval,
                     grace,
                     cancelOnShutdown,
-                    Optional.ofNullable(pool));
+                    Optional.ofNullable(pool),
+                    Optional.ofNullable(staging));
         }
     }
 }

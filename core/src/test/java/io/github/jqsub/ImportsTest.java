@@ -29,7 +29,8 @@ class ImportsTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of(""),
             List.of(".engine", ".local"),
-            List.of(".engine.pool", ".engine.staging", ".engine.rerun"),
+            List.of(".engine.staging"),
+            List.of(".engine.pool", ".engine.rerun"),
             List.of(".engine.submit"),
             List.of(".engine.track", ".engine.files"),
             List.of(".engine.state"),

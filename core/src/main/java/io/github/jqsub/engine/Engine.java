@@ -210,7 +210,10 @@ public final class Engine implements Scheduler {
 
     @Override
     public void close() {
+        // The local scheduler ends its jobs while it closes, and a login may not outlast that.
+        parts.returning.fetchDue();
         parts.closing.close();
+        parts.returning.fetchDue();
     }
 
     @Override

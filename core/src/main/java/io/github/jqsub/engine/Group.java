@@ -41,12 +41,13 @@ final class Group implements JobGroup {
         controls = services.controls();
         table = services.table();
         this.jobs = jobs;
+        jobs.forEach(services.returning()::expect);
     }
 
     private CompletableFuture<List<JobResult>> end() {
         return CompletableFuture.allOf(jobs.stream()
-                        .filter(job -> !job.hasEnded())
-                        .map(table::endOf)
+                        .filter(job -> !services.returning().isOver(job))
+                        .map(services.returning()::endOf)
                         .toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> results());
     }
@@ -67,7 +68,9 @@ final class Group implements JobGroup {
 
     @Override
     public Optional<List<JobResult>> await(Duration timeout) {
-        return waits.allEnd(jobs, timeout) ? Optional.of(results()) : Optional.empty();
+        return waits.allEnd(jobs, services.returning()::isOver, services.returning()::endOf, timeout)
+                ? Optional.of(results())
+                : Optional.empty();
     }
 
     @Override
@@ -91,7 +94,9 @@ final class Group implements JobGroup {
         synchronized (table) {
             Comparator<Tracked> byEnd =
                     comparing(job -> job.result().flatMap(JobResult::endTime).orElse(Instant.MAX));
-            jobs.stream().sorted(byEnd).forEach(job -> Waits.forward(table.endOf(job), Runnable::run, next::next));
+            jobs.stream()
+                    .sorted(byEnd)
+                    .forEach(job -> Waits.forward(services.returning().endOf(job), Runnable::run, next::next));
         }
         List<TrackedJob> tasks = Tracked.tasksOf(jobs);
         return places.stream().map(place -> waits.until(place, tasks));

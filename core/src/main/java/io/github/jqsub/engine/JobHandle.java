@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.Signal;
+import io.github.jqsub.engine.staging.ReturningOutputs;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.Tracked;
@@ -38,11 +39,19 @@ final class JobHandle implements Job {
      * @param adapter writes native ids
      * @param table has the jobs' state
      * @param waits waits for them
+     * @param returning says when they have ended and their outputs are back
      * @param controls acts on them
      * @param outputs reads what they wrote
      */
-    record Services(SchedulerAdapter adapter, JobTable table, Waits waits, Controls controls, Outputs outputs) {
+    record Services(
+            SchedulerAdapter adapter,
+            JobTable table,
+            Waits waits,
+            ReturningOutputs returning,
+            Controls controls,
+            Outputs outputs) {
         Job handle(Tracked job) {
+            returning.expect(job);
             return job.handle(same -> new JobHandle(this, same));
         }
     }
@@ -58,7 +67,7 @@ final class JobHandle implements Job {
     }
 
     CompletableFuture<JobResult> end() {
-        return services.table.endOf(job);
+        return services.returning.endOf(job);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStuckException;
 import io.github.jqsub.api.SchedulerException;
@@ -25,6 +26,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Users' waits. One without a time limit gives up when a job that it needs can never start. */
@@ -166,11 +169,20 @@ final class Waits {
 
     /** Waits for jobs one after another, so that a wait that runs out leaves nothing behind on any of them. */
     boolean allEnd(List<? extends Tracked> jobs, Duration timeout) {
+        return allEnd(jobs, Tracked::hasEnded, table::endOf, timeout);
+    }
+
+    /** The same, for ends that may come later than the jobs' own. */
+    boolean allEnd(
+            List<? extends Tracked> jobs,
+            Predicate<Tracked> isOver,
+            Function<Tracked, CompletableFuture<JobResult>> endOf,
+            Duration timeout) {
         Instant start = timeline.now();
         for (Tracked job : jobs) {
-            if (!job.hasEnded()
+            if (!isOver.test(job)
                     && atMost(
-                                    table.endOf(job),
+                                    endOf.apply(job),
                                     Comparators.max(
                                             Duration.ZERO, timeout.minus(Duration.between(start, timeline.now()))))
                             .isEmpty()) {

@@ -23,6 +23,9 @@ import io.github.jqsub.engine.spool.Journal;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.staging.Copies;
+import io.github.jqsub.engine.staging.InputsInUse;
+import io.github.jqsub.engine.staging.ReturningOutputs;
+import io.github.jqsub.engine.staging.StagedInputs;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
@@ -61,6 +64,7 @@ import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.transport.ClusterFiles;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Makes the parts of one connection, from the bottom up, and carries the {@link Effects} of a job's changes back up to them. */
@@ -70,6 +74,7 @@ final class Wiring implements Effects {
     final Spool spool;
     final Sites sites;
     final Copies copies;
+    final ReturningOutputs returning;
     final Pools pools;
     final Listeners listeners;
     final JobHandle.Services services;
@@ -135,8 +140,14 @@ final class Wiring implements Effects {
         sweeper = new DuplicateSweeper(settings, table, controls);
 
         waits = new Waits(timeline, table);
+        returning = new ReturningOutputs(settings, spool.files, table);
         services = new JobHandle.Services(
-                settings.adapter(), table, waits, controls, new Outputs(spool.files, table, waits, reader, store));
+                settings.adapter(),
+                table,
+                waits,
+                returning,
+                controls,
+                new Outputs(spool.files, table, waits, reader, store));
         listeners = new Listeners(timeline, services::handle);
 
         Backlog backlog = new Backlog(settings, lifetime, table);
@@ -166,6 +177,17 @@ final class Wiring implements Effects {
                 queue);
         keyed = new KeyedJobs(settings, spool, keys, table, store, reader, attacher);
         DeclaredFiles declared = new DeclaredFiles(settings, spool);
+        stored = new StoredJobs(spool, journal, store, reader);
+        EarlierJobs earlier = new EarlierJobs(settings, table, marks, reader, poller, controls, attacher);
+        StagedInputs staged = new StagedInputs(
+                settings,
+                spool.files,
+                store,
+                declared,
+                isLooking
+                        ? Optional.empty()
+                        : Optional.of(new InputsInUse(
+                                action -> stored.forEach(spool.tokensIn(spool.batches()), action), earlier)));
         Intake intake = new Intake(
                 settings,
                 table,
@@ -173,18 +195,11 @@ final class Wiring implements Effects {
                 reader,
                 sites,
                 declared,
+                staged::send,
                 keyed,
                 new BatchWriter(settings, spool, keys, store, environments, javaFiles),
                 attacher);
-        reruns = new Reruns(
-                settings,
-                table,
-                keys,
-                store,
-                declared,
-                keyed,
-                intake,
-                new EarlierJobs(settings, table, marks, reader, poller, controls, attacher));
+        reruns = new Reruns(settings, table, keys, store, declared, keyed, intake, earlier);
         pools = new Pools(
                 new PoolParts(
                         settings,
@@ -214,7 +229,6 @@ final class Wiring implements Effects {
                 services::handle);
 
         submitter = new Submitter(lifetime, pools, intake, reruns, attacher, queue, waiting);
-        stored = new StoredJobs(spool, journal, store, reader);
         terminal = new Terminal(settings, spool, sites);
         calls = new CallExecutor.Context(settings, lifetime, spool, submitter, services);
         closing = new Closing(

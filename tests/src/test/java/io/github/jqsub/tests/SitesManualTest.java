@@ -60,6 +60,30 @@ class SitesManualTest {
                 .noneMatch(line -> line.startsWith("Becomes"));
     }
 
+    /** Only compiled, since it would need Slurm. */
+    static Schedulers.Builder defaultsOnAConnection() {
+        Schedulers.Builder builder = Schedulers.builder("slurm")
+                .withAccount("chem-42")
+                .withSetup("module load lammps")
+                .withEnvironment("OMP_PROC_BIND", "true");
+        return builder;
+    }
+
+    @Test
+    void defaultsInAFile() throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("chem.properties"),
+                blocks("sites.md", "properties").get(0));
+        assertThat(Schedulers.plan(Schedulers.site(file), JobSpec.command("lmp"))
+                        .toString())
+                .containsSubsequence(
+                        "read from " + file,
+                        "--account=chem-42",
+                        "export OMP_PROC_BIND",
+                        "module purge",
+                        "module load lammps");
+    }
+
     @Test
     void aSiteInJavaAndInAFile() throws IOException {
         Site lab = Site.of("lab", "slurm")
@@ -68,7 +92,7 @@ class SitesManualTest {
         Site hydra = Schedulers.site("hydra").withQueue("sThC.q", queue -> queue.withMaxCpus(16));
         Site read = Schedulers.site(Files.writeString(
                 directory.resolve("lab.properties"),
-                blocks("sites.md", "properties").get(0)));
+                blocks("sites.md", "properties").get(1)));
 
         JobSpec spec = JobSpec.command("true")
                 .withResources(ResourceRequest.threads(17).withWallTime(Duration.ofHours(5)));

@@ -7,6 +7,7 @@ import io.github.jqsub.spi.Timeline;
 import io.github.jqsub.spi.inprocess.InProcessBackEnd;
 import io.github.jqsub.spi.inprocess.Simulation;
 import io.github.jqsub.transport.Transport;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -27,6 +28,7 @@ import java.util.Optional;
  * @param grace how long a record or a history may lag
  * @param cancelOnShutdown whether the JVM's exit cancels the jobs
  * @param pool the workers in which jobs run, if any
+ * @param staging the absolute folder on the driver's machine that mirrors {@code directory}, if declared files travel
  */
 public record Settings(
         SchedulerAdapter adapter,
@@ -42,7 +44,8 @@ public record Settings(
         Duration pollInterval,
         Duration grace,
         boolean cancelOnShutdown,
-        Optional<Pool> pool) {
+        Optional<Pool> pool,
+        Optional<Path> staging) {
 
     /** Which jobs with equal directives may share a native array. */
     public enum Packing {
@@ -90,6 +93,7 @@ public record Settings(
                 pollInterval,
                 grace,
                 cancelOnShutdown,
-                pool);
+                pool,
+                staging);
     }
 }

@@ -22,8 +22,12 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Finds out what declared inputs hold, and whether declared outputs exist. A simulated cluster has the inputs of this machine. */
 public final class DeclaredFiles {
@@ -38,6 +42,11 @@ public final class DeclaredFiles {
     private final KnownHashes known;
     private final boolean isSimulated;
 
+    /** Keeps the known hashes of two machines apart. */
+    private final String prefix;
+
+    private final NavigableMap<String, Content> assumed = new ConcurrentSkipListMap<>();
+
     /** An input of one job, and the test for the files within it that do not count. */
     public record Input(String path, Predicate<String> isLeftOut) {}
 
@@ -48,6 +57,46 @@ public final class DeclaredFiles {
                 ? new RemoteProbe(settings.transport())
                 : new LocalProbe();
         known = new KnownHashes(spool);
+        prefix = "";
+    }
+
+    private DeclaredFiles(DeclaredFiles cluster) {
+        spool = cluster.spool;
+        known = cluster.known;
+        isSimulated = cluster.isSimulated;
+        probe = new LocalProbe();
+        prefix = "driver:";
+    }
+
+    /** Returns the same for the files of the driver's own machine. */
+    public DeclaredFiles onDriversMachine() {
+        return new DeclaredFiles(this);
+    }
+
+    /** Has files count with these contents from now on, where they are not really copied: in a dry run, or in a simulation. */
+    public void assume(Map<String, Content> files) {
+        assumed.putAll(files);
+    }
+
+    private void addAssumed(Probe.Listing listing, String path) {
+        Map<String, Content> within = assumed.containsKey(path)
+                ? assumed.subMap(path, true, path, true)
+                : assumed.subMap(path + '/', path + (char) ('/' + 1));
+        if (!within.isEmpty()) {
+            listing.files()
+                    .put(
+                            path,
+                            Stream.concat(
+                                            listing.files().getOrDefault(path, List.of()).stream()
+                                                    .filter(stamp -> !within.containsKey(stamp.file())),
+                                            within.entrySet().stream()
+                                                    .map(file -> new Stamp(
+                                                            file.getKey(),
+                                                            0,
+                                                            file.getValue().changed(),
+                                                            "")))
+                                    .toList());
+        }
     }
 
     /** Returns the content of each input, in order. */
@@ -59,6 +108,9 @@ public final class DeclaredFiles {
         Probe.Listing first = probe.list(paths, spool.root);
         Probe.Listing listing =
                 refresh(Sets.difference(paths, first.files().keySet())) ? probe.list(paths, spool.root) : first;
+        if (!assumed.isEmpty()) {
+            paths.forEach(path -> addAssumed(listing, path));
+        }
         List<List<Stamp>> files = inputs.stream()
                 .map(input -> listing.files().getOrDefault(input.path, List.of()).stream()
                         .filter(stamp -> stamp.file().equals(input.path) || !input.isLeftOut.test(stamp.file()))
@@ -77,7 +129,9 @@ public final class DeclaredFiles {
     private Map<String, String> hashes(Iterable<Stamp> files, Instant listed) {
         Map<String, String> hashes = new HashMap<>();
         Map<String, Stamp> unknown = new LinkedHashMap<>();
-        files.forEach(stamp -> known.of(stamp.file(), stamp.version())
+        files.forEach(stamp -> Optional.ofNullable(assumed.get(stamp.file()))
+                .map(Content::hash)
+                .or(() -> known.of(prefix + stamp.file(), stamp.version()))
                 .ifPresentOrElse(hash -> hashes.put(stamp.file(), hash), () -> unknown.put(stamp.file(), stamp)));
         if (!unknown.isEmpty()) {
             Iterator<String> read = probe.hashes(List.copyOf(unknown.values())).iterator();
@@ -88,7 +142,7 @@ public final class DeclaredFiles {
                 if (stamp.changed()
                         .plus(stamp.changed().toEpochMilli() % 1000 == 0 ? COARSE_TICK : TICK)
                         .isBefore(listed)) {
-                    lasting.add(new KnownHashes.Entry(stamp.file(), stamp.version(), hash));
+                    lasting.add(new KnownHashes.Entry(prefix + stamp.file(), stamp.version(), hash));
                 }
             }
             known.add(lasting);

@@ -82,6 +82,16 @@ public final class EarlierJobs {
                         || task.evidence().record().exit() != null);
     }
 
+    /** Finds out how jobs stand, and submits none of them. */
+    public void refresh(List<Tracked> jobs) {
+        refresh(jobs, this::leave);
+    }
+
+    /** Returns whether a job has started and not ended. */
+    public boolean isRunning(TrackedJob task) {
+        return holds(Review::isRunning, task);
+    }
+
     /** Leaves the jobs that were not submitted to a later call. */
     void leave(Followed followed) {
         synchronized (table) {

@@ -69,7 +69,7 @@ public final class Reruns {
     public static Order order(List<JobSpec> specs) {
         specs.forEach(spec ->
                 checkArgument(spec.key().isPresent(), "Only a job with a key can be brought up to date, got %s", spec));
-        return new Order(specs);
+        return new Order(specs).replacingOutdated();
     }
 
     private Map<Integer, Step> decide(

@@ -34,6 +34,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
 /** Turns the specs of one call into jobs: it checks them, finds those whose keys are known, and stores the others as a batch. */
@@ -44,6 +45,7 @@ public final class Intake {
     private final RecordReader reader;
     private final Sites sites;
     private final DeclaredFiles files;
+    private final Consumer<Order> staging;
     private final KeyedJobs keyed;
     private final BatchWriter writer;
     private final Attacher attacher;
@@ -55,6 +57,7 @@ public final class Intake {
             RecordReader reader,
             Sites sites,
             DeclaredFiles files,
+            Consumer<Order> staging,
             KeyedJobs keyed,
             BatchWriter writer,
             Attacher attacher) {
@@ -64,6 +67,7 @@ public final class Intake {
         this.reader = reader;
         this.sites = sites;
         this.files = files;
+        this.staging = staging;
         this.keyed = keyed;
         this.writer = writer;
         this.attacher = attacher;
@@ -109,6 +113,7 @@ public final class Intake {
             findParents(order, order.specs.get(position), examined);
             examined.set(position);
         });
+        staging.accept(order);
         return new Inputs(order, DeclaredPath.Base.of(settings), files, table, store, reader);
     }
 

@@ -52,6 +52,7 @@ public final class Order {
     private final BiConsumer<Integer, RuntimeException> refuse;
     private final IdentityHashMap<JobSpec, Integer> positions = new IdentityHashMap<>();
     private final Map<String, Integer> firstWithKey = new HashMap<>();
+    private boolean replacesOutdated;
     private final BitSet refused = new BitSet();
 
     /** The positions, each parent before its children and otherwise as given. */
@@ -108,6 +109,16 @@ public final class Order {
                 .map(positions::get)
                 .filter(at -> at >= 0)
                 .or(() -> parent.key().map(firstWithKey::get));
+    }
+
+    /** Notes that stored jobs which are outdated and still wait are replaced. */
+    public Order replacingOutdated() {
+        replacesOutdated = true;
+        return this;
+    }
+
+    public boolean replacesOutdated() {
+        return replacesOutdated;
     }
 
     /** The way of new jobs into a pool. */
