@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
+import com.google.common.io.MoreFiles;
 import io.github.jqsub.JobScripts;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Job;
@@ -37,6 +38,7 @@ import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -52,6 +54,14 @@ class RealLsfTest {
 
     @TempDir
     Path directory;
+
+    /** The scheduler writes a job's log after the job's end. Under another name, a spool gets no new file while it is being deleted. */
+    @AfterEach
+    void moveTheSpoolsAside() throws IOException {
+        for (Path entry : MoreFiles.listFiles(directory)) {
+            Files.move(entry, Path.of(entry + ".old"));
+        }
+    }
 
     private Scheduler connect() {
         return Schedulers.builder("lsf")
