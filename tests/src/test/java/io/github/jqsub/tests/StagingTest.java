@@ -19,6 +19,8 @@ import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.testkit.FakeScheduler;
 import io.github.jqsub.testkit.OnRealScheduler;
+import io.github.jqsub.transport.Command;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -244,6 +246,20 @@ class StagingTest {
     class OverSsh extends Rules {
         OverSsh() {
             super("slurm+ssh://testbed");
+        }
+
+        @Test
+        void aJobThatVanishedFromTheQueueDoesNotKeepItsInput() throws IOException {
+            write("in", "one");
+            String id;
+            try (Scheduler first = connect()) {
+                id = first.submit(COPY.withKey("gone").withHold()).nativeId().orElseThrow();
+            }
+            assertThat(Transport.local().run(Command.of("scancel", id)).succeeded())
+                    .isTrue();
+            write("in", "two");
+            run(COPY);
+            assertThat(here.resolve("out")).hasContent("two");
         }
     }
 }
