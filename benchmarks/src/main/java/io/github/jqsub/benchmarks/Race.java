@@ -30,11 +30,11 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
             onSlurm(
                     "farm",
                     "farm",
-                    200,
+                    100,
                     "Run %,d trivial commands, on NFS",
-                    FARM,
-                    XARGS_IN_JOB,
-                    SUBMITIT.runs(1).oneJobIn(20)));
+                    FARM.runs(1),
+                    XARGS_IN_JOB.runs(1),
+                    SUBMITIT.runs(1).oneJobIn(10)));
 
     /** Returns whether the work is a {@link Study}. */
     boolean isStudy() {
