@@ -24,6 +24,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeCommands;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.ParentGoneException;
@@ -219,16 +220,8 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         if (dependencies(submission).length() > LONGEST_DIRECTIVE) {
             throw new ParentGoneException("The job has more parents than one directive can name");
         }
-        // The log is named relative to where qsub runs, as -o cannot carry every path.
-        Submission.Tracking tracking = submission.tracking().orElseThrow();
         try {
-            return send(
-                    transport,
-                    qsub().withArguments(logging(tracking, submission.isArray()))
-                            .withArguments(keepsLogs(submission) ? List.of("-k", "n") : List.of())
-                            .in(tracking.directory())
-                            .hiding(tracking.hiddenVariables()),
-                    script);
+            return send(transport, submitting(submission), script);
         } catch (QueueFullException full) {
             throw neverMet(transport, submission, full.output())
                     .map(quota -> new JobRejectedException(
@@ -280,8 +273,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
 
     private Accepted send(Transport transport, Command qsub, String script) {
         CommandResult result = transport.run(qsub.hiding("PBS_DPREFIX"::equals).withInput(script));
-        Optional<Accepted> accepted = Accepted.read(
-                result, line -> parse(line).filter(id -> id.task().isEmpty()).map(NativeId::job));
+        Optional<Accepted> accepted = Accepted.read(result, PbsAdapter::jobIn);
         if (result.succeeded() && accepted.isPresent()) {
             return accepted.get();
         }
@@ -456,6 +448,24 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
     }
 
     /** Both stop a suspended job's clock. */
+    /** The log is named relative to where qsub runs, as -o cannot carry every path. */
+    final Command submitting(Submission submission) {
+        Submission.Tracking tracking = submission.tracking().orElseThrow();
+        return qsub().withArguments(logging(tracking, submission.isArray()))
+                .withArguments(keepsLogs(submission) ? List.of("-k", "n") : List.of())
+                .in(tracking.directory())
+                .hiding(tracking.hiddenVariables());
+    }
+
+    static Optional<String> jobIn(String line) {
+        return Ids.parse(line).filter(id -> id.task().isEmpty()).map(NativeId::job);
+    }
+
+    @Override
+    public Optional<NodeCommands> nodeCommands() {
+        return Optional.of(new FromNode(this));
+    }
+
     @Override
     public NodeSteps nodeSteps(Submission submission) {
         Request request = submission.request();

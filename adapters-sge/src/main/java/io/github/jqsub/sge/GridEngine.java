@@ -15,6 +15,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeCommands;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;
@@ -195,6 +196,11 @@ public final class GridEngine implements SchedulerAdapter {
     }
 
     /** Every job gets them, since a default file or a verifier may add {@code -notify}. */
+    @Override
+    public Optional<NodeCommands> nodeCommands() {
+        return Optional.of(new FromNode());
+    }
+
     @Override
     public NodeSteps nodeSteps(Submission submission) {
         return OwnScript.of(submission)

@@ -50,7 +50,7 @@ final class Qsub {
 
     private Qsub() {}
 
-    static Accepted submit(Transport transport, Submission submission, String script) {
+    static Command submitting(Submission submission, String script) {
         // A .sge_request file may hold -V, which no option takes back.
         boolean inherits = submission.request().spec().inheritsEnvironment();
         Command anywhere = qsub(script, "-terse")
@@ -61,10 +61,14 @@ final class Qsub {
                 request.asWritten().isPresent() && request.spec().directory().isEmpty()
                         ? anywhere.in(request.directory())
                         : anywhere;
-        Command qsub = submission
+        return submission
                 .tracking()
                 .map(tracking -> plain.hiding(tracking.hiddenVariables()))
                 .orElse(plain);
+    }
+
+    static Accepted submit(Transport transport, Submission submission, String script) {
+        Command qsub = submitting(submission, script);
         CommandResult result = transport.run(qsub);
         if (result.succeeded() || !NO_QUEUE.matcher(result.words()).find() || !isRefusal(result)) {
             return accepted(result);
@@ -139,7 +143,7 @@ final class Qsub {
         return REFUSED.matcher(result.words()).find();
     }
 
-    private static Optional<String> idOfLine(String line) {
+    static Optional<String> idOfLine(String line) {
         Matcher answer = ANSWER.matcher(line);
         return answer.matches() ? Optional.of(requireNonNullElse(answer.group(1), answer.group(2))) : Optional.empty();
     }

@@ -83,6 +83,10 @@ final class Sbatch {
     }
 
     private static CommandResult run(Transport transport, Submission submission, String script) {
+        return transport.run(submitting(transport, submission, script));
+    }
+
+    static Command submitting(Transport transport, Submission submission, String script) {
         Command command = command(transport, submission, script)
                 .withArguments("--parsable")
                 .withTimeout(TIMEOUT);
@@ -97,7 +101,7 @@ final class Sbatch {
                         command.withArguments("--error=" + own.get().errorLog().orElse(log));
             }
         }
-        return transport.run(command);
+        return command;
     }
 
     private static Accepted read(CommandResult result, Submission submission) {
@@ -132,7 +136,7 @@ final class Sbatch {
         return new Verification(result.succeeded(), result.words());
     }
 
-    private static Optional<String> id(String line) {
+    static Optional<String> id(String line) {
         Matcher answer = ANSWER.matcher(line);
         return answer.matches()
                 ? Optional.of(Ids.onCluster(answer.group(1), Strings.nullToEmpty(answer.group(2))))

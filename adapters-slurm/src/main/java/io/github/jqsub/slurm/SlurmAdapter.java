@@ -18,6 +18,7 @@ import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Directives;
 import io.github.jqsub.spi.NativeId;
+import io.github.jqsub.spi.NodeCommands;
 import io.github.jqsub.spi.NodeSteps;
 import io.github.jqsub.spi.Observation;
 import io.github.jqsub.spi.Request;
@@ -154,6 +155,11 @@ public final class SlurmAdapter implements SchedulerAdapter {
     @Override
     public String nativeName(Submission submission) {
         return Header.name(submission, OwnScript.of(submission, environment));
+    }
+
+    @Override
+    public Optional<NodeCommands> nodeCommands() {
+        return Optional.of(new FromNode());
     }
 
     @Override

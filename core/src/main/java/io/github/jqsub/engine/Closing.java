@@ -15,6 +15,7 @@ import io.github.jqsub.engine.submit.SubmitQueue;
 import io.github.jqsub.engine.submit.WaitingCalls;
 import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.engine.track.DuplicateSweeper;
+import io.github.jqsub.engine.track.Gates;
 import io.github.jqsub.engine.track.Marks;
 import io.github.jqsub.engine.track.StatusPoller;
 import io.github.jqsub.host.Log;
@@ -43,6 +44,7 @@ final class Closing {
     private final Environments environments;
     private final Marks marks;
     private final StatusPoller poller;
+    private final Gates gates;
     private final Controls controls;
     private final DuplicateSweeper sweeper;
     private final SubmitQueue queue;
@@ -61,6 +63,7 @@ final class Closing {
             Environments environments,
             Marks marks,
             StatusPoller poller,
+            Gates gates,
             Controls controls,
             DuplicateSweeper sweeper,
             SubmitQueue queue,
@@ -74,6 +77,7 @@ final class Closing {
         this.environments = environments;
         this.marks = marks;
         this.poller = poller;
+        this.gates = gates;
         this.controls = controls;
         this.sweeper = sweeper;
         this.queue = queue;
@@ -166,7 +170,7 @@ final class Closing {
             controls.apply(
                     Action.CANCEL,
                     ownJobs(job -> (job.isHeldByUser() && job.status().state() == JobState.HELD)
-                            || job.phase() == Phase.STORED));
+                            || (job.phase() == Phase.STORED && !table.isPausing(job))));
             if (timeline.now().isAfter(tell)) {
                 tell = Instant.MAX;
                 Log.info(
@@ -183,7 +187,7 @@ final class Closing {
         queue.awaitCommand();
         sweeper.sweep();
         controls.flush();
-        int gated = ownJobs(job -> job.isGated() && job.mustBeHeld() && !job.isHeldByUser())
+        int gated = ownJobs(job -> job.isGated() && job.mustBeHeld() && !job.isHeldByUser() && !gates.willRelease(job))
                 .size();
         if (gated > 0) {
             Log.warn(

@@ -52,6 +52,7 @@ import io.github.jqsub.engine.track.Controls;
 import io.github.jqsub.engine.track.DuplicateSweeper;
 import io.github.jqsub.engine.track.Endings;
 import io.github.jqsub.engine.track.ForeignJobs;
+import io.github.jqsub.engine.track.Gates;
 import io.github.jqsub.engine.track.IdCheck;
 import io.github.jqsub.engine.track.InboxWatcher;
 import io.github.jqsub.engine.track.Marks;
@@ -90,6 +91,7 @@ final class Wiring implements Effects {
     final KeyedJobs keyed;
     final Reruns reruns;
 
+    private final JobTable table;
     private final Journal journal;
     private final JavaFiles javaFiles;
     private final Environments environments;
@@ -105,7 +107,7 @@ final class Wiring implements Effects {
         Effects effects = isLooking ? Reflection.newProxy(Effects.class, (proxy, method, arguments) -> null) : this;
         Timeline timeline = given.timeline();
         Lifetime lifetime = new Lifetime(timeline);
-        JobTable table = new JobTable(timeline, lifetime, isLooking ? (batch, line) -> {} : this::note, effects);
+        table = new JobTable(timeline, lifetime, isLooking ? (batch, line) -> {} : this::note, effects);
         locks = new Locks(table);
         settings = given.withAdapter(locks.checked(given.adapter()));
 
@@ -123,19 +125,22 @@ final class Wiring implements Effects {
         store = new BatchStore(settings, spool, table, this::host);
         marks = new Marks(timeline, spool, journal);
         Peers peers = new Peers(settings, spool, table);
-        Endings endings = new Endings(settings, lifetime, spool, journal, table, effects, marks, peers);
+        SubmitEvents events = new SubmitEvents(table, timeline, effects);
+        Endings endings = new Endings(settings, lifetime, spool, journal, table, events, effects, marks, peers);
         reader = new RecordReader(settings, lifetime, spool, table, effects, marks, peers, endings);
         poller = new StatusPoller(settings, table, reader);
         watcher = new InboxWatcher(settings, spool, table, store, reader, poller);
         if (!isLooking) {
             watcher.listen();
         }
+        Gates gates = new Gates(settings, spool, table, sites, reader);
         controls = new Controls(
                 settings,
                 lifetime,
                 table,
                 reader,
                 marks,
+                gates,
                 new ControlCommand(settings, table, new IdCheck(settings, table), poller, marks));
         sweeper = new DuplicateSweeper(settings, table, controls);
 
@@ -152,7 +157,7 @@ final class Wiring implements Effects {
 
         Backlog backlog = new Backlog(settings, lifetime, table);
         Failures failures = new Failures(settings, lifetime, table, backlog);
-        SubmitEvents events = new SubmitEvents(table, timeline, this);
+
         SubmitCommand command = new SubmitCommand(
                 settings,
                 spool,
@@ -162,7 +167,7 @@ final class Wiring implements Effects {
                 new Wrapper(settings, spool, javaFiles, environments),
                 environment);
         Sender sender = new Sender(
-                settings, lifetime, spool, journal, table, events, backlog, failures, command, reader, poller);
+                settings, lifetime, spool, journal, table, events, backlog, failures, command, reader, poller, gates);
         queue = new SubmitQueue(settings, lifetime, journal, table, sites, backlog, failures, sender, services::handle);
         Attacher attacher = new Attacher(
                 settings,
@@ -240,6 +245,7 @@ final class Wiring implements Effects {
                 environments,
                 marks,
                 poller,
+                gates,
                 controls,
                 sweeper,
                 queue,
@@ -293,6 +299,15 @@ final class Wiring implements Effects {
     @Override
     public void submitAgain(TrackedJob job) {
         queue.submitAgain(job);
+    }
+
+    @Override
+    public void pause(TrackedJob job, Duration time) {
+        settings.timeline().schedule(Timeline.Lane.SUBMIT, time, () -> {
+            synchronized (table) {
+                table.endPause(job);
+            }
+        });
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobScript;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Origin;
+import io.github.jqsub.api.Signal;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.script.Part;
 import io.github.jqsub.spi.script.ScriptHeader;
@@ -109,6 +110,9 @@ final class HeaderWriter implements ScriptHeader {
 
     @Override
     public Optional<Duration> warning() {
+        if (spec().warningSignal() != Signal.USR1) {
+            return Optional.empty();
+        }
         written.add(Part.WARNING);
         return spec().warningBefore();
     }

@@ -169,6 +169,11 @@ public interface SchedulerAdapter {
         return NodeSteps.NONE;
     }
 
+    /** Returns how a job submits its next attempt and releases its children. By default it cannot, and those wait for a driver. */
+    default Optional<NodeCommands> nodeCommands() {
+        return Optional.empty();
+    }
+
     /** Returns the words that start an MPI job's command, given the launcher with its numbers filled in. */
     default List<String> launch(Request request, List<String> launcher, List<String> command) {
         return ImmutableList.copyOf(Iterables.concat(launcher, command));

@@ -47,7 +47,7 @@ jq_keep() {
 
 # A line of a block: the task, its seconds or 0, the seconds after which it is warned or 0, letters for its kind, and its commands.
 # The kinds: j is a JVM, h is shell text, o sends its errors to its output, and s
-# is a simple command, which needs no shell of its own.
+# is a simple command, which needs no shell of its own. A colon and a name follow if the warning is another signal than USR1.
 jq_t() {
     jq_tasks+=("$@")
 }

@@ -5,7 +5,7 @@ jq_verdict() {
     { while read -r jq_line; do jq_last_line=$jq_line; done <"$1"; } 2>/dev/null
     case $jq_last_line in
     'end 0 - '*';' | 'succeeded;') return 0 ;;
-    'end '[1-9]*';' | 'end '*OOM*';' | 'end '*WARNED*';' | 'end '*PREEMPTED*';' | 'end '*MISSING*';' | 'failed;' | 'skipped;' | 'sealed;') return 1 ;;
+    'end '[1-9]*';' | 'end '*OOM*';' | 'end '*WARNED*';' | 'end '*MORE*';' | 'end '*PREEMPTED*';' | 'end '*MISSING*';' | 'failed;' | 'skipped;' | 'sealed;') return 1 ;;
     esac
     return 2
 }

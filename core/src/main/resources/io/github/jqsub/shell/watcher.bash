@@ -46,7 +46,8 @@ jq_send_warning() {
     jq_is_warned[$1]=1
     echo t >"$jq_local/$1.imposed.$jq_serial.$jq_task"
     [[ $jq_kind != *h* ]] || jq_program+=" $(jq_children $jq_program)"
-    kill -s USR1 $jq_program
+    [[ $jq_kind = *:* ]] || jq_kind+=:USR1
+    kill -s ${jq_kind#*:} $jq_program
 }
 
 # Sends the signal $3 to the task $2 of the batch $1, if it runs here.

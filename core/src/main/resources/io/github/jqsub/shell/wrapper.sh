@@ -3,6 +3,7 @@
 # Wrapper.java sets these above:
 #   jq_dir                 the batch's directory
 #   jq_token, jq_attempt   the submission, and the attempt that its jobs are at
+#   jq_first_token         the submission whose files hold the commands; another one if an attempt has submitted this one
 #   jq_id, jq_native       the scheduler's id of this job, and its index in an array
 #   jq_task                the job's position in the submission, from 1
 #   jq_tasks_per_file      how many jobs each file of commands holds
@@ -47,7 +48,7 @@ jq_is_ending() {
 @refresh.sh@
 
 { read -r jq_host </proc/sys/kernel/hostname; } 2>/dev/null || jq_host=$(uname -n)
-jq_file=$jq_dir/$jq_token.t$(((jq_task - 1) / jq_tasks_per_file))
+jq_file=$jq_dir/$jq_first_token.t$(((jq_task - 1) / jq_tasks_per_file))
 jq_waited=0
 until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
     if [ $jq_waited -ge 30 ] || jq_is_ending; then
@@ -58,7 +59,8 @@ until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
     jq_waited=$((jq_waited + 1))
 done
 unset JQSUB_INDEX
-jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_warn= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
+jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
+jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_forward_warns= jq_sequel=
 jq_own_files() { :; }
 jq_own_variables() { :; }
 jq_check_outputs() { :; }
@@ -84,6 +86,10 @@ jq_claim() {
 
 @verdict.sh@
 
+@gate.sh@
+
+[ $jq_token = $jq_first_token ] || jq_await_handover
+
 # The first task to get through a long list spares the others. Anything but a success may rest on a record that a cache hides.
 if [ $jq_parent_count -gt 0 ] && [ ! -e "$jq_dir/$jq_parent_list.met" ]; then
     jq_met=0
@@ -93,6 +99,7 @@ if [ $jq_parent_count -gt 0 ] && [ ! -e "$jq_dir/$jq_parent_list.met" ]; then
             if [ $? = 1 ]; then
                 jq_claim skipped
                 jq_tell end
+                jq_open_gates
                 exit 1
             elif [ $jq_waited -ge 60 ] || jq_is_ending; then
                 break 2
@@ -153,11 +160,11 @@ jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
 # Runs jq_text in bash, which reads it from the file, so that it shows on no command line.
 jq_bash() {
-    exec bash -c 'jq_task=$2; . "$1"; [ -z "${jq_warn-}" ] || trap : USR1
+    exec bash -c 'jq_task=$2; . "$1"; [ -z "${jq_lead-}" ] || trap : USR1; [ -z "$5" ] || jq_text=$jq_until
     [ -z "$4" ] || { jq_functions=$(. "$3" 2>/dev/null; printf %s "$jq_functions"); eval "$jq_functions"; }
     set --
     @prelude.bash@
-    eval "$jq_text"' jqsub "$jq_file" "$jq_task" "$jq_env" "${jq_functions:+1}"
+    eval "$jq_text"' jqsub "$jq_file" "$jq_task" "$jq_env" "${jq_functions:+1}" "$jq_testing"
 }
 
 @warning.sh@
@@ -201,7 +208,7 @@ jq_program() {
         printf 'jqsub: the variables that this job inherits are missing from the spool: %s\n' "$jq_env" >&2
         exit 1
     fi
-    if [ -n "$jq_warn" ]; then
+    if [ -n "$jq_lead$jq_stop_lead" ] && [ -z "$jq_testing" ]; then
         jq_program_pid=$(exec sh -c 'echo $PPID')
         (
             jq_warn_later "$jq_program_pid" </dev/null >/dev/null 2>&1 &
@@ -213,6 +220,7 @@ jq_program() {
     jq_own_variables
     export JQSUB_START="${jq_time%.*}"
     [ -z "$jq_job_cgroup" ] || export JQSUB_CGROUP="$jq_job_cgroup"
+    [ -z "$jq_testing" ] || { jq_test; } </dev/null >/dev/null
     jq_run
 }
 
@@ -223,19 +231,32 @@ if [ -z "$jq_forward" ]; then
 else
     jq_program &
     jq_pid=$!
-    trap "kill -$jq_forward $jq_pid; jq_again=1; [ $jq_forward != TERM ] || jq_note TERM" $jq_forward
+    trap "kill -$jq_forward $jq_pid; jq_again=1; [ $jq_forward != TERM ] || jq_note TERM; jq_is_WARNED=$jq_forward_warns" $jq_forward
     until jq_again=; wait $jq_pid; jq_code=$?; [ -z "$jq_again" ] && ! kill -0 $jq_pid 2>/dev/null; do :; done
 fi
 
-if [ -n "$jq_warn" ]; then
+if [ -n "$jq_lead$jq_stop_lead" ]; then
     while read -r jq_line; do
         case $jq_line in
-        start*) jq_is_WARNED= jq_timer= ;;
+        start*) jq_timer= jq_timer_warned= ;;
         timer*) jq_timer=${jq_line#timer } ;;
-        warned*) jq_is_WARNED=1 ;;
+        warned*) jq_timer_warned=1 ;;
         esac
     done <"$jq_record"
-    [ -z "$jq_timer" ] || jq_noted WARNED || kill "${jq_timer%;}" 2>/dev/null
+    [ -z "${jq_timer%;}" ] || kill "${jq_timer%;}" 2>/dev/null
+    [ -z "$jq_timer_warned" ] || jq_note WARNED
+fi
+# A continued job says by its exit code, or by its test, whether it needs more time. A test that cannot be run is a failure.
+if [ $jq_code = "$jq_more_code" ]; then
+    jq_note MORE
+elif [ $jq_code = 0 ] && [ -n "$jq_until" ] && ! jq_is_ending; then
+    (jq_testing=1; jq_program)
+    case $? in
+    0) jq_forget WARNED ;;
+    126) jq_code=126; jq_forget WARNED ;;
+    127) jq_code=127; jq_forget WARNED ;;
+    *) jq_note MORE ;;
+    esac
 fi
 # The signal that ended the program may still be on its way here. After the herald, TERM may follow or not.
 [ "$jq_lag" = 0.0 ] || sleep "$jq_lag"
@@ -251,7 +272,7 @@ fi
 jq_began=${jq_time%.*}
 jq_epilogue
 [ -z "$jq_herald" ] || jq_noted TERM || jq_forget $jq_herald
-[ $jq_code != 0 ] || jq_noted WARNED || jq_is_ending || jq_check_outputs >>"$jq_err" || jq_note MISSING
+[ $jq_code != 0 ] || jq_noted WARNED || jq_noted MORE || jq_is_ending || jq_check_outputs >>"$jq_err" || jq_note MISSING
 jq_peak=0 jq_out_size=0 jq_err_size=0
 for jq_peak_file in "$jq_job_cgroup/memory.peak" "$jq_job_cgroup/memory.max_usage_in_bytes"; do
     [ ! -r "$jq_peak_file" ] || read -r jq_peak <"$jq_peak_file"
@@ -259,10 +280,14 @@ done
 [ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(LC_ALL=C wc -c <"$jq_out")
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
 jq_time=$(LC_ALL=C date +%s.%N)
-jq_notes=-
-for jq_word in $jq_signals WARNED OOM PREEMPTED MISSING ASK; do
-    ! jq_noted $jq_word || jq_notes=$jq_notes,$jq_word
-done
+jq_list_notes() {
+    jq_notes=-
+    for jq_word in $jq_signals WARNED MORE OOM PREEMPTED MISSING ASK; do
+        ! jq_noted $jq_word || jq_notes=$jq_notes,$jq_word
+    done
+}
+jq_list_notes
+[ -z "$jq_attempts" ] || { jq_decide_sequel; [ -n "$jq_sequel" ] || jq_list_notes; }
 # Users have quotas of files, so a task of an array leaves no empty one. After a failure, the scheduler may still write its log.
 if [ -n "$jq_tidies" ]; then
     set --
@@ -273,6 +298,7 @@ if [ -n "$jq_tidies" ]; then
     [ $# = 0 ] || rm -f "$@"
 fi
 {
+    [ -z "$jq_sequel" ] || printf '%s\n' "$jq_sequel"
     times
     echo "end $jq_code $jq_notes ${jq_time:-0} ${jq_out_size:-0} ${jq_err_size:-0} ${jq_peak:-0};"
 } >>"$jq_record" || {
@@ -280,8 +306,9 @@ fi
     exit 97
 }
 jq_tell end
+case $jq_sequel in next*) ;; *) jq_open_gates ;; esac
 
 # The scheduler must not see a success that was none, nor a code that it gives a meaning of its own.
-case $jq_code$jq_notes in 0*OOM* | 0*WARNED* | 0*PREEMPTED* | 0*MISSING*) exit 1 ;; esac
+case $jq_code$jq_notes in 0*OOM* | 0*WARNED* | 0*MORE* | 0*PREEMPTED* | 0*MISSING*) exit 1 ;; esac
 case ,95,96,97$jq_reserved in *,$jq_code,*) exit 1 ;; esac
 exit $jq_code

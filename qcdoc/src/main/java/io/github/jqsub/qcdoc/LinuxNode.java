@@ -124,7 +124,7 @@ public final class LinuxNode implements Machine {
         stopProgram();
     }
 
-    /** Passes {@code SIGUSR1} on to the program; for a shell, also to the commands that it is running. */
+    /** Passes the time warning on to the program; for a shell, also to the commands that it is running. */
     void warn() {
         ProcessTree tree = program;
         List<ProcessHandle> all = tree == null ? List.of() : tree.descendants();
@@ -132,7 +132,7 @@ public final class LinuxNode implements Machine {
             ProcessHandle first = all.get(0);
             boolean shell = SHELL.matcher(first.info().command().orElse("")).matches();
             Transport.local()
-                    .run(Command.of("/bin/sh", "-c", "kill -s USR1 \"$@\"", "kill")
+                    .run(Command.of("/bin/sh", "-c", "kill -s \"${JQSUB_WARNING_SIGNAL:-USR1}\" \"$@\"", "kill")
                             .withArguments(Stream.concat(Stream.of(first), shell ? first.children() : Stream.empty())
                                     .map(process -> Long.toString(process.pid()))
                                     .toList()));

@@ -18,7 +18,7 @@ public final class InheritedEnvironment {
                     + "|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|XDG_(RUNTIME_DIR|SESSION_\\w+)|DBUS_SESSION_BUS_ADDRESS|KRB5CCNAME"
                     + "|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK");
     private static final Pattern OWN = Pattern.compile(
-            "jq_\\w*|SHELLOPTS|JQSUB_(INDEX|TASK|JOB_ID|HOST|FARM\\w*|POOL\\w*|ATTEMPT|LAUNCHER|CGROUP|CPUS|MEMORY_MIB|VARIABLES|EXCLUSIVE|WALL_SECONDS|START|SHELL|LOCAL_\\w+|TREE_\\w+)");
+            "jq_\\w*|SHELLOPTS|JQSUB_(INDEX|TASK|JOB_ID|HOST|FARM\\w*|POOL\\w*|ATTEMPT|LAUNCHER|CGROUP|CPUS|MEMORY_MIB|VARIABLES|EXCLUSIVE|WALL_SECONDS|START|WARNING_SIGNAL|SHELL|LOCAL_\\w+|TREE_\\w+)");
     /** What any scheduler or MPI may set for a job. Each adapter names the variables of its own scheduler. */
     private static final Pattern ANY_JOB =
             Pattern.compile("PMIX?_\\w+|OMPI_(COMM_WORLD|UNIVERSE|APP|FIRST|NUM)_\\w+|TMP|OMP_NUM_THREADS");

@@ -12,6 +12,8 @@ import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Retry;
+import io.github.jqsub.api.Signal;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.format.Times;
@@ -25,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -136,7 +139,7 @@ public final class JobCommands {
                                 || !prefix().isEmpty()
                                 || !arguments().isEmpty()
                                 || isAsWritten())
-                ? Optional.of((spec.warningBefore().isPresent() && !isAsWritten() ? "trap : USR1; " : "") + bash.text())
+                ? Optional.of((isAsWritten() ? "" : Warnings.traps(spec)) + bash.text())
                 : Optional.empty();
     }
 
@@ -258,6 +261,9 @@ public final class JobCommands {
         if (isLaunched() && !isCommand()) {
             variables.put("JQSUB_LAUNCHER", String.join(" ", adapter.launch(request, launcher(), List.of())));
         }
+        if (spec.warningSignal() != Signal.USR1) {
+            variables.put("JQSUB_WARNING_SIGNAL", spec.warningSignal().name());
+        }
         variables.putAll(spec.environment());
         return variables;
     }
@@ -292,16 +298,26 @@ public final class JobCommands {
                 .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
                 .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
+        limit.ifPresent(time -> text.append(" jq_limit=").append(Times.seconds(time)));
+        // Without a retry, a script that its scheduler warns ends as it would there.
         spec.warningBefore()
-                .filter(warning -> !ownHas(Aspect.WARNING))
-                .ifPresent(warning -> text.append(" jq_warn=")
-                        .append(limit.orElseThrow().minus(warning).toSeconds())
-                        .append(" jq_lead=")
-                        .append(warning.toSeconds()));
+                .ifPresent(lead -> text.append(
+                        !ownHas(Aspect.WARNING)
+                                ? Warnings.timer(spec, lead)
+                                : spec.retry().isPresent() ? " jq_forward_warns=1" : ""));
+        spec.retry()
+                .map(Retry::exitCode)
+                .orElse(OptionalInt.empty())
+                .ifPresent(code -> text.append(" jq_more_code=").append(code));
         String run = run(scriptFile, limit, text);
         return text.append("\njq_run() {\n")
                 .append(run)
                 .append("\n}\n")
+                .append(spec.retry()
+                        .flatMap(Retry::test)
+                        .map(test -> "jq_until=" + Shell.quote(setupText() + test) + "\njq_test() {\n"
+                                + exports(allVariables(limit)) + "jq_bash\n}\n")
+                        .orElse(""))
                 .append(own.map(origin -> OwnScript.files(origin, adapter.dialect(), name(spec), submitted, scriptFile))
                         .orElse(""))
                 .toString();
@@ -345,16 +361,21 @@ public final class JobCommands {
         Optional<String> command = commandLine(isCommand() ? "" : Shell.quote(scriptFile));
         boolean needsBash = needsBash();
         if (needsBash) {
-            StringBuilder bash = new StringBuilder(spec.warningBefore().isPresent() ? "trap : USR1; " : "")
-                    .append(handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "");
-            setup().forEach(line ->
-                    bash.append("jq_line=").append(Shell.quote(line)).append("; eval \"$jq_line\" || jq_failed; "));
+            String bash = Warnings.traps(spec)
+                    + (handsOverShell() ? "export -f module 2>/dev/null; set -a; " : "")
+                    + setupText();
             text.append(" jq_text=")
                     .append(Shell.quote(bash
                             + command.map(line -> "exec " + line)
                                     .orElseGet(() -> ((Program.Bash) spec.program()).text())));
         }
         return exports(allVariables(limit)) + (needsBash ? "jq_bash" : "jq_exec " + command.orElseThrow());
+    }
+
+    private String setupText() {
+        return setup().stream()
+                .map(line -> "jq_line=" + Shell.quote(line) + "; eval \"$jq_line\" || jq_failed; ")
+                .collect(joining());
     }
 
     /** Returns the variables that tell the job of its allocation, and then its own. */

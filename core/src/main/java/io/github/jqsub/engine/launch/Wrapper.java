@@ -28,6 +28,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -88,6 +89,10 @@ public final class Wrapper {
                 job.ownScript(),
                 batch.jobDirectory());
         Function<JobFiles, String> scriptFile = job -> batch.directory() + "/" + token + ".s" + job.specIndex();
+        Optional<Relay> relay = Relay.of(settings, submission, jobs);
+        Function<JobFiles, String> ownLines =
+                job -> outputCheck(job) + relay.map(it -> it.linesFor(job)).orElse("");
+
         // The bodies are measured first. Those that memory cannot keep are made again.
         Map<Integer, String> kept = new HashMap<>();
         Function<JobFiles, String> bodies = job -> Objects.requireNonNullElseGet(
@@ -108,15 +113,20 @@ public final class Wrapper {
                 bytes += body.length();
             }
             folders.addAll(job.outputFolders());
-            bytes += ownLines(job).length();
+            bytes += ownLines.apply(job).length();
         }
         files.makeDirectories(List.copyOf(folders), false);
         int perFile = (int) Math.max(1, FILE_BYTES / (bytes / jobs.size() + 64));
         for (int first = 0; first < jobs.size(); first += perFile) {
             texts.put(
                     batch.directory() + "/" + token + ".t" + first / perFile,
-                    tasks(jobs, first, Math.min(jobs.size(), first + perFile), bodies));
+                    tasks(jobs, first, Math.min(jobs.size(), first + perFile), ownLines, bodies));
         }
+        String shared = "jq_tasks_per_file=" + perFile + "\n"
+                + relay.map(it -> it.functions(environments.script(batch))).orElse("");
+        relay.ifPresent(it -> texts.put(
+                batch.directory() + "/" + token + ".next",
+                body(it.sample(), jobs.get(0), false, new Needs(batch.token(), token, List.of()), shared)));
         if (!needs.parents.isEmpty() && !needs.written) {
             texts.put(
                     batch.directory() + "/" + needs.name + ".needs",
@@ -126,27 +136,34 @@ public final class Wrapper {
         }
         texts.flush();
         needs.written = true;
+
         // The scheduler passes a script's variables on, and sets its own over them. Another driver's are in the spool.
-        boolean isAsWritten =
-                jobs.get(0).ownScript().filter(Origin::isAsWritten).isPresent();
-        boolean isPassed = isAsWritten && environments.ownName().equals(batch.environment());
-        Traits traits = adapter.traits();
-        NodeSteps steps = adapter.nodeSteps(submission);
-        return header(adapter, submission)
-                + (traits.prologue().isEmpty() || isAsWritten ? "" : traits.prologue() + "\n")
-                + "jq_dir=" + Shell.quote(batch.directory())
-                + " jq_env=" + Shell.quote(environments.script(batch)) + " jq_token=" + token
-                + " jq_passed=" + (isPassed ? "1" : "") + " jq_tasks_per_file=" + perFile
-                + " jq_parent_count=" + needs.parents.size()
+        boolean isPassed = isAsWritten(jobs.get(0)) && environments.ownName().equals(batch.environment());
+        return header(adapter, submission) + "jq_token=" + token + " jq_first_token=" + token + " jq_attempt="
+                + launches.get(0).attempt() + " jq_task=\n" + body(submission, jobs.get(0), isPassed, needs, shared);
+    }
+
+    private static boolean isAsWritten(JobFiles job) {
+        return job.ownScript().filter(Origin::isAsWritten).isPresent();
+    }
+
+    /** Returns a script from after its header and the line that says which submission, attempt and task it is. */
+    private String body(Submission submission, JobFiles first, boolean isPassed, Needs needs, String shared) {
+        Traits traits = settings.adapter().traits();
+        NodeSteps steps = settings.adapter().nodeSteps(submission);
+        return (traits.prologue().isEmpty() || isAsWritten(first) ? "" : traits.prologue() + "\n")
+                + "jq_dir=" + Shell.quote(first.batch().directory()) + " jq_env="
+                + Shell.quote(environments.script(first.batch()))
+                + " jq_passed=" + (isPassed ? "1" : "") + " jq_parent_count=" + needs.parents.size()
                 + " jq_parent_list=" + needs.name
-                + " jq_attempt=" + launches.get(0).attempt()
                 + " jq_reserved=,"
                 + traits.reservedExitCodes().stream()
                         .sorted()
                         .map(code -> code + ",")
                         .collect(joining())
                 + "\njq_native=\"" + (submission.isArray() ? traits.taskExpression() : "1") + "\"\n"
-                + "jq_task=$((" + submission.indices().map(Wrapper::position).orElse("1") + "))"
+                + "jq_task=${jq_task:-$(("
+                + submission.indices().map(Wrapper::position).orElse("1") + "))}"
                 + " jq_id=\"" + traits.idExpression() + "\""
                 + " jq_lag=" + traits.signalLag().toMillis() / 1000.0
                 + " jq_oom=" + Shell.quote(traits.memoryKillWords())
@@ -159,9 +176,9 @@ public final class Wrapper {
                                 traits.endSignals().stream().sorted())
                         .collect(joining(" ")))
                 + " jq_scheduler_log=\"$jq_dir/"
-                + traits.logFile(token, submission.indices().map(indices -> "${jq_native}")) + "\""
+                + traits.logFile("${jq_token}", submission.indices().map(indices -> "${jq_native}")) + "\""
                 + " jq_tidies="
-                + (submission.isArray() && jobs.get(0).ownScript().isEmpty() ? "1" : "")
+                + (submission.isArray() && first.ownScript().isEmpty() ? "1" : "")
                 + " jq_cgroups=\"" + traits.cgroupExpression() + "\"\n"
                 + "export " + JobVariables.PASSED_IN + "=" + traits.variables() + "\n" + "jq_epilogue() {\n:\n"
                 + steps.epilogue() + "\n}\n"
@@ -169,7 +186,7 @@ public final class Wrapper {
                 + "jq_leave_array() {\n:\n"
                 + (submission.isArray() ? traits.leaveArray() : "") + "\n}\n"
                 + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
-                + TEXT;
+                + shared + TEXT;
     }
 
     /** Returns shell arithmetic for a task's position in its submission, from 1, given the scheduler's index in {@code jq_native}. */
@@ -188,8 +205,7 @@ public final class Wrapper {
         return sum.toString();
     }
 
-    /** Returns the shell text that differs among the tasks of an array. */
-    private static String ownLines(JobFiles job) {
+    private static String outputCheck(JobFiles job) {
         List<DeclaredPath> outputs = DeclaredPath.outputsOf(job);
         return outputs.isEmpty()
                 ? ""
@@ -197,7 +213,12 @@ public final class Wrapper {
                         + "; }";
     }
 
-    private static String tasks(List<JobFiles> jobs, int from, int to, Function<JobFiles, String> bodies) {
+    private static String tasks(
+            List<JobFiles> jobs,
+            int from,
+            int to,
+            Function<JobFiles, String> ownLines,
+            Function<JobFiles, String> bodies) {
         StringBuilder text = new StringBuilder("case $jq_task in\n");
         Map<Integer, JobFiles> used = new LinkedHashMap<>();
         for (int i = from; i < to; i++) {
@@ -209,7 +230,7 @@ public final class Wrapper {
                     .append(job.specIndex());
             job.arrayIndex()
                     .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
-            text.append(ownLines(job)).append(";;\n");
+            text.append(ownLines.apply(job)).append(";;\n");
             used.putIfAbsent(job.specIndex(), job);
         }
         text.append("esac\njq_self=${jq_dir+${jq_dir##*/}}-$jq_index\ncase $jq_spec in\n");

@@ -1,13 +1,10 @@
 package io.github.jqsub.engine.plan;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.Joiner;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.ResourceRequest;
-import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.Jvm;
 import io.github.jqsub.engine.launch.Placed;
@@ -20,14 +17,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Supplier;
 
 /** A plan. Its script and reasons are written when they are read. */
 final class JobPlan implements Plan {
     private final SchedulerAdapter adapter;
     private final Placed placed;
     private final Request request;
+    private final List<String> driverNotes;
 
     JobPlan(SchedulerAdapter adapter, Placed placed, Request request) {
+        this(adapter, placed, request, Optional::empty);
+    }
+
+    /** Makes one, given what asks the cluster why its nodes may not submit. */
+    JobPlan(SchedulerAdapter adapter, Placed placed, Request request, Supplier<Optional<String>> ask) {
+        driverNotes = DriverNotes.of(adapter, request, ask);
         this.adapter = adapter;
         this.placed = placed;
         this.request = request;
@@ -59,18 +64,7 @@ final class JobPlan implements Plan {
                 .addAll(request.placement().notes())
                 .addAll(placed.notes());
         request.site().file().ifPresent(file -> notes.add("The site was read from " + file + "."));
-        if (!request.spec().dependencies().isEmpty() && !Settings.isEmbedded(adapter)) {
-            notes.add("The job waits for "
-                    + Ascii.truncate(Joiner.on(", ").join(request.spec().dependencies()), 200, "...") + ". "
-                    + switch (adapter.traits().waiting()) {
-                        case NOTHING -> "This scheduler cannot wait for another job, so";
-                        case WHOLE_JOBS ->
-                            "If a parent is one task of an array, has retries or was not submitted by jqsub,";
-                        case TASKS -> "If a parent has retries or was not submitted by jqsub,";
-                    }
-                    + " the job is submitted held and this program releases it. If the program is gone by then, the job stays"
-                    + " held until another one attaches it or submits its key.");
-        }
+        notes.addAll(driverNotes);
         if (adapter.traits().has(Traits.Quirk.CANNOT_THROTTLE)
                 && request.spec().throttle().orElse(Integer.MAX_VALUE)
                         < request.spec().taskCount()) {

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** Places jobs at a site and writes them in its dialect. It runs no command. */
 public final class Planner {
@@ -154,10 +155,10 @@ public final class Planner {
         });
     }
 
-    /** As {@link #plan(JobSpec)}, with one more note. */
-    public Plan plan(JobSpec spec, String note) {
+    /** As {@link #plan(JobSpec)}, with more notes, and with what asks the cluster why its nodes may not submit. */
+    public Plan plan(JobSpec spec, List<String> notes, Supplier<Optional<String>> ask) {
         Placed placed = place(spec);
-        return new JobPlan(adapter, placed.withNotes(List.of(note)), placed.requestFor(spec, directory, home));
+        return new JobPlan(adapter, placed.withNotes(notes), placed.requestFor(spec, directory, home), ask);
     }
 
     /** Returns the plan of a job that runs inside a worker: the worker's queue, and the job's commands. */

@@ -40,6 +40,7 @@ public final class Sites {
     private final Optional<Site> site;
 
     private final Supplier<List<String>> fields;
+    private final Supplier<Optional<String>> nodeObstacle;
 
     /** Those of other drivers' batches, by their fields. */
     private final Map<List<String>, Sites> stored = new ConcurrentHashMap<>();
@@ -51,6 +52,8 @@ public final class Sites {
     private Sites(Settings settings, Optional<Site> site) {
         this.settings = settings;
         this.site = site;
+        nodeObstacle = Suppliers.memoize(
+                () -> settings.adapter().nodeCommands().flatMap(commands -> commands.obstacle(settings.transport())));
         fields = Suppliers.memoize(
                 () -> site.map(it -> it.toFields(settings.adapter().sites())).orElse(List.of()));
         plain = planner(
@@ -72,6 +75,15 @@ public final class Sites {
     /** As {@link Planner#charged}. */
     public JobSpec charged(JobSpec spec) {
         return plain.charged(spec);
+    }
+
+    /** Returns why the cluster's nodes may not submit jobs. The scheduler is asked until it has answered once. */
+    public Optional<String> whyNodesCannotSubmit() {
+        try {
+            return nodeObstacle.get();
+        } catch (SchedulerException e) {
+            return Optional.of("it is unknown whether the nodes may submit (" + e.getMessage() + ")");
+        }
     }
 
     /** Returns what a batch stores of the site. */

@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Program;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
+import io.github.jqsub.api.Signal;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.launch.JavaFiles;
@@ -17,6 +18,7 @@ import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.JobFiles;
 import io.github.jqsub.engine.launch.Jvm;
 import io.github.jqsub.engine.launch.Placed;
+import io.github.jqsub.engine.launch.Warnings;
 import io.github.jqsub.engine.plan.Growth;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.spool.Writes;
@@ -197,7 +199,8 @@ public final class Dealer {
                         ? "jq_error_files[" + task.index() + "]=" + Shell.quote(names.output(true)) + "\n"
                         : "")
                 + head + (spec.program() instanceof Program.Java ? " j" : commands.runsCommands() ? " h" : " -")
-                + (spec.joinsOutput() ? "o " : " ")
+                + (spec.joinsOutput() ? "o" : "")
+                + (Warnings.signal(spec) == Signal.USR1 ? " " : ":" + Warnings.signal(spec) + " ")
                 + Shell.quote(text + commands.forWorker(script, task.attempt() > 1)) + "\n";
     }
 }

@@ -6,6 +6,7 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Pool;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Retry;
 import java.util.List;
 import java.util.Optional;
 
@@ -54,6 +55,7 @@ public record FarmPlan(JobSpec worker, int workers) {
                         .filter(origin -> origin.has(Origin.Aspect.DEPENDENCIES))
                         .isPresent(),
                 "a dependency in its script");
+        refuse(task, task.retry().flatMap(Retry::test).isPresent(), "a retry with a test");
         refuse(task, task.mail().isPresent(), "mail");
 
         refuse(task, task.throttle().isPresent(), "a throttle");

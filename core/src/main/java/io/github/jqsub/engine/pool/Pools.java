@@ -205,13 +205,14 @@ public final class Pools {
         return ownWorkers()
                 .<Plan>map(
                         workers -> Routing.obstacle(spec, spec.resources(), workers)
-                                .map(
-                                        why -> planner.plan(
-                                                spec,
+                                .map(why -> planner.plan(
+                                        spec,
+                                        List.of(
                                                 "The job does not run in the pool, since " + why + "."
                                                         + (spec.dependencies().isEmpty()
                                                                 ? ""
-                                                                : " If a parent runs in the pool, the job starts only while a program follows it.")))
+                                                                : " If a parent runs in the pool, the job starts only while a program follows it.")),
+                                        sites::whyNodesCannotSubmit))
                                 .orElseGet(
                                         () -> planner.planInWorker(
                                                 spec,
@@ -222,7 +223,7 @@ public final class Pools {
                                                                         .pool()
                                                                         .orElseThrow() + ".",
                                                         "Once it is submitted, it runs without this program for as long as a worker lives. New workers, retries and the tasks of a dead worker wait until a program attaches the jobs or submits their keys."))))
-                .orElseGet(() -> planner.plan(spec));
+                .orElseGet(() -> planner.plan(spec, List.of(), sites::whyNodesCannotSubmit));
     }
 
     /** Sees to it that the tasks which are left have workers, and that other workers end. */

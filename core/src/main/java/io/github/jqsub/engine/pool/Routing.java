@@ -35,9 +35,9 @@ public final class Routing {
             return "it has other native options than the workers";
         } else if (spec.origin().isPresent()) {
             return "it is a job script, which expects an allocation of its own";
-        } else if (spec.retry().isPresent()
-                && spec.retry().get().timeFactor() == 1
-                && spec.retry().get().attempts() > 1) {
+        } else if (spec.retry()
+                .filter(retry -> retry.continues() || retry.test().isPresent())
+                .isPresent()) {
             return "it is continued until it is done";
         } else if (spec.startTime().isPresent()
                 || spec.mail().isPresent()

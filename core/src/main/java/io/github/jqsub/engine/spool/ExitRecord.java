@@ -8,6 +8,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
+import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Usage;
@@ -29,13 +30,17 @@ import org.jspecify.annotations.Nullable;
  * @param exit how that run ended, if it has
  * @param skipped whether the job found that a parent had failed
  * @param sealed the outcome that a driver gave the attempt when it took the claim, so that no copy runs
+ * @param next the next attempt, if that run has submitted it
+ * @param isLast whether that run has told the job's children that no attempt follows
  */
 public record ExitRecord(
         @Nullable Start start,
         @Nullable Exit exit,
         boolean skipped,
-        @Nullable Outcome sealed) {
-    public static final ExitRecord NONE = new ExitRecord(null, null, false, null);
+        @Nullable Outcome sealed,
+        @Nullable Next next,
+        boolean isLast) {
+    public static final ExitRecord NONE = new ExitRecord(null, null, false, null, null, false);
     public static final String SKIP = "skipped;\n";
 
     private static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
@@ -43,6 +48,9 @@ public record ExitRecord(
 
     /** Who holds the claim, since when and where. */
     public record Start(String token, String nativeId, Instant time, String host) {}
+
+    /** A submission from a node: its token, the index that it has if it is an array, and the lines that its command printed. */
+    public record Next(String token, Optional<Indices> index, List<String> answer) {}
 
     /** The end of a run. Sizes are those of the output files, or 0. */
     public record Exit(
@@ -58,6 +66,9 @@ public record ExitRecord(
         /** Noted when the program had its time warning. */
         public static final String WARNED = "WARNED";
 
+        /** Noted when the program's exit code or test asked for more time. */
+        public static final String MORE = "MORE";
+
         /** Noted when the scheduler was preempting the job as its program ended. */
         public static final String PREEMPTED = "PREEMPTED";
 
@@ -71,6 +82,8 @@ public record ExitRecord(
         Exit exit = null;
         Optional<Duration> cpu = Optional.empty();
         boolean skipped = false;
+        Next next = null;
+        boolean isLast = false;
         Outcome sealed = null;
         Outcome sealedAs = Outcome.LOST;
         for (String line : text.lines().toList()) {
@@ -84,6 +97,8 @@ public record ExitRecord(
                     case "start" -> {
                         start = new Start(words.get(1), words.get(2), time(words.get(3)), words.get(4));
                         exit = null;
+                        next = null;
+                        isLast = false;
                     }
                     case "end" ->
                         exit = new Exit(
@@ -96,6 +111,16 @@ public record ExitRecord(
                                 Long.parseLong(words.get(5)),
                                 Long.parseLong(words.get(6)),
                                 cpu);
+                    case "next" ->
+                        next = new Next(
+                                words.get(1),
+                                Optional.of(words.get(2))
+                                        .filter(index -> !index.equals("-"))
+                                        .map(Indices::parse),
+                                Splitter.on('\t')
+                                        .trimResults()
+                                        .splitToList(String.join(" ", words.subList(3, words.size()))));
+                    case "last" -> isLast = true;
                     case "skipped" -> skipped = true;
                     case "as" -> sealedAs = Outcome.valueOf(words.get(1));
                     case "sealed" -> sealed = sealedAs;
@@ -105,7 +130,7 @@ public record ExitRecord(
                 exit = null; // It proves nothing, so the scheduler's word decides.
             }
         }
-        return new ExitRecord(start, exit, skipped, sealed);
+        return new ExitRecord(start, exit, skipped, sealed, exit == null ? null : next, exit != null && isLast);
     }
 
     /** Reads seconds since 1970 as a shell prints them, to the millisecond. */
@@ -147,7 +172,8 @@ public record ExitRecord(
                 || (exit != null
                         && (exit.code != 0
                                 || !Collections.disjoint(
-                                        exit.notes, Set.of(Exit.OOM, Exit.WARNED, Exit.PREEMPTED, Exit.MISSING))))) {
+                                        exit.notes,
+                                        Set.of(Exit.OOM, Exit.WARNED, Exit.MORE, Exit.PREEMPTED, Exit.MISSING))))) {
             return Optional.of(false);
         }
         // After a signal, only the scheduler knows whether an exit with 0 was a success.

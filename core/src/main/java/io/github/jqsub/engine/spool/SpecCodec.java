@@ -72,9 +72,12 @@ public final class SpecCodec {
                 .forEach(on -> out.add(on.needsSuccess() ? "after-success" : "after-end", parents.apply(on)));
         out.add("warning", spec.warningBefore());
         out.add("warning-signal", Optional.of(spec.warningSignal()).filter(signal -> signal != Signal.USR1));
-        spec.retry()
-                .ifPresent(retry ->
-                        out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor())));
+        spec.retry().ifPresent(retry -> {
+            out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor()));
+            retry.exitCode().ifPresent(code -> out.add("retry-while-exit-code", code));
+            out.add("retry-until", retry.test());
+            out.add("retry-pause", retry.pause());
+        });
         spec.launcher().ifPresent(words -> {
             out.flag("own-launcher", true);
             out.addAll("launcher", words);
@@ -192,7 +195,12 @@ public final class SpecCodec {
                     spec.withRetry(new Retry(
                             Integer.parseInt(value),
                             Double.parseDouble(values.get(1)),
-                            Double.parseDouble(values.get(2))));
+                            Double.parseDouble(values.get(2)),
+                            all(in, "retry-while-exit-code").stream()
+                                    .mapToInt(Integer::parseInt)
+                                    .findFirst(),
+                            first(in, "retry-until"),
+                            first(in, "retry-pause").map(Duration::parse)));
                 case "own-launcher" -> spec.withLauncher(all(in, "launcher").toArray(String[]::new));
                 case "prefix" -> spec.withPrefix(values.toArray(String[]::new));
                 case "supervisor" -> spec.withSupervisor(values);

@@ -3,6 +3,7 @@ package io.github.jqsub.engine.state;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.spi.Action;
+import java.time.Duration;
 import java.time.Instant;
 
 /**
@@ -17,6 +18,9 @@ public interface Effects {
 
     /** Has a job submitted in the background, for a retry or after it left the scheduler without running. */
     void submitAgain(TrackedJob job);
+
+    /** Has {@link JobTable#endPause} called for a job after this time. */
+    void pause(TrackedJob job, Duration time);
 
     /** Notes that a job has entered the scheduler's queue or left it, or has ended. */
     void moved(TrackedJob job);

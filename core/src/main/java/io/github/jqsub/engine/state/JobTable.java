@@ -10,9 +10,11 @@ import com.google.common.collect.SetMultimap;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobResult;
+import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.Placed;
@@ -30,6 +32,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -50,6 +53,9 @@ public final class JobTable {
     private static final JobStatus WAITING_FOR_PARENTS = new JobStatus(
             JobState.PENDING, Optional.empty(), Optional.of("waiting for its parents"), Optional.empty(), false);
 
+    private static final JobStatus PAUSING = new JobStatus(
+            JobState.PENDING, Optional.empty(), Optional.of("pausing after a failure"), Optional.empty(), false);
+
     private final Timeline timeline;
     private final Lifetime lifetime;
     private final BiConsumer<Batch, Journal.Line> journal;
@@ -58,6 +64,9 @@ public final class JobTable {
 
     /** The submissions that hold followed jobs, by the scheduler's id. */
     private final SetMultimap<String, NativeJob> nativeJobs = LinkedHashMultimap.create(16, 1);
+
+    /** The stored jobs that wait out the pause after a failure. */
+    private final Set<TrackedJob> pausing = new HashSet<>();
 
     private long sequence;
     private int inScheduler;
@@ -160,6 +169,32 @@ public final class JobTable {
 
     /** Gives a stored job that is followed to its pool if it has one, and otherwise to the queue. Returns whether the caller must put it there. */
     public boolean dispatch(TrackedJob job) {
+        Duration pause = job.pauseLeft(timeline.calendar());
+        if (pause.compareTo(Duration.ZERO) <= 0) {
+            return dispatchNow(job);
+        }
+        if (pausing.add(job)) {
+            show(job, PAUSING);
+            effects.pause(job, pause);
+        }
+        return false;
+    }
+
+    /** Returns whether a stored job waits out the pause after a failure. */
+    public boolean isPausing(TrackedJob job) {
+        checkLocked();
+        return pausing.contains(job);
+    }
+
+    /** Lets a job go on that waits out a pause, unless another driver has done so meanwhile. */
+    public void endPause(TrackedJob job) {
+        if (pausing.remove(job) && job.phase() == Phase.STORED && !lifetime.isClosed()) {
+            showWaiting(job);
+            dispatchNow(job);
+        }
+    }
+
+    private boolean dispatchNow(TrackedJob job) {
         if (job.isPooled()) {
             job.pooled();
             tellHost(job);
@@ -355,6 +390,9 @@ public final class JobTable {
     public void wished(Wish wish, List<TrackedJob> jobs) {
         for (TrackedJob job : jobs) {
             job.wished(wish);
+            if (wish == Wish.CANCEL && job.isPooled()) {
+                endPause(job);
+            }
             tellHost(job);
         }
         jobs.stream()
@@ -404,7 +442,7 @@ public final class JobTable {
         submitAgain(job);
     }
 
-    private void submitAgain(TrackedJob job) {
+    void submitAgain(TrackedJob job) {
         showWaiting(job);
         dispatch(job);
     }
@@ -436,7 +474,16 @@ public final class JobTable {
     }
 
     /** As {@link #endAttempt(TrackedJob, Verdict.End, String)}, given what makes the result of a verdict. */
-    public void endAttempt(TrackedJob job, Verdict.End end, Function<Verdict.End, JobResult> results) {
+    public void endAttempt(TrackedJob job, Verdict.End verdict, Function<Verdict.End, JobResult> results) {
+        // No wrapper has looked at the exit code of a simulated job, or of a task in a worker.
+        Verdict.End end = verdict.outcome() == Outcome.FAILED
+                        && verdict.exitCode().isPresent()
+                        && job.specIfOwn()
+                                .flatMap(JobSpec::retry)
+                                .map(Retry::exitCode)
+                                .equals(Optional.of(verdict.exitCode()))
+                ? verdict.askingForTime()
+                : verdict;
         JobResult result = results.apply(end);
         boolean isDue = job.isRetriedAfter(end.outcome());
         if (isDue && job.isCancelled()) {
@@ -446,14 +493,18 @@ public final class JobTable {
                     results.apply(end.as(Outcome.CANCELLED)
                             .because("it was cancelled before it was tried again, since " + end.cause())));
         } else if (isDue) {
-            noteEnd(job, result, Sequel.RETRY);
-            effects.removeCopies(job);
-            leave(job);
-            job.retried(result);
+            beginNextAttempt(job, result);
             submitAgain(job);
         } else {
             end(job, result);
         }
+    }
+
+    void beginNextAttempt(TrackedJob job, JobResult result) {
+        noteEnd(job, result, Sequel.RETRY);
+        effects.removeCopies(job);
+        leave(job);
+        job.retried(result);
     }
 
     /** Ends a job for good, with the children that needed its success, and lets the others go. */
@@ -550,7 +601,7 @@ public final class JobTable {
         return job;
     }
 
-    private JobResult result(TrackedJob job, Verdict.End end, String details) {
+    JobResult result(TrackedJob job, Verdict.End end, String details) {
         return Results.of(job, end, details, timeline.calendar());
     }
 

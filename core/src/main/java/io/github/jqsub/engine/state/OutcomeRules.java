@@ -67,17 +67,20 @@ public record OutcomeRules(
                 : byScheduler(seen, seen.outcome().get());
     }
 
-    /** A lack of memory or a time warning explains any end, unless the job was then cancelled or requeued. */
+    /** A lack of memory or of time explains any end, unless the job was then cancelled or requeued. */
     private Verdict withExit(ExitRecord.Exit exit) {
         Set<String> notes = exit.notes();
         Verdict.End own = notes.contains(ExitRecord.Exit.MISSING)
                 ? Verdict.End.exited(exit.code()).lackingOutput()
                 : Verdict.End.exited(exit.code());
         Verdict.End limit;
-        if (notes.contains(ExitRecord.Exit.OOM)) {
+        if (evidence.record().next() != null) {
+            // Whatever has happened since then has happened to the next attempt.
+            return needingTime(own, notes);
+        } else if (notes.contains(ExitRecord.Exit.OOM)) {
             limit = own.as(Outcome.OUT_OF_MEMORY);
-        } else if (notes.contains(ExitRecord.Exit.WARNED) && !cancelled) {
-            limit = own.as(Outcome.TIMED_OUT).because("it ended after the warning of its time limit");
+        } else if ((notes.contains(ExitRecord.Exit.WARNED) || notes.contains(ExitRecord.Exit.MORE)) && !cancelled) {
+            limit = needingTime(own, notes);
         } else {
             return byExitCode(exit, own);
         }
@@ -86,6 +89,12 @@ public record OutcomeRules(
         }
         Verdict verdict = byExitCode(exit, own);
         return verdict instanceof Verdict.End end && end.outcome() != Outcome.CANCELLED ? limit : verdict;
+    }
+
+    private static Verdict.End needingTime(Verdict.End own, Set<String> notes) {
+        return notes.contains(ExitRecord.Exit.MORE)
+                ? own.askingForTime()
+                : own.as(Outcome.TIMED_OUT).because("it ended after the warning of its time limit");
     }
 
     private Verdict byExitCode(ExitRecord.Exit exit, Verdict.End own) {

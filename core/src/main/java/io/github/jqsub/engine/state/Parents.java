@@ -85,7 +85,7 @@ public final class Parents {
     }
 
     /** Returns why the children can never run, if so. */
-    Optional<String> failure() {
+    public Optional<String> failure() {
         return Optional.ofNullable(failed).map(parent -> "it needed the success of " + parent);
     }
 

@@ -1,9 +1,12 @@
 package io.github.jqsub.engine.state;
 
+import io.github.jqsub.api.JobResult;
+import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.spool.JournalEntry;
 import io.github.jqsub.spi.Accepted;
 import io.github.jqsub.spi.Action;
 import io.github.jqsub.spi.Timeline;
+import java.util.List;
 import java.util.Optional;
 
 /** The events of a submit command, from its preparation to its answer. Callers hold the lock of the table. */
@@ -43,17 +46,37 @@ public final class SubmitEvents {
     /** Notes that the command has ended with the scheduler's yes, and that the jobs went in held or not. */
     public void accepted(NativeJob holder, Accepted answer, boolean held) {
         table.countBeingSubmitted(-holder.size());
+        holder.listed(timeline.now(), false, Optional.empty());
         arrived(holder, answer, Optional.of(held));
+    }
+
+    /**
+     * Ends an attempt that has submitted the next from its node, and takes that submission as if it were this driver's.
+     *
+     * @param id the scheduler's id for it; if the command's answer had none, it is looked for by its token
+     */
+    public void handedOver(TrackedJob job, Verdict.End end, String details, ExitRecord.Next next, Optional<String> id) {
+        JobResult result = table.result(job, end, details);
+        NativeJob holder = new NativeJob(next.token(), result.endTime().orElseThrow(), "", List.of(job), next.index());
+        table.beginNextAttempt(job, result);
+        job.copyOffered(holder, false);
+        aboutToSubmit(holder, job.attempt(), false);
+        if (id.isPresent()) {
+            table.showWaiting(job);
+            arrived(holder, new Accepted(id.get(), ""), Optional.empty());
+        } else if (table.isFollowed(job)) {
+            table.submitAgain(job);
+        }
     }
 
     /** Notes that the scheduler has a submission whose command got no answer. */
     public void found(NativeJob holder, String id) {
+        holder.listed(timeline.now(), false, Optional.empty());
         arrived(holder, new Accepted(id, ""), Optional.empty());
     }
 
     private void arrived(NativeJob holder, Accepted answer, Optional<Boolean> held) {
         holder.answered(answer.job(), answer.warning());
-        holder.listed(timeline.now(), false, Optional.empty());
         table.note(
                 holder.members().get(0).batch(),
                 new JournalEntry.Accepted(holder.token(), answer.job(), answer.warning()));

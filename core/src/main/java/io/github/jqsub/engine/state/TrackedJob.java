@@ -3,6 +3,7 @@ package io.github.jqsub.engine.state;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableList;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.JobResult;
@@ -10,9 +11,12 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.engine.launch.JobFiles;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.spool.JournalEntry;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -249,9 +253,25 @@ public final class TrackedJob extends Tracked {
 
     /** Returns whether another attempt is due if the current one ends so. */
     public boolean isRetriedAfter(Outcome outcome) {
-        return OutcomeRules.isRetried(outcome)
-                && spec != null
-                && spec.retry().filter(retry -> attempt() < retry.attempts()).isPresent();
+        return spec != null
+                && spec.retry()
+                        .filter(retry -> attempt() < retry.attempts()
+                                && !evidence.record().isLast()
+                                && (OutcomeRules.isRetried(outcome)
+                                        || (outcome == Outcome.FAILED
+                                                && retry.pause().isPresent())))
+                        .isPresent();
+    }
+
+    /** Returns how much is left of the pause between a failure and the current attempt. Clocks differ, so it is never more than the whole. */
+    Duration pauseLeft(Instant now) {
+        JobResult last = earlier.isEmpty() || cancelled ? null : earlier.get(earlier.size() - 1);
+        if (last == null || last.outcome() != Outcome.FAILED) {
+            return Duration.ZERO;
+        }
+        Duration pause = spec().retry().flatMap(Retry::pause).orElse(Duration.ZERO);
+        return Comparators.min(
+                pause, Duration.between(now, last.endTime().orElse(now).plus(pause)));
     }
 
     /** Returns whether the scheduler has had it before the current submission. */

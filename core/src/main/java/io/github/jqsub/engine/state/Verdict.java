@@ -49,6 +49,15 @@ public sealed interface Verdict {
             return as(Outcome.FAILED).because("it exited with 0, but a declared output is missing");
         }
 
+        /** Returns the end of a program whose exit code, or else whose test, says that its work is not done. */
+        public End askingForTime() {
+            return as(Outcome.TIMED_OUT)
+                    .because(
+                            exitCode.orElse(0) == 0
+                                    ? "it exited with 0, but its test says that it is not done"
+                                    : "it asked for more time with exit code " + exitCode.getAsInt());
+        }
+
         public End because(String other) {
             return new End(outcome, exitCode, signal, other);
         }

@@ -19,6 +19,7 @@ import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.SubmitEvents;
 import io.github.jqsub.engine.state.Throttle;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.Gates;
 import io.github.jqsub.engine.track.RecordReader;
 import io.github.jqsub.engine.track.StatusPoller;
 import io.github.jqsub.spi.Accepted;
@@ -45,6 +46,7 @@ public final class Sender {
     private final SubmitCommand command;
     private final RecordReader reader;
     private final StatusPoller poller;
+    private final Gates gates;
     private final Timeline timeline;
 
     private volatile int arrayLimit;
@@ -61,7 +63,9 @@ public final class Sender {
             Failures failures,
             SubmitCommand command,
             RecordReader reader,
-            StatusPoller poller) {
+            StatusPoller poller,
+            Gates gates) {
+        this.gates = gates;
         this.settings = settings;
         this.lifetime = lifetime;
         this.spool = spool;
@@ -149,6 +153,7 @@ public final class Sender {
         }
         if (!copies.isEmpty()) {
             reader.examine(jobs);
+            gates.update(jobs);
         }
         return !copies.isEmpty();
     }
@@ -264,6 +269,9 @@ public final class Sender {
             pack.most = IntMath.saturatedMultiply(pack.most, 2);
             pack.ticket.obstacle.passed();
             pack.ticket.unanswered = 0;
+        }
+        if (begun.gated()) {
+            gates.update(begun.jobs());
         }
         journal.flushQuietly(); // A caller who has heard of a job may exit at once.
         synchronized (table) {

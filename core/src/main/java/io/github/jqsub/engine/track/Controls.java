@@ -57,6 +57,7 @@ public final class Controls {
     private final JobTable table;
     private final RecordReader reader;
     private final Marks marks;
+    private final Gates gates;
     private final ControlCommand commands;
     private final Timeline timeline;
     private final Alarm alarm;
@@ -85,7 +86,9 @@ public final class Controls {
             JobTable table,
             RecordReader reader,
             Marks marks,
+            Gates gates,
             ControlCommand commands) {
+        this.gates = gates;
         this.settings = settings;
         this.lifetime = lifetime;
         this.table = table;
@@ -229,6 +232,9 @@ public final class Controls {
                     : List.of();
         }
         marks.writeDown();
+        if (action != Action.CANCEL) {
+            gates.update(jobs);
+        }
         endUnsent(unsent);
         try {
             Map<TrackedJob, String> refused = sendWhenReady(action, targets);
@@ -358,7 +364,11 @@ public final class Controls {
         synchronized (table) {
             targets = wanted.removeAll(action).stream()
                     .filter(target -> action == Action.CANCEL
-                            || (target.isCurrent() && target.job().mustBeHeld() == (action == Action.HOLD)))
+                            || (target.isCurrent()
+                                    && (action == Action.HOLD
+                                            || !target.job().hasStarted()
+                                            || target.job().attempt() > 1)
+                                    && target.job().mustBeHeld() == (action == Action.HOLD)))
                     .toList();
         }
         if (targets.isEmpty()) {

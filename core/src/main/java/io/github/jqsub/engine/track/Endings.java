@@ -12,6 +12,7 @@ import io.github.jqsub.engine.state.Effects;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.Results;
+import io.github.jqsub.engine.state.SubmitEvents;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.engine.state.Verdict;
 import io.github.jqsub.engine.track.Ending.Claim;
@@ -42,6 +43,7 @@ public final class Endings {
     private final Spool spool;
     private final Journal journal;
     private final JobTable table;
+    private final SubmitEvents events;
     private final Effects effects;
     private final Marks marks;
     private final Peers peers;
@@ -54,6 +56,7 @@ public final class Endings {
             Spool spool,
             Journal journal,
             JobTable table,
+            SubmitEvents events,
             Effects effects,
             Marks marks,
             Peers peers) {
@@ -62,6 +65,7 @@ public final class Endings {
         this.spool = spool;
         this.journal = journal;
         this.table = table;
+        this.events = events;
         this.effects = effects;
         this.marks = marks;
         this.peers = peers;
@@ -271,6 +275,20 @@ public final class Endings {
         if (job.phase() == Phase.SUBMITTING && start != null) {
             settings.adapter().parse(start.nativeId()).ifPresent(id -> table.ranAs(job, start, id));
         }
-        table.endAttempt(job, end, details.toString());
+        ExitRecord.Next next = ending.record().next();
+        if (next == null) {
+            table.endAttempt(job, end, details.toString());
+        } else {
+            events.handedOver(
+                    job,
+                    end,
+                    details.toString(),
+                    next,
+                    settings.adapter()
+                            .nodeCommands()
+                            .flatMap(commands -> next.answer().stream()
+                                    .flatMap(line -> commands.jobIn(line).stream())
+                                    .findFirst()));
+        }
     }
 }

@@ -11,6 +11,7 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.engine.base.Lifetime;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.Placed;
+import io.github.jqsub.engine.launch.Relay;
 import io.github.jqsub.engine.spool.ExitRecord;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.state.Batch;
@@ -77,7 +78,16 @@ public final class RecordReader {
     public void examine(Collection<TrackedJob> jobs) {
         hearPeers(jobs);
         for (List<TrackedJob> some : Iterables.partition(jobs, AT_ONCE)) {
-            endings.carryOut(read(some));
+            // A job that submits its own attempts may be several ahead.
+            for (List<TrackedJob> open = some; !open.isEmpty(); ) {
+                List<Ending> decided = read(open);
+                endings.carryOut(decided);
+                open = decided.stream()
+                        .filter(ending ->
+                                ending.record().next() != null && ending.job().attempt() > ending.attempt())
+                        .map(Ending::job)
+                        .toList();
+            }
         }
         marks.writeDown();
     }
@@ -190,8 +200,10 @@ public final class RecordReader {
         Verdict verdict = verdict(job, now);
         boolean isFollowed = table.isFollowed(job);
         if (verdict instanceof Verdict.End end) {
-            boolean mayBeRetried =
-                    job.specIfOwn().flatMap(JobSpec::retry).isPresent() && end.outcome() != Outcome.SUCCEEDED;
+            boolean mayBeRetried = job.specIfOwn().flatMap(JobSpec::retry).isPresent()
+                    && end.outcome() != Outcome.SUCCEEDED
+                    && job.evidence().record().next() == null
+                    && !job.evidence().record().isLast();
             return isFollowed || !mayBeRetried ? Optional.of(ending(job, end, now)) : Optional.empty();
         } else if (isFollowed && verdict == Verdict.Open.BOUNCED) {
             table.bounce(job);
@@ -273,7 +285,7 @@ public final class RecordReader {
                 || !job.evidence().record().equals(ExitRecord.NONE)
                 || job.evidence().isUnsealable()) {
             return Claim.NONE;
-        } else if (outcome == Outcome.LOST || OutcomeRules.isRetried(outcome)) {
+        } else if (outcome == Outcome.LOST || OutcomeRules.isRetried(outcome) || job.isRetriedAfter(outcome)) {
             return Claim.TO_BE_SURE;
         } else if (outcome != Outcome.CANCELLED) {
             return Claim.NONE;
@@ -283,7 +295,11 @@ public final class RecordReader {
 
     /** Another submission helps only if it can differ from the last: a dependency in a raw option would fail again. */
     private boolean mayBounce(TrackedJob job) {
-        return job.bounces() < MAX_BOUNCES && (job.parents() != null || Throttle.limits(job) || settings.isEmbedded());
+        return job.bounces() < MAX_BOUNCES
+                && (job.parents() != null
+                        || (job.attempt() > 1 && Relay.suits(job.spec()))
+                        || Throttle.limits(job)
+                        || settings.isEmbedded());
     }
 
     /** A scheduler removes the children of a failed job, so the parent's end, which is not known yet, may explain the child's. */

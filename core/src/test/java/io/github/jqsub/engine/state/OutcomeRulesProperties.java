@@ -116,7 +116,7 @@ class OutcomeRulesProperties {
     @Property(seed = "6", tries = 2000)
     void aJobInTheQueueWithNoExitHasNotEnded(@ForAll("evidence") Evidence evidence, @ForAll boolean cancelled) {
         evidence = evidence.inQueue(evidence.seen());
-        evidence = evidence.withRecord(new ExitRecord(evidence.record().start(), null, false, null));
+        evidence = evidence.withRecord(new ExitRecord(evidence.record().start(), null, false, null, null, false));
         assertThat(outcome(evidence, cancelled)).isEmpty();
     }
 
