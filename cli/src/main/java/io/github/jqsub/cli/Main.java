@@ -45,6 +45,7 @@ public final class Main implements Callable<Integer> {
             "retry",
             "resume",
             "clear",
+            "forget",
             "submit",
             "plan",
             "translate",
@@ -126,6 +127,7 @@ public final class Main implements Callable<Integer> {
             case "cancel" -> new CancelCommand(screen);
             case "retry" -> new RetryCommand(screen);
             case "resume" -> new ResumeCommand(screen);
+            case "forget" -> new ForgetCommand(screen);
             case "clear" -> new ClearCommand(screen);
             case "submit" -> new SubmitCommand(screen);
             case "plan" -> new PlanCommand(screen);

@@ -65,6 +65,26 @@ class ActingTest extends InSpool {
     }
 
     @Test
+    void retriesOnlyTheFailedTasksAndForgetsAKey() throws IOException {
+        JobSpec array = JobSpec.shell("echo $JQSUB_INDEX; echo x >>runs; [ $JQSUB_INDEX = 1 -o -e mended ]")
+                .asArray(1, 2)
+                .withKey("sweep");
+        try (Scheduler local = local()) {
+            local.submit(array).await();
+        }
+        file("mended", "");
+        jqsub("retry", "sweep", "--wait").succeeded();
+        assertThat(directory.resolve("runs")).hasContent("x\nx\nx\n");
+        assertThat(jqsub("log", "sweep").succeeded()).isEqualTo("1\n2\n");
+
+        assertThat(jqsub("forget", "sweep[1]").code()).isEqualTo(2);
+        assertThat(jqsub("forget", "sweep").succeeded()).isEqualTo("Forgot 1 key.\n");
+        try (Scheduler local = local()) {
+            assertThat(local.find("sweep")).isEmpty();
+        }
+    }
+
+    @Test
     void aFarmShowsAsItsTasks() throws IOException {
         String commands = file("commands", "\uFEFFecho a\r\n\r\n# a comment\r\ncat input\r\n");
         assertThat(jqsub("submit", "--on", "local", "--farm", commands, "--key", "t", "--wait")

@@ -14,6 +14,7 @@ import io.github.jqsub.engine.state.NativeJob;
 import io.github.jqsub.engine.state.Parents;
 import io.github.jqsub.engine.state.Phase;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.NodeCommands;
 import io.github.jqsub.transport.Shell;
 import java.util.Collections;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.slf4j.LoggerFactory;
 
 /**
  * Lets parents release their children when no driver does. A child that the scheduler cannot make wait is submitted on hold. Its gate is a
@@ -73,8 +73,10 @@ public final class Gates {
                     .filter(parents -> !parents.isEmpty())
                     .ifPresent(reader::examine));
         } catch (SchedulerException e) {
-            LoggerFactory.getLogger(Gates.class)
-                    .warn("Some held jobs may only be released by a program that follows them: {}", e.getMessage());
+            Log.warn(
+                    Gates.class,
+                    "Some held jobs may only be released by a program that follows them: {}",
+                    e.getMessage());
         }
     }
 
