@@ -116,8 +116,12 @@ final class Cluster {
         private final Map<List<String>, Scheduler> open = new LinkedHashMap<>();
 
         Scheduler of(JobView job) {
-            return open.computeIfAbsent(List.of(job.dialect(), job.connectionDirectory()), key -> {
+            // A job that runs again keeps its account, set-up lines and variables, unless --site names others.
+            Optional<Site> stored = site == null ? job.site() : Optional.empty();
+            List<String> fields = stored.map(its -> its.toFields(List.of())).orElse(List.of());
+            return open.computeIfAbsent(List.of(job.dialect(), job.connectionDirectory(), fields.toString()), key -> {
                 Schedulers.Builder builder = builder(job.dialect() + route());
+                stored.ifPresent(builder::withSite);
                 Path then = Path.of(job.connectionDirectory());
                 // A spool that lies in the directory moves with it.
                 if (route().isEmpty() && !spool.equals(Path.of(".jqsub")) && Files.isDirectory(then)) {

@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import com.google.common.io.ByteStreams;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobId;
+import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobStatus;
@@ -12,6 +13,7 @@ import io.github.jqsub.api.Usage;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.site.Site;
 import io.github.jqsub.view.JobView;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,6 +70,25 @@ record ViewedJob(Look look, Tracked job, boolean isReplaced) implements JobView 
     @Override
     public String connectionDirectory() {
         return job.batch().header().jobDirectory();
+    }
+
+    @Override
+    public Optional<Site> site() {
+        List<Site> builtIn = look.services().adapter().sites();
+        return Optional.ofNullable(job.batch().header().site())
+                .filter(fields -> !fields.isEmpty())
+                .map(fields -> {
+                    try {
+                        return Site.fromFields(fields, builtIn, Optional.empty());
+                    } catch (JobRejectedException ownRules) {
+                        return Site.fromFields(
+                                fields.stream()
+                                        .filter(field -> !field.startsWith("code="))
+                                        .toList(),
+                                builtIn,
+                                Optional.empty());
+                    }
+                });
     }
 
     @Override

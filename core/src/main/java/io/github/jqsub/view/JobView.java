@@ -6,6 +6,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.JobStatus;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.api.Usage;
+import io.github.jqsub.site.Site;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
@@ -24,6 +25,9 @@ public interface JobView {
 
     /** Returns the directory of the connection that submitted it, against which the spec's paths count. */
     String connectionDirectory();
+
+    /** Returns the site at which it was placed, with its connection's defaults, if there was one. Rules that only its program has are left out. */
+    Optional<Site> site();
 
     /** Returns the id of its latest submission, as the scheduler's commands take it; empty if there is none. */
     Optional<String> nativeId();
