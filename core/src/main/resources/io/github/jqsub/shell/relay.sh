@@ -33,14 +33,16 @@ jq_submit_next() {
     jq_sequel="next $jq_next_token $jq_next_index $(printf %s "$jq_answer" | tr '\r\n' '\t\t');"
 }
 
-# Decides from jq_code and jq_notes what follows this attempt. After a signal or a lack of memory, only a driver can tell.
+# Decides from jq_code and jq_notes what follows this attempt. After a signal that ends the job, or a lack of memory, only a driver can tell.
 jq_decide_sequel() {
+    ! jq_is_ending || return 0
     case $jq_notes in
+    *OOM* | *PREEMPTED* | *ASK*) ;;
     - | -,MISSING)
         [ "$jq_code$jq_notes" = 0- ] || [ "$jq_attempt" -ge "$jq_attempts" ] || { [ "$jq_code" -lt 128 ] && [ -z "$jq_repeats_failures" ]; } || return 0
         jq_sequel='last;'
         ;;
-    -,WARNED | -,MORE | -,WARNED,MORE)
+    *WARNED* | *MORE*)
         if [ "$jq_attempt" -ge "$jq_attempts" ]; then
             jq_sequel='last;'
         else

@@ -60,7 +60,7 @@ until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
 done
 unset JQSUB_INDEX
 jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
-jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_forward_warns= jq_sequel=
+jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_sequel=
 jq_own_files() { :; }
 jq_own_variables() { :; }
 jq_check_outputs() { :; }
@@ -231,7 +231,7 @@ if [ -z "$jq_forward" ]; then
 else
     jq_program &
     jq_pid=$!
-    trap "kill -$jq_forward $jq_pid; jq_again=1; [ $jq_forward != TERM ] || jq_note TERM; jq_is_WARNED=$jq_forward_warns" $jq_forward
+    trap "kill -$jq_forward $jq_pid; jq_again=1; [ $jq_forward != TERM ] || jq_note TERM" $jq_forward
     until jq_again=; wait $jq_pid; jq_code=$?; [ -z "$jq_again" ] && ! kill -0 $jq_pid 2>/dev/null; do :; done
 fi
 

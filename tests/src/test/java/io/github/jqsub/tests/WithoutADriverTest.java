@@ -39,12 +39,10 @@ class WithoutADriverTest {
         void aScriptKeepsItsIndexAndIsContinuedAfterItsOwnWarning() {
             JobSpec script = JobScripts.parse("""
                 #!/bin/bash
-                #SBATCH --array=3,7 --time=1 --signal=B:USR1@30 --output=log.%a --open-mode=append
-                until [ -e go ]; do sleep 0.1; done
+                #SBATCH --array=3,7 --time=1 --signal=B:USR1@55 --output=log.%a --open-mode=append
+                trap 'until [ -e go ]; do sleep 0.1; done; exit' USR1
                 echo $SLURM_ARRAY_TASK_ID
-                trap exit USR1
                 [ $JQSUB_ATTEMPT = 1 ] || { echo script >>runs; exit; }
-                scancel --batch --signal=USR1 ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
                 while sleep 0.1; do :; done
                 """).spec().withKey("script").withRetry(Retry.untilDone(2));
             List<Job> jobs = leaveUntil(List.of(script), () -> runs().size() == 2);
