@@ -30,7 +30,7 @@ jq_submit_next() {
         echo "jq_token=$jq_next_token jq_first_token=$jq_first_token jq_attempt=$((jq_attempt + 1)) jq_task=$jq_task"
         cat "$jq_dir/$jq_first_token.next"
     } | jq_submit 9>&-) || return
-    jq_sequel="next $jq_next_token $jq_next_index $(printf %s "$jq_answer" | tr '\r\n' '\t\t');"
+    jq_sequel="next $jq_next_token $jq_next_index $(printf %s "$jq_answer" | tr '\r\n' '[\t*]');"
 }
 
 # Decides from jq_code and jq_notes what follows this attempt. After a signal that ends the job, or a lack of memory, only a driver can tell.

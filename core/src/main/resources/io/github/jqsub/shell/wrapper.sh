@@ -60,7 +60,7 @@ until [ -r "$jq_file" ] || { jq_refresh "$jq_dir"; [ -r "$jq_file" ]; }; do
 done
 unset JQSUB_INDEX
 jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_shell= jq_timer= jq_java= jq_child= jq_array= jq_keeps_out= jq_keeps_err=
-jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_sequel=
+jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_scheduler_warns= jq_sequel=
 jq_own_files() { :; }
 jq_own_variables() { :; }
 jq_check_outputs() { :; }
@@ -280,6 +280,7 @@ done
 [ ! -s "$jq_out" ] || [ ! -f "$jq_out" ] || jq_out_size=$(LC_ALL=C wc -c <"$jq_out")
 [ ! -s "$jq_err" ] || [ ! -f "$jq_err" ] || jq_err_size=$(LC_ALL=C wc -c <"$jq_err")
 jq_time=$(LC_ALL=C date +%s.%N)
+[ -z "$jq_scheduler_warns" ] || [ -z "$jq_attempts" ] || ! jq_noted USR1 || jq_note WARNED
 jq_list_notes() {
     jq_notes=-
     for jq_word in $jq_signals WARNED MORE OOM PREEMPTED MISSING ASK; do

@@ -14,11 +14,14 @@ import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.api.Signal;
 import io.github.jqsub.testkit.FakeRun;
 import io.github.jqsub.testkit.FakeScheduler;
 import io.github.jqsub.view.Progress;
 import io.github.jqsub.view.Summary;
 import io.github.jqsub.view.TimelineSvg;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -85,23 +88,48 @@ class ManualTest extends OnEachBackEnd {
     }
 
     @Test
+    void rerunning(@TempDir Path folder) throws IOException {
+        try (Scheduler scheduler =
+                Schedulers.builder("local").withDirectory(folder).connect()) {
+            for (String content : List.of("b\na\n", "c\n")) {
+                Files.writeString(folder.resolve("in.dat"), content);
+                JobSpec run = JobSpec.shell("sort in.dat >out.dat")
+                        .withKey("run")
+                        .withInputs(Path.of("in.dat"))
+                        .withOutputs(Path.of("out.dat"));
+                JobSpec report =
+                        JobSpec.command("head", "out.dat").withKey("report").afterSuccessOf("run");
+                scheduler.planAll(List.of(run, report)).forEach(System.out::println); // a dry run
+                JobGroup jobs = scheduler.resubmitAll(List.of(run, report));
+                jobs.await();
+                assertThat(jobs.jobs().get(1).stdout()).hasSameSizeAs(content);
+            }
+        }
+    }
+
+    @Test
     void retries() {
         JobSpec spec = JobSpec.command("./simulate")
                 .withResources(
                         ResourceRequest.serial().withMemory(Memory.gib(4)).withWallTime(Duration.ofHours(1)))
                 .withRetry(Retry.upTo(3));
 
-        JobSpec month = JobSpec.command("./simulate", "--resume")
-                .withResources(ResourceRequest.threads(8).withWallTime(Duration.ofDays(1)))
-                .withWarningBefore(Duration.ofMinutes(10))
-                .withRetry(Retry.untilDone(40));
+        JobSpec day = JobSpec.command("./simulate", "--resume")
+                .withResources(ResourceRequest.threads(8).withWallTime(Duration.ofDays(1)));
+        JobSpec byCode = day.withRetry(Retry.untilDone(40).whileExitCode(75));
+        JobSpec byTest = day.withRetry(Retry.untilDone(40).until("grep -q finished run.log"));
+        JobSpec byWarning = day.withRetry(Retry.untilDone(40)).withWarningBefore(Duration.ofMinutes(10), Signal.TERM);
 
         try (FakeScheduler fake = FakeScheduler.create()) {
             fake.when(any -> true, FakeRun.success().using(Memory.gib(10)));
+            fake.when(byCode::equals, FakeRun.exit(75), FakeRun.success());
+            assertThat(fake.submitAll(List.of(byCode, byTest)).await())
+                    .extracting(JobResult::attempt)
+                    .containsExactly(2, 1);
             fake.when(
-                    month::equals,
+                    byWarning::equals,
                     task -> FakeRun.success().taking(Duration.ofDays(30).minusDays(task.attempt())));
-            assertThat(fake.submitAll(List.of(spec, month)).await())
+            assertThat(fake.submitAll(List.of(spec, byWarning)).await())
                     .extracting(JobResult::attempt)
                     .containsExactly(3, 30);
         }

@@ -299,12 +299,9 @@ public final class JobCommands {
                 .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
         Optional<Duration> limit = request.placement().wallTime();
         limit.ifPresent(time -> text.append(" jq_limit=").append(Times.seconds(time)));
-        // Without a retry, a script that its scheduler warns ends as it would there.
         spec.warningBefore()
-                .ifPresent(lead -> text.append(
-                        !ownHas(Aspect.WARNING)
-                                ? Warnings.timer(spec, lead)
-                                : spec.retry().isPresent() ? " jq_forward_warns=1" : ""));
+                .ifPresent(lead ->
+                        text.append(ownHas(Aspect.WARNING) ? " jq_scheduler_warns=1" : Warnings.timer(spec, lead)));
         spec.retry()
                 .map(Retry::exitCode)
                 .orElse(OptionalInt.empty())

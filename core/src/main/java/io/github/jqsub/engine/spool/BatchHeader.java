@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param dialect the scheduler for which it was stored
  * @param time when it was stored
  * @param jobDirectory where its jobs run unless their specs say otherwise
- * @param home what {@code ~} stands for in their paths; empty before format 4, where it is a plain name
+ * @param home what {@code ~} stands for in their paths; empty before format 3, where it is a plain name
  * @param directory its directory in the spool
  * @param spool the spool in which it was stored, and to which its jobs report; format 1 does not say
  * @param environment the name of the variables that its jobs inherit, or empty for none; format 1 keeps them in the directory
