@@ -40,9 +40,9 @@ class ImportsTest {
             List.of(".engine.base"),
             List.of(".script"),
             List.of(".spi.script", ".spi.inprocess"),
-            List.of(".spi", ".nfs", ".process"),
+            List.of(".spi", ".nfs", ".process", ".view"),
             List.of(".site", ".transport"),
-            List.of(".text", ".shell", ".call", ".view"),
+            List.of(".text", ".shell", ".call"),
             List.of(".api"),
             List.of(".spi.variables", ".format", ".host"));
 
