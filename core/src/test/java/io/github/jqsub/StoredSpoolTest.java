@@ -7,12 +7,14 @@ import com.google.common.collect.Maps;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Outcome;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,7 +28,7 @@ class StoredSpoolTest {
     Path directory;
 
     /** Opens a sample as if it had been stored in the test's directory. */
-    private Scheduler open(int format) throws IOException {
+    private Scheduler open(Object format) throws IOException {
         Path sample = Path.of("src/test/resources/spool-" + format);
         try (Stream<Path> files = Files.walk(sample)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
@@ -82,6 +84,22 @@ class StoredSpoolTest {
                     .withTag("for", "tests")
                     .withoutInheritedEnvironment();
             assertThat(scheduler.submit(greeting)).isEqualTo(jobs.get("greeting"));
+        }
+    }
+
+    @Test
+    void aSpoolThatWasRunAgainOpensWhole() throws IOException {
+        Files.writeString(directory.resolve("in.1"), "edited");
+        Files.writeString(directory.resolve("in.2"), "c");
+        try (Scheduler scheduler = open("3-reruns")) {
+            Job array = scheduler.find("array").orElseThrow();
+            assertThat(array.stdout()).isEqualTo("ac");
+            assertThat(scheduler.planAll(List.of(array.spec().orElseThrow())))
+                    .singleElement()
+                    .hasToString("run array[1]: its input in.1 has changed");
+            assertThat(scheduler.find("continued").flatMap(Job::spec).flatMap(JobSpec::retry))
+                    .contains(Retry.untilDone(3).whileExitCode(75).until("true").afterFailure(Duration.ofMinutes(1)));
+            assertThat(scheduler.find("forgotten")).isEmpty();
         }
     }
 

@@ -46,6 +46,13 @@ final class NodeScript {
             fi
             """.formatted(squeue("PreemptTime"));
 
+    /** Any other reason for a TERM is named after the time. */
+    private static final String CANCEL = """
+    if jq_noted TERM && LC_ALL=C grep -aqsE 'JOB [^ ]+ ON [^ ]+ CANCELLED AT [^ ]+( DUE to SIGNAL [A-Za-z]+)? [*]{3}' "$jq_scheduler_log"; then
+        jq_note CANCELLED
+    fi
+    """;
+
     /** Reads {@code [days-][hours:]minutes:seconds}. A limit that was lifted counts as a year. */
     private static final String SECONDS_LEFT =
             squeue("TimeLeft") + " | awk -F '[-: ]+' '/^UNLIMITED/ { print 86400 * 365 }"
@@ -67,7 +74,7 @@ final class NodeScript {
                     .ifPresent(names -> epilogue.append("case %s in *,\"${%s-}\",*) jq_slurm_ask=1 ;; esac\n"
                             .formatted(Shell.quote("," + names + ","), list.getValue())));
         }
-        return new NodeSteps(epilogue + STEPS + PREEMPTION, SECONDS_LEFT, forwardedSignal);
+        return new NodeSteps(epilogue + STEPS + PREEMPTION + CANCEL, SECONDS_LEFT, forwardedSignal);
     }
 
     /** Returns a command that prints one column of this job's row, whatever filters the job has inherited. */

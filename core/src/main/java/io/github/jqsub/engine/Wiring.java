@@ -195,6 +195,7 @@ final class Wiring implements Effects {
                                 action -> stored.forEach(spool.tokensIn(spool.batches()), action), earlier)));
         Intake intake = new Intake(
                 settings,
+                spool,
                 table,
                 store,
                 reader,

@@ -9,7 +9,7 @@ package io.github.jqsub.spi;
  *     output in {@code $jq_err}, of which {@code $jq_err_before} bytes are from earlier runs. They work on the notes, from which the outcome is judged, with {@code jq_noted WORD},
  *     {@code jq_note WORD} and {@code jq_forget WORD}. A note is the name of a signal that the wrapper got, or {@code
  *     OOM} if a part of the job was killed for memory, {@code PREEMPTED} if the job was being preempted, or {@code ASK}
- *     if only the scheduler can say whether the exit code counts.
+ *     if only the scheduler can say whether the exit code counts. The note {@code CANCELLED} says that a user has certainly cancelled the job, so that no attempt follows.
  * @param secondsLeft a command that prints the seconds until the job's time limit, or nothing if it cannot tell. It
  *     runs when a time warning seems due, which then follows a limit that was extended.
  * @param forwardedSignal the name or number of a signal that a directive has the scheduler send to the job's shell, and that the

@@ -35,6 +35,7 @@ jq_submit_next() {
 
 # Decides from jq_code and jq_notes what follows this attempt. After a signal that ends the job, or a lack of memory, only a driver can tell.
 jq_decide_sequel() {
+    ! jq_noted CANCELLED || jq_sequel='last;'
     ! jq_is_ending || return 0
     case $jq_notes in
     *OOM* | *PREEMPTED* | *ASK*) ;;

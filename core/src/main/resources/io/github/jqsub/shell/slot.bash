@@ -54,7 +54,7 @@ jq_t() {
 
 # Bash copies a function's body for each call, so a brief task calls few. Its end is logged with the next start.
 jq_run_block() {
-    jq_tasks=() jq_error_files=() jq_outputs=()
+    jq_tasks=() jq_error_files=() jq_input_checks=() jq_output_checks=()
     . "$jq_farm/$jq_deal.b$jq_block"
     for ((jq_at = 0; jq_at < ${#jq_tasks[*]}; jq_at += 5)); do
         jq_task=${jq_tasks[jq_at]} jq_seconds=${jq_tasks[jq_at + 1]} jq_kind=${jq_tasks[jq_at + 3]} jq_command=${jq_tasks[jq_at + 4]}
@@ -70,6 +70,7 @@ jq_run_block() {
         [[ $jq_code != w ]] || { jq_end="w $jq_slot $jq_task;"$'\n'; continue; }
         if [[ -z $jq_code ]]; then
             jq_used_files+=("$jq_scratch.$jq_task."{out,err})
+            [[ -z ${jq_input_checks[jq_task]} ]] || eval "${jq_input_checks[jq_task]}"
             [[ -d $TMPDIR ]] || { rm -f "$TMPDIR"; mkdir -p "$TMPDIR"; }
             if [[ $jq_kind = s && ${#jq_command} -le 4000 ]]; then
                 jq_spawn "{ export JQSUB_JOB_ID=$jq_batch-$jq_task$jq_exports; $jq_command; }"
@@ -80,7 +81,7 @@ jq_run_block() {
         jq_now=$EPOCHREALTIME
         jq_is_brief=$((${jq_now:+${jq_now/[.,]} - ${jq_clock/[.,]} < 10000}))
         [[ $jq_code = [cL]* || ($jq_code$jq_is_brief = 01 && -z $jq_is_continued && ! -e $jq_own.imposed.$jq_serial.$jq_task) ]] || jq_examine
-        [[ $jq_code != 0 || -z ${jq_outputs[jq_task]} ]] || jq_examine_outputs
+        [[ $jq_code != 0 || -z ${jq_output_checks[jq_task]} ]] || jq_examine_outputs
         [[ ! -s $jq_scratch.$jq_task.out ]] || { jq_keep out; jq_out=$jq_place; }
         [[ ! -s $jq_scratch.$jq_task.err ]] || { jq_keep err; jq_err=$jq_place; }
         jq_end="e $jq_slot $jq_task $jq_code ${jq_now:-$((jq_epoch + SECONDS))} $jq_out $jq_err;"$'\n'
@@ -151,11 +152,11 @@ jq_examine() {
     [[ $jq_code = [ctm]* ]] || ! jq_lacked_memory || jq_code=m$jq_code
 }
 
-# Puts "o" ahead of the task's exit code if it lacks a declared output. Its block has their quoted paths in jq_outputs.
+# Puts "o" ahead of the task's exit code if it lacks a declared output. Its block has the commands that tell.
 jq_examine_outputs() {
     local jq_errors=$jq_scratch.$jq_task.err
     [[ $jq_kind != *o* ]] || jq_errors=$jq_scratch.$jq_task.out
-    eval "jq_has_outputs ${jq_outputs[jq_task]}" >>"${jq_error_files[jq_task]:-$jq_errors}" || jq_code=o0
+    eval "${jq_output_checks[jq_task]}" >>"${jq_error_files[jq_task]:-$jq_errors}" || jq_code=o0
 }
 
 # Turns to the files of a block's batch and deal. Each batch has a file of this slot's short outputs, whose size is kept.

@@ -39,7 +39,7 @@ trap 'rm -rf "$jq_local"' EXIT
 
 @kills.sh@
 @java-oom.sh@
-@outputs.sh@
+@declared.sh@
 @verdict.sh@
 @spawner.bash@
 @slot.bash@

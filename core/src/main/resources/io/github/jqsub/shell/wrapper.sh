@@ -63,6 +63,7 @@ jq_in=/dev/null jq_out= jq_err= jq_join= jq_rerun= jq_shell= jq_timer= jq_java= 
 jq_lead= jq_stop_lead= jq_attempts= jq_more_code= jq_until= jq_testing= jq_scheduler_warns= jq_sequel=
 jq_own_files() { :; }
 jq_own_variables() { :; }
+jq_check_inputs() { :; }
 jq_check_outputs() { :; }
 . "$jq_file"
 jq_record=$jq_dir/$jq_index.$jq_attempt
@@ -169,7 +170,7 @@ jq_bash() {
 
 @warning.sh@
 
-@outputs.sh@
+@declared.sh@
 
 @logs.sh@
 jq_own_files
@@ -195,6 +196,8 @@ done
 
 # This node may remember files as missing that were made since. Opening the directory is enough unless that was just now.
 if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { true <"$jq_cwd"; } 2>/dev/null; fi
+
+[ "$jq_first" != 1 ] || jq_check_inputs
 
 # A job that is already being ended does not start.
 jq_program() {

@@ -17,11 +17,13 @@ import io.github.jqsub.api.Rerun.Action;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.testkit.OnRealScheduler;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
@@ -222,6 +224,92 @@ class RerunTest {
             assertThat(scheduler.submitAll(specs).await()).allMatch(JobResult::succeeded);
             write("data/deep/it's\na", "2");
             assertThat(ran(specs)).containsExactly("use");
+        }
+
+        @Test
+        void whatCountsIsWhatTheJobRead() throws IOException {
+            List<JobSpec> specs = List.of(job("copy", "cat in").withInputs(Path.of("in")));
+            write("in", "stored");
+            Job held = scheduler.submit(specs.get(0).withHold());
+            Instant stored = Instant.now();
+            until(() -> {
+                try {
+                    write("in", "read");
+                    return Files.getLastModifiedTime(directory.resolve("in"))
+                            .toInstant()
+                            .isAfter(stored);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+            held.release();
+            held.await();
+            write("in", "stored");
+            assertThat(ran(specs)).containsExactly("copy");
+        }
+
+        @Test
+        void aParentsUndeclaredFilesCountByContentOnceTheyHaveBeenSeen() throws IOException {
+            List<JobSpec> specs = List.of(
+                    job("make", "mkdir -m 777 data; echo 1 >data/a; echo 2 >data/b; ln -s data/a link"),
+                    job("folder", "true").afterSuccessOf("make").withInputs(Path.of("data")),
+                    job("link", "true").afterSuccessOf("make").withInputs(Path.of("link")));
+            assertThat(ran(specs)).hasSize(3);
+            Files.delete(directory.resolve("link"));
+            Files.createSymbolicLink(directory.resolve("link"), Path.of("data/b"));
+            assertThat(ran(specs)).containsExactly("link");
+            write("data/a", "1\n");
+            assertThat(ran(specs)).isEmpty();
+            Files.delete(directory.resolve("data/a"));
+            assertThat(ran(specs)).containsExactly("folder");
+        }
+
+        @Test
+        void anInputInAnOutputsFolderStillCounts() throws IOException {
+            Files.setPosixFilePermissions(
+                    Files.createDirectory(directory.resolve("case")), PosixFilePermissions.fromString("rwxrwxrwx"));
+            write("case/in", "1");
+            write("both", "1");
+            JobSpec spec = job("case", "date +%N >case/restart")
+                    .withInputs(Path.of("case/in"), Path.of("case/restart"), Path.of("both"))
+                    .withOutputs(Path.of("case"));
+            assertThat(ran(List.of(spec.withOutputs(Path.of("both"))))).hasSize(1);
+            write("case/in", "2");
+            assertThat(ran(List.of(spec.withOutputs(Path.of("both"))))).hasSize(1);
+            assertThat(ran(List.of(spec))).isEmpty();
+            write("both", "2");
+            assertThat(ran(List.of(spec))).hasSize(1);
+        }
+
+        @Test
+        void aRestartWithNothingEditedIsNeverRefused() throws IOException {
+            Files.setPosixFilePermissions(
+                    Files.createDirectory(directory.resolve("case")), PosixFilePermissions.fromString("rwxrwxrwx"));
+            write("case/in", "1");
+            write("packed", "1");
+            write("state", "1");
+            List<JobSpec> specs = List.of(
+                    job("logs", "echo hello").withInputs(Path.of("case")).withStdout(Path.of("case/log.{id}")),
+                    job("uses-up", "rm -f packed").withInputs(Path.of("packed")),
+                    job("reads", "true").withInputs(Path.of("state")),
+                    job("rewrites", "rm -f state; echo 2 >state")
+                            .afterSuccessOf("reads")
+                            .withInputs(Path.of("state"))
+                            .withOutputs(Path.of("state")));
+            for (int start = 0; start < 2; start++) {
+                restart();
+                specs.forEach(spec ->
+                        assertThat(scheduler.submit(spec).await().succeeded()).isTrue());
+            }
+            assertThat(ran(specs)).isEmpty();
+        }
+
+        @Test
+        void aReaderMustWaitForItsWriter() {
+            assertThatThrownBy(() -> ran(List.of(
+                            job("writer", "touch f").withOutputs(Path.of("f")),
+                            job("reader", "true").withInputs(Path.of("f")))))
+                    .hasMessageContaining("reader: it reads an output of writer");
         }
 
         @Test

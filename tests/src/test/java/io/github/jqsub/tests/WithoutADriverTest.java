@@ -36,6 +36,18 @@ class WithoutADriverTest {
         }
 
         @Test
+        void aCancelledAttemptLetsItsChildrenGo() {
+            JobSpec chain = job("chain", "scancel $SLURM_JOB_ID; sleep 300").withRetry(Retry.untilDone(5));
+            List<Job> jobs = leaveUntil(
+                    List.of(
+                            chain,
+                            job("report", "true").afterSuccessOf(chain),
+                            job("tidy", "true").afterEndOf(chain)),
+                    () -> runs().contains("tidy.1"));
+            assertThat(jobs).map(job -> job.await().outcome()).containsExactly(CANCELLED, DEPENDENCY_FAILED, SUCCEEDED);
+        }
+
+        @Test
         void aScriptKeepsItsIndexAndIsContinuedAfterItsOwnWarning() {
             JobSpec script = JobScripts.parse("""
                 #!/bin/bash

@@ -4,6 +4,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
@@ -16,7 +17,6 @@ import io.github.jqsub.engine.spool.Spool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -121,7 +121,11 @@ public final class DeclaredFiles {
                         inputs.stream(),
                         files.stream(),
                         (input, its) -> listing.files().containsKey(input.path)
-                                ? content(input.path, its, hashes)
+                                ? content(
+                                        input.path,
+                                        its,
+                                        hashes,
+                                        listing.rearranged().getOrDefault(input.path, Instant.EPOCH))
                                 : Content.MISSING)
                 .toList();
     }
@@ -150,21 +154,17 @@ public final class DeclaredFiles {
         return hashes;
     }
 
-    private static Content content(String path, List<Stamp> files, Map<String, String> hashes) {
+    private static Content content(String path, List<Stamp> files, Map<String, String> hashes, Instant rearranged) {
+        Instant changed = files.stream().map(Stamp::changed).reduce(rearranged, Comparators::max);
         if (files.size() == 1 && files.get(0).file().equals(path)) {
-            return new Content(requireNonNull(hashes.get(path)), files.get(0).changed());
+            return new Content(requireNonNull(hashes.get(path)), changed);
         }
         Hasher folder = Hashing.sha256().newHasher();
         files.stream()
                 .map(Stamp::file)
                 .sorted()
                 .forEach(file -> folder.putString(file.substring(path.length()) + '\0' + hashes.get(file), UTF_8));
-        return new Content(
-                folder.hash().toString(),
-                files.stream()
-                        .map(Stamp::changed)
-                        .max(Comparator.naturalOrder())
-                        .orElse(Instant.EPOCH));
+        return new Content(folder.hash().toString(), changed);
     }
 
     /** Returns those of the outputs that do not exist. A simulated job writes no files, so it lacks none. */

@@ -12,16 +12,17 @@ import java.nio.file.FileSystems;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Looks at this machine's files. */
 final class LocalProbe implements Probe {
@@ -30,14 +31,17 @@ final class LocalProbe implements Probe {
 
     @Override
     public Listing list(Set<String> paths, String except) {
-        Listing listing = new Listing(Instant.now(), new HashMap<>());
+        Listing listing = new Listing(Instant.now());
         for (String path : paths) {
             Path root = Path.of(path);
             try {
+                if (Files.isSymbolicLink(root)) {
+                    listing.noteChange(path, changed(root, LinkOption.NOFOLLOW_LINKS));
+                }
                 if (Files.isRegularFile(root)) {
                     listing.files().put(path, List.of(stamp(root)));
                 } else if (Files.exists(root)) {
-                    listing.files().put(path, within(root, Path.of(except)));
+                    listing.files().put(path, within(root, Path.of(except), time -> listing.noteChange(path, time)));
                 }
             } catch (IOException e) {
                 throw unreadable(path, e);
@@ -46,11 +50,14 @@ final class LocalProbe implements Probe {
         return listing;
     }
 
-    private static List<Stamp> within(Path folder, Path except) throws IOException {
+    private static List<Stamp> within(Path folder, Path except, Consumer<Instant> folderTimes) throws IOException {
         List<Stamp> files = new ArrayList<>();
         Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
             @Override
-            public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes) {
+            public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes) throws IOException {
+                if (!each.equals(except)) {
+                    folderTimes.accept(changed(each));
+                }
                 return each.equals(except) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
             }
 
@@ -63,6 +70,10 @@ final class LocalProbe implements Probe {
             }
         });
         return files;
+    }
+
+    private static Instant changed(Path path, LinkOption... options) throws IOException {
+        return ((FileTime) Files.getAttribute(path, IS_UNIX ? "unix:ctime" : "lastModifiedTime", options)).toInstant();
     }
 
     private static Stamp stamp(Path file) throws IOException {

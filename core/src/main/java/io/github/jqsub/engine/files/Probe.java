@@ -1,6 +1,8 @@
 package io.github.jqsub.engine.files;
 
+import com.google.common.collect.Comparators;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,8 +24,17 @@ interface Probe {
      *
      * @param time that machine's time before the look
      * @param files for each path that exists, the regular files that it is or holds
+     * @param rearranged for each path that is a link or a folder, when that or a folder in it last changed
      */
-    record Listing(Instant time, Map<String, List<Stamp>> files) {}
+    record Listing(Instant time, Map<String, List<Stamp>> files, Map<String, Instant> rearranged) {
+        Listing(Instant time) {
+            this(time, new HashMap<>(), new HashMap<>(0));
+        }
+
+        void noteChange(String path, Instant changed) {
+            rearranged.merge(path, changed, Comparators::max);
+        }
+    }
 
     /** Lists files and folders, but for what is in the folder {@code except}. */
     Listing list(Set<String> paths, String except);

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
@@ -31,8 +30,11 @@ final class RemoteProbe implements Probe {
     private static final String KEEP_EXISTING =
             "for each; do shift; [ ! -e \"$each\" ] || set -- \"$@\" \"$each\"; done; [ $# = 0 ] ||";
 
-    private static final String LIST =
-            KEEP_EXISTING + " find -L \"$@\" -path \"$0\" -prune -o -printf '%H\\0%y\\0%p\\0%s\\0%C@\\0%T@ %i\\0'";
+    private static final String ROW = "-printf '%H\\0%y\\0%p\\0%s\\0%C@\\0%T@ %i\\0'";
+
+    /** The second look is at the links themselves. */
+    private static final String LIST = KEEP_EXISTING + " { find -L \"$@\" -path \"$0\" -prune -o " + ROW
+            + " && find \"$@\" -maxdepth 0 -type l " + ROW + "; }";
 
     private final Transport transport;
 
@@ -58,7 +60,7 @@ final class RemoteProbe implements Probe {
                         "printf '%s\\0' \"$(date +%s.%N)\"; ",
                         LIST, except.replaceAll("[*?\\[\\\\]", "\\\\$0"), paths, LISTING))
                 .iterator();
-        Listing listing = new Listing(time(fields.next()), new HashMap<>());
+        Listing listing = new Listing(time(fields.next()));
         for (String root = fields.next(); !root.isEmpty(); root = fields.next()) {
             List<Stamp> files = listing.files().computeIfAbsent(root, key -> new ArrayList<>(1));
             boolean isRegular = fields.next().equals("f");
@@ -68,6 +70,8 @@ final class RemoteProbe implements Probe {
             String rest = fields.next();
             if (isRegular) {
                 files.add(new Stamp(file, size, time(changed), size + " " + changed + " " + rest));
+            } else {
+                listing.noteChange(root, time(changed));
             }
         }
         return listing;

@@ -21,15 +21,19 @@ public record DeclaredPath(String name, String path) {
         }
     }
 
-    /** Returns the outputs of a stored job or task. */
-    public static List<DeclaredPath> outputsOf(JobFiles job) {
-        return job.spec().outputs().isEmpty()
+    /** Returns these files for a stored job or task. */
+    public static List<DeclaredPath> of(List<Path> files, JobFiles job) {
+        return files.isEmpty()
                 ? List.of()
                 : of(
-                        job.spec().outputs(),
+                        files,
                         job.spec(),
                         job.arrayIndex(),
                         new Base(job.batch().jobDirectory(), job.batch().home()));
+    }
+
+    public static List<DeclaredPath> outputsOf(JobFiles job) {
+        return of(job.spec().outputs(), job);
     }
 
     /** Returns these files of a spec for one of its tasks. */

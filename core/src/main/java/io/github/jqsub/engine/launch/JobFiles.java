@@ -8,6 +8,7 @@ import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.spool.Spool;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BiFunction;
@@ -21,8 +22,10 @@ import java.util.stream.Stream;
  * @param specIndex the index of its array, or else its own
  * @param spec the job as it was submitted
  * @param mayRunAsWritten whether it is a real job of its own, and so neither simulated nor a task in a worker
+ * @param inputs the hashes of its inputs when it was stored, by their names
  */
-public record JobFiles(BatchHeader batch, JobId id, int specIndex, JobSpec spec, boolean mayRunAsWritten) {
+public record JobFiles(
+        BatchHeader batch, JobId id, int specIndex, JobSpec spec, boolean mayRunAsWritten, Map<String, String> inputs) {
     /** Returns the directory in which a job runs, given that of its connection and the home directory. */
     public static String directory(JobSpec spec, String base, String home) {
         return spec.directory().isPresent()

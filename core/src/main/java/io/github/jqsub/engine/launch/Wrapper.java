@@ -91,7 +91,7 @@ public final class Wrapper {
         Function<JobFiles, String> scriptFile = job -> batch.directory() + "/" + token + ".s" + job.specIndex();
         Optional<Relay> relay = Relay.of(settings, submission, jobs);
         Function<JobFiles, String> ownLines =
-                job -> outputCheck(job) + relay.map(it -> it.linesFor(job)).orElse("");
+                job -> fileChecks(job) + relay.map(it -> it.linesFor(job)).orElse("");
 
         // The bodies are measured first. Those that memory cannot keep are made again.
         Map<Integer, String> kept = new HashMap<>();
@@ -205,12 +205,13 @@ public final class Wrapper {
         return sum.toString();
     }
 
-    private static String outputCheck(JobFiles job) {
-        List<DeclaredPath> outputs = DeclaredPath.outputsOf(job);
-        return outputs.isEmpty()
-                ? ""
-                : "; jq_check_outputs() { jq_has_outputs " + Shell.join(Lists.transform(outputs, DeclaredPath::path))
-                        + "; }";
+    private static String fileChecks(JobFiles job) {
+        return FileChecks.before(job)
+                        .map(text -> "; jq_check_inputs() { " + text + "; }")
+                        .orElse("")
+                + FileChecks.after(job)
+                        .map(text -> "; jq_check_outputs() { " + text + "; }")
+                        .orElse("");
     }
 
     private static String tasks(

@@ -2,7 +2,6 @@ package io.github.jqsub.engine.pool;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import io.github.jqsub.api.JavaPath;
@@ -12,7 +11,7 @@ import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.engine.base.Settings;
-import io.github.jqsub.engine.launch.DeclaredPath;
+import io.github.jqsub.engine.launch.FileChecks;
 import io.github.jqsub.engine.launch.JavaFiles;
 import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.launch.JobFiles;
@@ -156,9 +155,14 @@ public final class Dealer {
                 : task.spec().withResources(Growth.inWorker(task.spec(), task.earlier()));
     }
 
-    private static String outputs(JobFiles task) {
-        List<String> paths = Lists.transform(DeclaredPath.outputsOf(task), DeclaredPath::path);
-        return paths.isEmpty() ? "" : "jq_outputs[" + task.index() + "]=" + Shell.quote(Shell.join(paths)) + "\n";
+    private static String checks(JobFiles task, int attempt) {
+        return FileChecks.before(task)
+                        .filter(text -> attempt == 1)
+                        .map(text -> "jq_input_checks[" + task.index() + "]=" + Shell.quote(text) + "\n")
+                        .orElse("")
+                + FileChecks.after(task)
+                        .map(text -> "jq_output_checks[" + task.index() + "]=" + Shell.quote(text) + "\n")
+                        .orElse("");
     }
 
     /** Returns a task's line in a block, which {@code slot.bash} describes, and adds the task's script to the texts if it has one. */
@@ -178,7 +182,7 @@ public final class Dealer {
         String script = prefix + ".s" + task.specIndex();
         commands.scriptText().ifPresent(text -> texts.put(script, text));
         long seconds = spec.resources().wallTime().map(Times::seconds).orElse(0L);
-        String head = outputs(names) + "jq_t " + task.index() + " " + seconds + " "
+        String head = checks(names, task.attempt()) + "jq_t " + task.index() + " " + seconds + " "
                 + spec.warningBefore()
                         .map(lead -> Math.max(1, seconds - lead.toSeconds()))
                         .orElse(0L);

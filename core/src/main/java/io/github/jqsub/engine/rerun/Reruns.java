@@ -115,21 +115,24 @@ public final class Reruns {
         @Override
         public void review(KeyIndex.Holders holders, Inputs inputs) {
             steps = decide(order, holders, inputs, jobs -> earlier.refresh(jobs, resumed::add));
-            List<Step> refused = with(Rerun.Action.REFUSE);
+            List<String> refused = new ArrayList<>();
+            order.forEach(position -> {
+                Step step = stepAt(position);
+                if (step.action() == Rerun.Action.REFUSE) {
+                    refused.add(line(order.specs().get(position).key().orElseThrow(), step, step.reason()));
+                }
+            });
             if (!refused.isEmpty()) {
-                throw refusal(refused.stream()
-                                .limit(MOST_NAMED)
-                                .map(step -> line(step, step.reason()))
-                                .collect(joining())
+                throw refusal(refused.stream().limit(MOST_NAMED).collect(joining())
                         + (refused.size() > MOST_NAMED ? "\n  and " + (refused.size() - MOST_NAMED) + " more" : ""));
             }
         }
 
-        /** Returns the steps with an action, parents first. */
-        private List<Step> with(Rerun.Action action) {
+        /** Returns the steps that replace a job, parents first. */
+        private List<Step> replacements() {
             Set<Step> some = new LinkedHashSet<>();
             order.forEach(position -> Optional.of(stepAt(position))
-                    .filter(step -> step.action() == action)
+                    .filter(step -> step.action() == Rerun.Action.REPLACE)
                     .ifPresent(some::add));
             return List.copyOf(some);
         }
@@ -150,17 +153,19 @@ public final class Reruns {
 
         @Override
         public void makeRoom() {
-            Map<Tracked, Step> replaced = Maps.uniqueIndex(
-                    with(Rerun.Action.REPLACE), step -> step.stored().orElseThrow());
+            Map<Tracked, Step> replaced =
+                    Maps.uniqueIndex(replacements(), step -> step.stored().orElseThrow());
             earlier.withdraw(List.copyOf(replaced.keySet())).map(replaced::get).ifPresent(step -> {
-                throw refusal(line(step, Review.whileRunning(step.reason())));
+                throw refusal(line(
+                        step.stored().orElseThrow().spec().key().orElseThrow(),
+                        step,
+                        Review.whileRunning(step.reason())));
             });
         }
     }
 
-    private static String line(Step step, String reason) {
-        Tracked job = step.stored().orElseThrow();
-        return "\n  " + job.spec().key().orElseThrow() + " (" + job.id() + "): " + reason + ".";
+    private static String line(String key, Step step, String reason) {
+        return "\n  " + key + step.stored().map(job -> " (" + job.id() + ")").orElse("") + ": " + reason + ".";
     }
 
     private static JobRejectedException refusal(String lines) {

@@ -89,6 +89,18 @@ final class Review {
                                     ? new Step(Action.RUN, "it is new", Optional.empty(), Map.of())
                                     : decide(position, job, unended));
         });
+        order.forEach(position -> inputs.unorderedWriters(position).stream()
+                .filter(writer -> stepAt(writer).action() != Action.KEEP)
+                .findFirst()
+                .ifPresent(writer -> steps.put(
+                        position,
+                        new Step(
+                                Action.REFUSE,
+                                "it reads an output of "
+                                        + order.specs().get(writer).key().orElseThrow()
+                                        + ", and does not wait for it. Add afterSuccessOf",
+                                stepAt(position).stored(),
+                                Map.of()))));
         return steps;
     }
 
@@ -213,10 +225,11 @@ final class Review {
                 .map(change -> change.isGone()
                         ? new Reason(
                                 Weight.FORBIDS,
-                                "its input " + change.name() + " is gone. Restore it, or no longer declare it")
+                                "its input " + change.input().name() + " is gone. Restore it, or no longer declare it")
                         : new Reason(
                                 change.wasUnknown() ? Weight.CAN_WAIT : Weight.OUTDATES,
-                                "its input " + change.name() + (change.wasUnknown() ? " is new" : " has changed")))
+                                "its input " + change.input().name()
+                                        + (change.wasUnknown() ? " is new" : " has changed")))
                 .max(Comparator.comparing(Reason::weight))
                 .or(() -> DeclaredPath.of(
                                 hasSucceeded && !lostOutputs.isEmpty() ? spec.outputs() : List.of(),

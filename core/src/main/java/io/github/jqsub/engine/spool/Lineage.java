@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a batch knows of the state of things when it was stored. Both maps go by the index in the batch.
@@ -17,12 +18,22 @@ import java.util.Map;
  * @param kept the tasks of arrays that do not run, since they have succeeded in an earlier batch
  */
 public record Lineage(Map<Integer, Map<String, String>> inputs, Map<Integer, Kept> kept) {
+    /** Stands for the hash of an input that does not exist. */
+    public static final String MISSING = "missing";
+
+    /** Stands for the hash of an input that a job of its graph writes. */
+    public static final String WRITTEN = "written";
+
     /** A task's earlier success, with the task that had it and still has the output. */
     public record Kept(JobId run, JournalEntry.Ended end) {}
 
     /** Makes an empty one, which is filled before its batch is made. */
     public Lineage() {
         this(new HashMap<>(0), new HashMap<>(0));
+    }
+
+    public static boolean isHash(@Nullable String text) {
+        return text != null && !text.equals(MISSING) && !text.equals(WRITTEN);
     }
 
     /** Adds the lines that concern a job or task. */

@@ -20,7 +20,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -126,7 +128,15 @@ public final class TrackedJob extends Tracked {
     }
 
     public JobFiles files() {
-        return new JobFiles(batch().header(), id(), specIndex(), spec(), batch().runsScriptsAsWritten());
+        return new JobFiles(
+                batch().header(),
+                id(),
+                specIndex(),
+                spec(),
+                batch().runsScriptsAsWritten(),
+                spec().inputs().isEmpty()
+                        ? Map.of()
+                        : batch().lineage().inputs().getOrDefault(specIndex(), Map.of()));
     }
 
     /** Returns the pool in whose workers the current attempt runs, if it does. */
@@ -249,6 +259,14 @@ public final class TrackedJob extends Tracked {
                 || (phase() == Phase.POOLED && status.state() == JobState.RUNNING)
                 || evidence.record().start() != null
                 || result().flatMap(JobResult::startTime).isPresent();
+    }
+
+    /** Returns when its first attempt started, if that is known. */
+    public Optional<Instant> firstStart() {
+        return Stream.concat(earlier.stream(), result().stream())
+                .flatMap(attempt -> attempt.startTime().stream())
+                .findFirst()
+                .or(() -> evidence().record().usage().startTime());
     }
 
     /** Returns whether another attempt is due if the current one ends so. */

@@ -9,6 +9,7 @@ import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.files.DeclaredFiles;
+import io.github.jqsub.engine.files.InputHistory;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.plan.Sites;
@@ -17,6 +18,7 @@ import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.spool.JournalEntry;
 import io.github.jqsub.engine.spool.KeyIndex;
 import io.github.jqsub.engine.spool.Lineage;
+import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.spool.WorkerKeys;
 import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
@@ -40,6 +42,7 @@ import org.slf4j.LoggerFactory;
 /** Turns the specs of one call into jobs: it checks them, finds those whose keys are known, and stores the others as a batch. */
 public final class Intake {
     private final Settings settings;
+    private final Spool spool;
     private final JobTable table;
     private final BatchStore store;
     private final RecordReader reader;
@@ -52,6 +55,7 @@ public final class Intake {
 
     public Intake(
             Settings settings,
+            Spool spool,
             JobTable table,
             BatchStore store,
             RecordReader reader,
@@ -62,6 +66,7 @@ public final class Intake {
             BatchWriter writer,
             Attacher attacher) {
         this.settings = settings;
+        this.spool = spool;
         this.table = table;
         this.store = store;
         this.reader = reader;
@@ -114,7 +119,11 @@ public final class Intake {
             examined.set(position);
         });
         staging.accept(order);
-        return new Inputs(order, DeclaredPath.Base.of(settings), files, table, store, reader);
+        return new Inputs(
+                order,
+                DeclaredPath.Base.of(settings),
+                files,
+                new InputHistory(spool, table, store::batch, reader::readUnfollowed));
     }
 
     private void findParents(Order order, JobSpec spec, BitSet examined) {

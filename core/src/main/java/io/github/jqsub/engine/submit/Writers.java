@@ -1,5 +1,7 @@
 package io.github.jqsub.engine.submit;
 
+import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.SetMultimap;
@@ -9,13 +11,26 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.state.Tracked;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Which jobs of one call, or of its earlier parents, declare which files as their outputs. */
 final class Writers {
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
+
     private final Order order;
+    private final DeclaredPath.Base base;
+
+    /** Matches the logs that the specs name. */
+    private final Supplier<Predicate<String>> logs = Suppliers.memoize(this::findLogs);
 
     /** By path, the positions of the jobs that write it. An earlier parent counts as the child that names it. */
     private final SetMultimap<String, Integer> byPath = HashMultimap.create(16, 1);
@@ -25,6 +40,7 @@ final class Writers {
 
     Writers(Order order, DeclaredPath.Base base) {
         this.order = order;
+        this.base = base;
         order.forEach(position -> {
             JobSpec spec = order.specs.get(position);
             add(spec, base, position);
@@ -40,24 +56,49 @@ final class Writers {
         DeclaredPath.ofAll(spec.outputs(), spec, base).forEach(output -> byPath.put(output.path(), position));
     }
 
-    /** Returns those that write a path, or the nearest folder around it that any does. */
-    private Set<Integer> of(String path) {
-        String at = path;
-        while (!byPath.containsKey(at) && at.lastIndexOf('/') > 0) {
-            at = at.substring(0, at.lastIndexOf('/'));
-        }
-        return byPath.get(at);
-    }
-
-    boolean exist(String path) {
-        return !of(path).isEmpty();
-    }
-
-    /** Returns whether a path is written by the job at a position, by one that it waits for, or by one that waits for it. */
+    /** Returns whether the job at a position, one that it waits for or one that waits for it declares this very path. */
     boolean areRelated(String path, int reader) {
-        Set<Integer> writers = of(path);
+        Set<Integer> writers = byPath.get(path);
         return writers.contains(reader)
                 || writers.stream().anyMatch(writer -> waitsFor(reader, writer) || waitsFor(writer, reader));
+    }
+
+    /** Returns whether a file in an input's folder is a log, or is in an output that lies within that folder. */
+    boolean make(String file, String folder, int reader) {
+        for (String at = file; at.length() > folder.length(); at = at.substring(0, at.lastIndexOf('/'))) {
+            if (areRelated(at, reader)) {
+                return true;
+            }
+        }
+        return logs.get().test(file);
+    }
+
+    /** Returns the jobs that declare a path. */
+    Set<Integer> of(String path) {
+        return byPath.get(path);
+    }
+
+    private Predicate<String> findLogs() {
+        Set<String> plain = new HashSet<>();
+        Set<String> patterns = new HashSet<>();
+        for (JobSpec spec : order.specs) {
+            for (DeclaredPath log : DeclaredPath.of(
+                    Stream.concat(spec.stdout().stream(), spec.stderr().stream())
+                            .toList(),
+                    spec,
+                    OptionalInt.empty(),
+                    base)) {
+                if (spec.array().isEmpty() && !PLACEHOLDER.matcher(log.path()).find()) {
+                    plain.add(log.path());
+                } else {
+                    patterns.add(Splitter.on(PLACEHOLDER)
+                            .splitToStream(log.path())
+                            .map(Pattern::quote)
+                            .collect(Collectors.joining("[^/]+", "", "(?:\\.\\d+)?")));
+                }
+            }
+        }
+        return Pattern.compile(String.join("|", patterns)).asMatchPredicate().or(plain::contains);
     }
 
     private boolean waitsFor(int child, int ancestor) {

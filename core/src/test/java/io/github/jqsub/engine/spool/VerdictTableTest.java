@@ -23,7 +23,10 @@ class VerdictTableTest {
         end 0 -,OOM 5 0 0 0;                     | false
         end 0 -,USR1,WARNED 5 0 0 0;             | false
         end 0 -,PREEMPTED 5 0 0 0;               | false
-        end 0 -,CONT,TERM 5 0 0 0;               |
+        end 0 -,MISSING 5 0 0 0;                 | false
+        last;/end 0 -,MORE 5 0 0 0;              | false
+        last;/end 0 - 5 0 0 0;                   | true
+        end 0 -,CONT,TERM 5 0 0 0;                |
         end 0 -,ASK 5 0 0 0;                     |
         end 0 -,TERM 5 0 0 0;/succeeded;         | true
         end 0 -,TERM 5 0 0 0;//failed;           | false
