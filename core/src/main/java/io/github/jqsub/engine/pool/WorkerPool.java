@@ -91,8 +91,9 @@ final class WorkerPool implements PooledBatch.Employer {
     @Override
     public void wake(PooledBatch batch) {
         members.wake(batch);
-        // A caller who has just added tasks hands them over itself, and so hears if their workers are refused.
-        alarm.ringWithin(parts.settings().isSimulated() ? Duration.ZERO : SHORTEST_TICK);
+        // A caller who has just added tasks hands them over itself, and so hears if they or their workers are refused.
+        // A tick that came first would end the tasks in silence, so it leaves the caller time even on a busy machine.
+        alarm.ringWithin(parts.settings().isSimulated() ? Duration.ZERO : batch.isNew() ? LONGEST_TICK : SHORTEST_TICK);
     }
 
     private void noteEvent() {
