@@ -36,6 +36,8 @@
   </modules>
 
   <properties>
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
+    <test.forks>1</test.forks>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -132,6 +134,8 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
+            <!-- Most tests are short, so optimising their code costs more than it saves. -->
+            <argLine>-XX:+UseSerialGC ${test.compiler}</argLine>
             <environmentVariables>
               <!-- Tests must not pick up the site files of whoever runs them. -->
               <JQSUB_SITE>none</JQSUB_SITE>
@@ -167,7 +171,7 @@
             </includes>
             <properties>
               <configurationParameters>
-                jqwik.database=target/jqwik-database
+                jqwik.database=target/jqwik-database-${surefire.forkNumber}
                 jqwik.reporting.onlyfailures=true
                 jqwik.tries.default=200
               </configurationParameters>
@@ -196,6 +200,18 @@
   </build>
 
   <profiles>
+    <!-- In modules whose tests wait for processes, several JVMs share the classes. Tests on a real scheduler must take turns. -->
+    <profile>
+      <id>side-by-side</id>
+      <activation>
+        <property>
+          <name>!env.JQSUB_REAL</name>
+        </property>
+      </activation>
+      <properties>
+        <forkCount>${test.forks}</forkCount>
+      </properties>
+    </profile>
     <!-- The jars of sources and Javadoc. -->
     <profile>
       <id>release</id>

@@ -12,6 +12,10 @@
   <name>jqsub core</name>
   <description>The API, the engine, the local scheduler and the transports.</description>
 
+  <properties>
+    <test.forks>3</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.google.guava</groupId>

@@ -12,6 +12,10 @@
   <name>jqsub qcdoc</name>
   <description>Recovers hung jobs and sick machines, and judges whether results can be trusted.</description>
 
+  <properties>
+    <test.forks>3</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.jqsub</groupId>

@@ -13,6 +13,8 @@
   <description>The engine's tests on a simulated cluster, and the tests that span several modules. Not published.</description>
 
   <properties>
+    <test.forks>3</test.forks>
+    <test.compiler />
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
