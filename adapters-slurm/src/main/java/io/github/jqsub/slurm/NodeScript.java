@@ -46,6 +46,9 @@ final class NodeScript {
             fi
             """.formatted(squeue("PreemptTime"));
 
+    /** Without further options, this reaches the steps and not the script. */
+    static final String SIGNAL_STEPS = "scancel --signal=\"$1\" \"" + JOB + "\"";
+
     /** Any other reason for a TERM is named after the time. */
     private static final String CANCEL = """
     if jq_noted TERM && LC_ALL=C grep -aqsE 'JOB [^ ]+ ON [^ ]+ CANCELLED AT [^ ]+( DUE to SIGNAL [A-Za-z]+)? [*]{3}' "$jq_scheduler_log"; then

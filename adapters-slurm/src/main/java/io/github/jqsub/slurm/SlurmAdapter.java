@@ -67,6 +67,7 @@ public final class SlurmAdapter implements SchedulerAdapter {
     private static final Traits TRAITS = Traits.of(NodeScript.JOB, "$SLURM_ARRAY_TASK_ID")
             .inJob(CGROUPS, PROLOGUE, "SLURM_SUBMIT_DIR")
             .withLauncher("srun")
+            .withStepSignal(NodeScript.SIGNAL_STEPS)
             .withVariables(VARIABLES)
             .withArrays(1000, Traits.Waiting.TASKS)
             .withOwnIndices(indices -> true)

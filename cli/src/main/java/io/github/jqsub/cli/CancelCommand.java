@@ -1,6 +1,7 @@
 package io.github.jqsub.cli;
 
 import io.github.jqsub.api.JobGroup;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.view.JobView;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +28,15 @@ final class CancelCommand implements Callable<Integer> {
         choice.check();
         Jobs jobs = Jobs.in(cluster);
         List<JobView> live = new ArrayList<>();
+        // A job whose parent has failed is shown as ended, but may still be held in the queue. Following it takes it
+        // out.
+        List<JobView> orphans = new ArrayList<>();
         for (JobView job : choice.among(jobs)) {
+            if (job.result()
+                    .filter(result -> result.outcome() == Outcome.DEPENDENCY_FAILED)
+                    .isPresent()) {
+                orphans.add(job);
+            }
             if (!Jobs.hasEnded(job)) {
                 live.add(job);
             } else if (choice.isByName()) {
@@ -40,6 +49,7 @@ final class CancelCommand implements Callable<Integer> {
                 .toList();
         try (Cluster.Connections connections = cluster.connections()) {
             List<JobGroup> groups = new ArrayList<>(connections.attach(live));
+            groups.addAll(connections.attach(orphans));
             groups.forEach(JobGroup::cancel);
             for (JobGroup group : connections.attach(workers)) {
                 group.cancel();

@@ -6,6 +6,7 @@ import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobId;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.site.Site;
 import io.github.jqsub.view.JobView;
 import io.github.jqsub.view.SpoolView;
@@ -65,8 +66,12 @@ final class Cluster {
     }
 
     Optional<Site> site() {
-        return Optional.ofNullable(site)
-                .map(name -> isSiteFile(name) ? Schedulers.site(Path.of(name)) : Schedulers.site(name));
+        try {
+            return Optional.ofNullable(site)
+                    .map(name -> isSiteFile(name) ? Schedulers.site(Path.of(name)) : Schedulers.site(name));
+        } catch (SchedulerException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
     }
 
     /** Returns the site if it is all that was named, so that no scheduler need be there. */

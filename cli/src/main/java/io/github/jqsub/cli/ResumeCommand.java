@@ -41,6 +41,10 @@ final class ResumeCommand implements Callable<Integer> {
             if (waits) {
                 return Wording.verdict(screen, jobs);
             }
+            // A job that has vanished is judged only after a grace period, which each run from cron would begin anew.
+            connections
+                    .attach(chosen.stream().filter(Jobs::hasEnded).toList())
+                    .forEach(group -> group.await(Jobs.SETTLING));
             return Main.OK;
         }
     }

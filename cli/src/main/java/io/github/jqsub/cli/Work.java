@@ -108,6 +108,7 @@ final class Work {
     /** Reads a job script. One without directives is a plain script, which any dialect reads alike. */
     static JobScript script(Path file, @Nullable String dialect) {
         checkArgument(Files.exists(file), "There is no script %s", file);
+        checkArgument(!Files.isDirectory(file), "%s is a folder, and not a script", file);
         try {
             return dialect == null ? JobScripts.read(file) : JobScripts.read(file, dialect);
         } catch (JobRejectedException e) {

@@ -7,6 +7,7 @@ import com.google.common.collect.Iterables;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.ResourceRequest;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
 import io.github.jqsub.testkit.OnRealScheduler;
 import io.github.jqsub.transport.Transport;
@@ -56,6 +57,27 @@ class OnSlurmTest extends InSpool {
             assertThat(jqsub("cancel", "--all").succeeded()).contains("Cancelled 1 job.");
         }
         assertThat(jqsub("clear", "--all").succeeded()).contains("Cleared 3 jobs.");
+    }
+
+    @Test
+    void cancellingAllTakesOutTheHeldChildOfAJobThatWasRemoved() {
+        JobSpec parent = JobSpec.shell("true").withHold().withRetry(Retry.untilDone(2));
+        List<String> ids;
+        try (Scheduler slurm =
+                Schedulers.builder("slurm").withDirectory(directory).connect()) {
+            ids = slurm.submitAll(List.of(parent, JobSpec.shell("true").afterSuccessOf(parent))).jobs().stream()
+                    .map(job -> job.nativeId().orElseThrow())
+                    .toList();
+        }
+        Transport.local()
+                .run(io.github.jqsub.transport.Command.of("scancel", ids.get(0)))
+                .checkedStdout();
+        jqsub("cancel", "--all").succeeded();
+        assertThat(Transport.local()
+                        .run(io.github.jqsub.transport.Command.of(
+                                "squeue", "--noheader", "--states=PENDING", "--jobs=" + ids.get(1)))
+                        .stdout())
+                .isEmpty();
     }
 
     @Test

@@ -187,15 +187,6 @@ final class Closing {
         queue.awaitCommand();
         sweeper.sweep();
         controls.flush();
-        int gated = ownJobs(job -> job.isGated() && job.mustBeHeld() && !job.isHeldByUser() && !gates.willRelease(job))
-                .size();
-        if (gated > 0) {
-            Log.warn(
-                    Closing.class,
-                    "{} jobs stay held until a program attaches them or submits their keys, since {} cannot wait for their parents",
-                    gated,
-                    settings.adapter().dialect());
-        }
         table.close();
         try {
             marks.writeDown();
@@ -203,6 +194,15 @@ final class Closing {
             if (!settings.isPushed()) {
                 spool.files.delete(List.of(spool.inbox()));
             }
+            long gated = gates.countWithout(ownJobs(job -> job.isGated() && job.mustBeHeld() && !job.isHeldByUser()));
+            if (gated > 0) {
+                Log.warn(
+                        Closing.class,
+                        "{} jobs stay held until a program attaches them or submits their keys, since {} cannot wait for their parents",
+                        gated,
+                        settings.adapter().dialect());
+            }
+
         } catch (SchedulerException e) {
             LOG.debug("The inbox stays until the spool is cleared", e);
         }

@@ -140,7 +140,17 @@ final class Look {
         }
         for (Batch batch : batches) {
             for (TrackedJob job : batch.hasEnded() ? List.<TrackedJob>of() : Tracked.tasksOf(batch.jobs())) {
-                if (job.status().state() == JobState.PENDING) {
+                if (!job.hasEnded() && job.evidence().awaitsHistory()) {
+                    table.show(
+                            job,
+                            new JobStatus(
+                                    JobState.RUNNING,
+                                    Optional.empty(),
+                                    Optional.of(
+                                            "it has left the queue, and the scheduler's history does not yet say how; a driver will settle it"),
+                                    Optional.empty(),
+                                    false));
+                } else if (job.status().state() == JobState.PENDING) {
                     reason(job, workers.get(batch.header().pool().orElse("")))
                             .ifPresent(reason -> table.show(
                                     job,

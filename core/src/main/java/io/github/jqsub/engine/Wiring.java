@@ -114,6 +114,7 @@ final class Wiring implements Effects {
         ClusterFiles files = FreshFiles.of(settings.transport().files());
         spool = new Spool(locks.checked(isLooking ? new UnwrittenFiles(files) : files), settings.spool());
         journal = new Journal(spool, locks);
+        DeclaredFiles declared = new DeclaredFiles(settings, spool);
         keys = new KeyIndex(spool, locks);
         InheritedEnvironment environment = new InheritedEnvironment(
                 settings.transport(), settings.adapter().traits().variables());
@@ -127,7 +128,7 @@ final class Wiring implements Effects {
         Peers peers = new Peers(settings, spool, table);
         SubmitEvents events = new SubmitEvents(table, timeline, effects);
         Endings endings = new Endings(settings, lifetime, spool, journal, table, events, effects, marks, peers);
-        reader = new RecordReader(settings, lifetime, spool, table, effects, marks, peers, endings);
+        reader = new RecordReader(settings, lifetime, spool, table, effects, marks, peers, endings, isLooking);
         poller = new StatusPoller(settings, table, reader);
         watcher = new InboxWatcher(settings, spool, table, store, reader, poller);
         if (!isLooking) {
@@ -145,7 +146,7 @@ final class Wiring implements Effects {
         sweeper = new DuplicateSweeper(settings, table, controls);
 
         waits = new Waits(timeline, table);
-        returning = new ReturningOutputs(settings, spool.files, table);
+        returning = new ReturningOutputs(settings, spool.files, declared, table);
         services = new JobHandle.Services(
                 settings.adapter(),
                 table,
@@ -181,7 +182,7 @@ final class Wiring implements Effects {
                 poller,
                 queue);
         keyed = new KeyedJobs(settings, spool, keys, table, store, reader, attacher);
-        DeclaredFiles declared = new DeclaredFiles(settings, spool);
+
         stored = new StoredJobs(spool, journal, store, reader);
         EarlierJobs earlier = new EarlierJobs(settings, table, marks, reader, poller, controls, attacher);
         StagedInputs staged = new StagedInputs(
@@ -201,7 +202,7 @@ final class Wiring implements Effects {
                 reader,
                 sites,
                 declared,
-                staged::send,
+                staged::prepare,
                 keyed,
                 new BatchWriter(settings, spool, keys, store, environments, javaFiles),
                 attacher);

@@ -64,6 +64,7 @@ public final class Traits {
     private String heraldSignal = "";
     private Duration signalLag = Duration.ZERO;
     private String memoryKillWords = "";
+    private String stepSignal = "";
     private Set<Quirk> quirks = Set.of();
 
     private Traits(String idExpression, String taskExpression) {
@@ -101,6 +102,7 @@ public final class Traits {
         copy.heraldSignal = heraldSignal;
         copy.signalLag = signalLag;
         copy.memoryKillWords = memoryKillWords;
+        copy.stepSignal = stepSignal;
         copy.quirks = quirks;
         change.accept(copy);
         return copy;
@@ -204,6 +206,16 @@ public final class Traits {
      */
     public Traits withMemoryKillWords(String words) {
         return changed(copy -> copy.memoryKillWords = words);
+    }
+
+    /** Returns a copy with a shell command that sends the signal {@code $1} to the ranks of its {@linkplain #withLauncher launcher}, which would end them at it. */
+    public Traits withStepSignal(String command) {
+        return changed(copy -> copy.stepSignal = command);
+    }
+
+    /** Returns what {@link #withStepSignal} was given. */
+    public String stepSignal() {
+        return stepSignal;
     }
 
     /** Returns a copy with these quirks. */

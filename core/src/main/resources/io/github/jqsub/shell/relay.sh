@@ -40,8 +40,9 @@ jq_decide_sequel() {
     case $jq_notes in
     *OOM* | *PREEMPTED* | *ASK*) ;;
     - | -,MISSING)
-        [ "$jq_code$jq_notes" = 0- ] || [ "$jq_attempt" -ge "$jq_attempts" ] || { [ "$jq_code" -lt 128 ] && [ -z "$jq_repeats_failures" ]; } || return 0
-        jq_sequel='last;'
+        # These codes may be the answer to a signal of the scheduler's that this shell has missed.
+        case $jq_code,$jq_repeats_failures in 137,* | 138,* | 140,* | 143,* | 152,* | *,1) ;; *) jq_sequel='last;' ;; esac
+        [ "$jq_code$jq_notes" != 0- ] && [ "$jq_attempt" -lt "$jq_attempts" ] || jq_sequel='last;'
         ;;
     *WARNED* | *MORE*)
         if [ "$jq_attempt" -ge "$jq_attempts" ]; then

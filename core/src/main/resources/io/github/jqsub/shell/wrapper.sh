@@ -17,7 +17,8 @@
 #   jq_reserved            the exit codes that must not reach the scheduler
 #   jq_oom, jq_cgroups     the log's words for a kill for memory, and the names of the job's cgroup
 #   jq_counts_suspension   whether the time limit runs on while the job is suspended
-#   jq_epilogue, jq_leave_array, jq_seconds_left   functions
+#   jq_step_launcher       a launcher whose ranks only the scheduler can signal
+#   jq_epilogue, jq_leave_array, jq_seconds_left, jq_signal_steps   functions
 #
 # Descriptor  Leads to
 #  6, 7       what a dialect holds open of a script's logs
@@ -161,7 +162,7 @@ jq_kills_before=$jq_kills jq_logged_before=$jq_logged
 
 # Runs jq_text in bash, which reads it from the file, so that it shows on no command line.
 jq_bash() {
-    exec bash -c 'jq_task=$2; . "$1"; [ -z "${jq_lead-}" ] || trap : USR1; [ -z "$5" ] || jq_text=$jq_until
+    exec bash -c 'jq_task=$2; . "$1"; [ -z "${jq_lead-}" ] || trap : USR1; [ -z "$5" ] || { jq_text=$jq_until; bash -n -O extglob <<<"$jq_text" || exit 126; }
     [ -z "$4" ] || { jq_functions=$(. "$3" 2>/dev/null; printf %s "$jq_functions"); eval "$jq_functions"; }
     set --
     @prelude.bash@
@@ -173,6 +174,7 @@ jq_bash() {
 @declared.sh@
 
 @logs.sh@
+[ "$jq_first" != 1 ] || jq_check_inputs
 jq_own_files
 jq_out=${jq_out:-$jq_dir/$jq_index.out}
 jq_err=${jq_err:-$jq_dir/$jq_index.err}
@@ -196,8 +198,6 @@ done
 
 # This node may remember files as missing that were made since. Opening the directory is enough unless that was just now.
 if [ -n "$jq_child" ] || [ ! -d "$jq_cwd" ]; then jq_refresh "$jq_cwd"; else { true <"$jq_cwd"; } 2>/dev/null; fi
-
-[ "$jq_first" != 1 ] || jq_check_inputs
 
 # A job that is already being ended does not start.
 jq_program() {
@@ -241,13 +241,14 @@ fi
 if [ -n "$jq_lead$jq_stop_lead" ]; then
     while read -r jq_line; do
         case $jq_line in
-        start*) jq_timer= jq_timer_warned= ;;
+        start*) jq_timer= jq_timer_warned= jq_orphans= ;;
         timer*) jq_timer=${jq_line#timer } ;;
-        warned*) jq_timer_warned=1 ;;
+        warned*) jq_timer_warned=1 jq_line=${jq_line#warned}; jq_orphans=$jq_orphans${jq_line%;} ;;
         esac
     done <"$jq_record"
     [ -z "${jq_timer%;}" ] || kill "${jq_timer%;}" 2>/dev/null
     [ -z "$jq_timer_warned" ] || jq_note WARNED
+    jq_await_orphans $jq_orphans
 fi
 # A continued job says by its exit code, or by its test, whether it needs more time. A test that cannot be run is a failure.
 if [ $jq_code = "$jq_more_code" ]; then

@@ -14,7 +14,10 @@ import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Signal;
 import io.github.jqsub.testkit.OnRealScheduler;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -56,6 +59,23 @@ class ContinueTest {
         OnSlurm() {
             super("slurm");
         }
+
+        @Test
+        void ranksGetASignalThatTheirLauncherWouldTakeForACancel() throws IOException {
+            program("saver", SAVER);
+            JobSpec ranks = JobSpec.command("./saver", "TERM")
+                    .withResources(ResourceRequest.mpi(2).withWallTime(Duration.ofSeconds(60)))
+                    .withWarningBefore(Duration.ofSeconds(55), Signal.TERM);
+            List<Job> jobs = scheduler
+                    .submitAll(List.of(
+                            ranks,
+                            ranks.withLauncher("mpiexec", "--allow-run-as-root", "--oversubscribe", "-n", "{tasks}")))
+                    .jobs();
+            assertThat(jobs).allSatisfy(job -> {
+                assertThat(outcomes(job)).containsExactly(TIMED_OUT);
+                assertThat(job.stdout()).isEqualTo("saved\nsaved\n");
+            });
+        }
     }
 
     abstract static class Checks extends OnEachBackEnd {
@@ -75,6 +95,8 @@ class ContinueTest {
         @Test
         void anExitCodeOrATestAsksForMoreTime() {
             Retry retry = Retry.untilDone(3);
+            assertThat(outcomes(scheduler.submit(job("true", retry.until("grep 'unclosed")))))
+                    .containsExactly(FAILED);
             List<Job> jobs = scheduler
                     .submitAll(List.of(
                             job("echo $JQSUB_ATTEMPT; [ $JQSUB_ATTEMPT = 3 ] || exit 75", retry.whileExitCode(75)),
@@ -100,6 +122,26 @@ class ContinueTest {
             assertThat(jobs.get(1).await().explanation()).contains("more time with exit code 75");
             assertThat(jobs.get(3).stdout()).isEmpty();
             assertThat(jobs.get(4).await().explanation()).contains("no-such-test");
+        }
+
+        /** Saves for a second after the signal that it is given. */
+        static final String SAVER = "#!/bin/sh\ntrap 'sleep 1; echo saved; exit' $1\nwhile :; do sleep 0.1; done\n";
+
+        Path program(String name, String text) throws IOException {
+            return Files.setPosixFilePermissions(
+                    Files.writeString(directory.resolve(name), text), PosixFilePermissions.fromString("rwxr-xr-x"));
+        }
+
+        @Test
+        void aWarningGetsPastAScriptThatDoesNotExpectIt() throws IOException {
+            program("saver", SAVER);
+            program("run.sh", "#!/bin/bash\n./saver USR1\necho next\n");
+            Job job = scheduler.submit(JobSpec.command("./run.sh")
+                    .withResources(SMALL)
+                    .withRetry(Retry.untilDone(2).whileExitCode(75))
+                    .withWarningBefore(SMALL.wallTime().orElseThrow().minusSeconds(2)));
+            assertThat(outcomes(job)).containsExactly(TIMED_OUT, TIMED_OUT);
+            assertThat(job.stdout()).isEqualTo("saved\nsaved\n");
         }
 
         @Test

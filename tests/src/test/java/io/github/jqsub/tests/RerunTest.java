@@ -305,6 +305,32 @@ class RerunTest {
         }
 
         @Test
+        void aKeptTaskDoesNotAnswerForAnEditedInput() throws IOException {
+            JobSpec array = job("t", "cat in.$JQSUB_INDEX")
+                    .withInputs(Path.of("in.{index}"))
+                    .asArray(1, 2);
+            write("in.1", "old");
+            scheduler.submit(array).await();
+            write("in.1", "new");
+            write("in.2", "new");
+            scheduler.resubmit(array).await();
+            assertThatThrownBy(() -> scheduler.submit(array)).hasMessageContaining("in.1 was edited");
+        }
+
+        @Test
+        void aSweepMayWriteIntoTheFolderThatItReads() throws IOException {
+            Files.setPosixFilePermissions(
+                    Files.createDirectory(directory.resolve("case")), PosixFilePermissions.fromString("rwxrwxrwx"));
+            write("case/in", "1");
+            List<JobSpec> sweep = List.of(job("t", "sleep 0.$JQSUB_INDEX; cp case/in case/out.$JQSUB_INDEX")
+                    .asArray(1, 4)
+                    .withInputs(Path.of("case"))
+                    .withOutputs(Path.of("case/out.{index}")));
+            assertThat(ran(sweep)).hasSize(4);
+            assertThat(ran(sweep)).isEmpty();
+        }
+
+        @Test
         void aReaderMustWaitForItsWriter() {
             assertThatThrownBy(() -> ran(List.of(
                             job("writer", "touch f").withOutputs(Path.of("f")),

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
@@ -223,6 +224,71 @@ class StagingTest {
             run(COPY);
             assertThat(waiting.await().outcome()).isEqualTo(Outcome.CANCELLED);
             assertThat(here.resolve("out")).hasContent("three");
+        }
+
+        @Test
+        void anEditHereOutlivesTheFolderThatComesBack() throws IOException {
+            write("case/in", "one");
+            JobSpec spec = job(
+                            "case",
+                            "cp case/in case/out; [ ! -e fail ] || { echo newer >case/restart; exit 1; }; touch case/restart")
+                    .withInputs(paths("case/in", "case/restart"))
+                    .withOutputs(paths("."));
+            run(spec);
+            assertThat(here.resolve(".jqsub")).doesNotExist();
+            editLater("case/out", "my notes");
+            scheduler.close();
+            scheduler = connect();
+            run(spec);
+            assertThat(here.resolve("case/out")).hasContent("my notes");
+
+            editLater("case/in", "two");
+            Files.createFile(directory.resolve("fail"));
+            assertThat(scheduler.resubmitAll(List.of(spec)).await()).noneMatch(JobResult::succeeded);
+            Files.delete(directory.resolve("fail"));
+            run(spec);
+            assertThat(here.resolve("case/out")).hasContent("two");
+            assertThat(here.resolve("case/restart")).hasContent("newer");
+        }
+
+        /** Writes a file as a person would, clearly after anything that has happened so far. */
+        void editLater(String name, String text) throws IOException {
+            Instant due = Instant.now().plusMillis(500);
+            until(() -> Instant.now().isAfter(due));
+            write(name, text);
+        }
+
+        @Test
+        void aFileThatWasRemovedFromAFolderIsNotLeftToTheJob() throws IOException {
+            write("data/a", "a");
+            write("data/b", "b");
+            JobSpec spec = job("all", "cat data/*").withInputs(paths("data"));
+            run(spec);
+            Files.move(here.resolve("data/b"), here.resolve("data/c"));
+            assertThatThrownBy(() -> run(spec))
+                    .isInstanceOf(JobRejectedException.class)
+                    .hasMessageContaining(directory + "/data/b");
+        }
+
+        @Test
+        void aProgramBecomesExecutable() throws IOException {
+            write("go", "#!/bin/sh\n");
+            JobSpec spec = job("go", "./go").withInputs(paths("go"));
+            assertThat(scheduler.submit(spec).await().exitCode()).hasValue(126);
+            editLater("go", "#!/bin/sh\n");
+            assertThat(here.resolve("go").toFile().setExecutable(true)).isTrue();
+            run(spec);
+        }
+
+        @Test
+        void aRefusedCallSendsNothing() throws IOException {
+            write("in", "one");
+            Job waiting = scheduler.submit(COPY.withHold());
+            write("in", "two");
+            assertThatThrownBy(() -> run(COPY, job("late", "true").withWarningBefore(Duration.ofDays(1))))
+                    .isInstanceOf(JobRejectedException.class);
+            waiting.cancel();
+            assertThat(directory.resolve("in")).hasContent("one");
         }
 
         @Test

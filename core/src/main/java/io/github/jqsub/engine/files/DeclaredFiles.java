@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import com.google.common.hash.Hasher;
@@ -60,20 +62,49 @@ public final class DeclaredFiles {
         prefix = "";
     }
 
-    private DeclaredFiles(DeclaredFiles cluster) {
+    private DeclaredFiles(DeclaredFiles cluster, Probe probe, String prefix) {
         spool = cluster.spool;
         known = cluster.known;
         isSimulated = cluster.isSimulated;
-        probe = new LocalProbe();
-        prefix = "driver:";
+        this.probe = probe;
+        this.prefix = prefix;
     }
 
     /** Returns the same for the files of the driver's own machine. */
     public DeclaredFiles onDriversMachine() {
-        return new DeclaredFiles(this);
+        return new DeclaredFiles(this, new LocalProbe(), "driver:");
     }
 
-    /** Has files count with these contents from now on, where they are not really copied: in a dry run, or in a simulation. */
+    /** Returns a copy in which files count with the contents that they are about to get. */
+    public DeclaredFiles assuming(Map<String, Content> files) {
+        DeclaredFiles copy = new DeclaredFiles(this, probe, prefix);
+        copy.assume(assumed);
+        copy.assume(files);
+        return copy;
+    }
+
+    /** Returns whether a file was once read here. */
+    public boolean hasRead(String file) {
+        return known.has(prefix + file);
+    }
+
+    /** Returns, for those of the paths that exist, the regular files that they are or hold. The spool is left out. */
+    public Map<String, List<String>> filesIn(Set<String> paths) {
+        return paths.isEmpty()
+                ? Map.of()
+                : Maps.transformValues(
+                        probe.list(paths, spool.root).files(), stamps -> Lists.transform(stamps, Stamp::file));
+    }
+
+    /** Returns by how much the clock of the files' machine is ahead of this one's. */
+    public Duration clockLead() {
+        Instant before = Instant.now();
+        Instant theirs = probe.list(Set.of(), spool.root).time();
+        return Duration.between(
+                before.plus(Duration.between(before, Instant.now()).dividedBy(2)), theirs);
+    }
+
+    /** Has files count with these contents from now on, in a simulation, where they are not really copied. */
     public void assume(Map<String, Content> files) {
         assumed.putAll(files);
     }
@@ -125,7 +156,13 @@ public final class DeclaredFiles {
                                         input.path,
                                         its,
                                         hashes,
-                                        listing.rearranged().getOrDefault(input.path, Instant.EPOCH))
+                                        // Files that do not count change their folders' times too.
+                                        its.size()
+                                                        < listing.files()
+                                                                .getOrDefault(input.path, its)
+                                                                .size()
+                                                ? Instant.EPOCH
+                                                : listing.rearranged().getOrDefault(input.path, Instant.EPOCH))
                                 : Content.MISSING)
                 .toList();
     }
@@ -143,11 +180,10 @@ public final class DeclaredFiles {
             for (Stamp stamp : unknown.values()) {
                 String hash = read.next();
                 hashes.put(stamp.file(), hash);
-                if (stamp.changed()
+                boolean isSettled = stamp.changed()
                         .plus(stamp.changed().toEpochMilli() % 1000 == 0 ? COARSE_TICK : TICK)
-                        .isBefore(listed)) {
-                    lasting.add(new KnownHashes.Entry(prefix + stamp.file(), stamp.version(), hash));
-                }
+                        .isBefore(listed);
+                lasting.add(new KnownHashes.Entry(prefix + stamp.file(), isSettled ? stamp.version() : "", hash));
             }
             known.add(lasting);
         }

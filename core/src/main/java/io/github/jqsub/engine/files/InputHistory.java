@@ -19,6 +19,8 @@ import io.github.jqsub.engine.state.Batch;
 import io.github.jqsub.engine.state.JobTable;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
+import io.github.jqsub.engine.track.BatchStore;
+import io.github.jqsub.engine.track.RecordReader;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,8 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
@@ -39,8 +39,8 @@ import org.slf4j.LoggerFactory;
 public final class InputHistory {
     private final Spool spool;
     private final JobTable table;
-    private final Function<String, Optional<Batch>> batches;
-    private final Consumer<Batch> readRecords;
+    private final BatchStore store;
+    private final RecordReader reader;
     private final Set<Batch> read = new HashSet<>(0);
     private final Map<Batch, Set<String>> noted = new HashMap<>(0);
     private final Supplier<ListMultimap<String, TrackedJob>> writers = Suppliers.memoize(this::findWriters);
@@ -52,16 +52,16 @@ public final class InputHistory {
         }
     }
 
-    /** Makes one, given what finds a batch by its token, and what brings its jobs up to date with their records. */
-    public InputHistory(
-            Spool spool, JobTable table, Function<String, Optional<Batch>> batches, Consumer<Batch> readRecords) {
+    public InputHistory(Spool spool, JobTable table, BatchStore store, RecordReader reader) {
         this.spool = spool;
         this.table = table;
-        this.batches = batches;
-        this.readRecords = readRecords;
+        this.store = store;
+        this.reader = reader;
     }
 
-    public Optional<Change> compare(TrackedJob run, DeclaredPath input, Content now) {
+    /** Compares an input with what a job has read, or the earlier task whose success it has kept. */
+    public Optional<Change> compare(TrackedJob job, DeclaredPath input, Content now) {
+        TrackedJob run = store.runOf(job).orElse(job);
         String stored = run.files().inputs().get(input.name());
         boolean isLater = !now.changed().isBefore(run.batch().header().time());
         if (now.equals(Content.WRITTEN) || (now.hash().equals(stored) && !isLater)) {
@@ -84,7 +84,11 @@ public final class InputHistory {
         } else if (start.isEmpty()) {
             isSame =
                     now.hash().equals(stored) || Lineage.WRITTEN.equals(stored) || (isLater && hasAncestorStarted(run));
-        } else if ((mayHaveReadOther && isNotAfter(now, start.get())) || (isLater && mayHaveWritten(run, input, now))) {
+        } else if ((mayHaveReadOther && isNotAfter(now, start.get()))
+                || (isLater
+                        && (mayHaveReadOther
+                                || run.result().filter(JobResult::succeeded).isEmpty())
+                        && mayHaveWritten(run, input, now))) {
             isSame = true;
             if (run.hasEnded()) {
                 note(run, input, now);
@@ -104,8 +108,7 @@ public final class InputHistory {
 
     /** Returns whether an input lies in one of a job's outputs, and has not changed since that job ended. */
     private static boolean mayHaveWritten(TrackedJob job, DeclaredPath input, Content now) {
-        return DeclaredPath.outputsOf(job.files()).stream()
-                        .anyMatch(output -> (input.path() + "/").startsWith(output.path() + "/"))
+        return input.isInAnOutputOf(job.files())
                 && job.result()
                         .flatMap(JobResult::endTime)
                         .map(end -> isNotAfter(now, end))
@@ -125,7 +128,7 @@ public final class InputHistory {
         ListMultimap<String, TrackedJob> byPath = ArrayListMultimap.create(16, 1);
         for (String token : spool.tokensIn(spool.batches())) {
             try {
-                batches.apply(token)
+                store.batch(token)
                         .ifPresent(batch -> Tracked.tasksOf(batch.jobs())
                                 .forEach(job -> DeclaredPath.outputsOf(job.files())
                                         .forEach(output -> byPath.put(output.path(), job))));
@@ -159,7 +162,7 @@ public final class InputHistory {
 
     private void refresh(Batch batch) {
         if (read.add(batch)) {
-            readRecords.accept(batch);
+            reader.readUnfollowed(batch);
         }
     }
 
@@ -185,7 +188,7 @@ public final class InputHistory {
         return job.spec().dependencies().stream()
                 .map(job.batch()::idOf)
                 .filter(id -> !id.isNative())
-                .flatMap(id -> batches.apply(id.token()).flatMap(batch -> batch.find(id.index())).stream())
+                .flatMap(id -> store.find(id).stream())
                 .toList();
     }
 }

@@ -5,6 +5,7 @@ import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.Spool;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -46,13 +47,21 @@ public record DeclaredPath(String name, String path) {
                 .map(file -> index.isEmpty()
                         ? file
                         : Path.of(file.toString().replace("{index}", Integer.toString(index.getAsInt()))))
-                .map(file ->
-                        new DeclaredPath(file.normalize().toString(), tidy(Spool.resolve(directory, file, base.home))))
+                .map(file -> new DeclaredPath(
+                        Optional.of(file.normalize().toString())
+                                .filter(name -> !name.isEmpty())
+                                .orElse("."),
+                        tidy(Spool.resolve(directory, file, base.home))))
                 .toList();
     }
 
     private static String tidy(String path) {
         return path.contains("/.") ? Spool.resolve("", Path.of(path).normalize()) : path;
+    }
+
+    /** Returns whether this is one of a job's outputs, or lies in one. */
+    public boolean isInAnOutputOf(JobFiles job) {
+        return outputsOf(job).stream().anyMatch(output -> (path + "/").startsWith(output.path + "/"));
     }
 
     /** Returns these files of a spec for all its tasks. */

@@ -25,9 +25,12 @@ public final class FileChecks {
         return onInputs("jq_note_touched_inputs", job);
     }
 
-    /** Returns the commands that run after an exit with 0 and fail if an output is missing, if any. */
+    /** Returns the commands that run after an exit with 0 and fail if an output is missing, if any. They also note what the job has done to its inputs. */
     public static Optional<String> after(JobFiles job) {
-        Optional<String> usedUp = onInputs("jq_note_inputs gone", job);
+        Optional<String> usedUp = onInputs("jq_note_inputs gone", job)
+                .map(text -> hashedInputs(job).stream().anyMatch(input -> input.isInAnOutputOf(job))
+                        ? before(job).orElseThrow() + "; " + text
+                        : text);
         return usedUp.isEmpty() && job.spec().outputs().isEmpty()
                 ? usedUp
                 : Optional.of(usedUp.map(text -> text + "; ").orElse("") + "jq_has_outputs "

@@ -185,7 +185,11 @@ public final class Wrapper {
                 + "jq_own_steps() {\n:\n" + steps.ownScript() + "\n}\n"
                 + "jq_leave_array() {\n:\n"
                 + (submission.isArray() ? traits.leaveArray() : "") + "\n}\n"
-                + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
+                + "jq_step_launcher="
+                + (traits.stepSignal().isEmpty()
+                        ? ""
+                        : Shell.quote(traits.launcher().get(0))) + "\njq_signal_steps() {\n:\n" + traits.stepSignal()
+                + "\n}\n" + "jq_seconds_left() {\n:\n" + steps.secondsLeft() + "\n}\n"
                 + shared + TEXT;
     }
 

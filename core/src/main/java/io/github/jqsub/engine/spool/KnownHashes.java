@@ -44,6 +44,11 @@ public final class KnownHashes {
                 .map(Entry::hash);
     }
 
+    /** Returns whether any version of a file has been read. */
+    public boolean has(String file) {
+        return entries.get().containsKey(file);
+    }
+
     public void add(List<Entry> fresh) {
         if (!fresh.isEmpty()) {
             fresh.forEach(entry -> entries.get().put(entry.file, entry));

@@ -8,6 +8,7 @@ import static io.github.jqsub.engine.spool.SpecCodec.field;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.JobSpec;
@@ -133,10 +134,14 @@ public final class SpecDifferences {
         return name.startsWith("after-") || name.equals("input") || name.equals("output") ? Set.copyOf(values) : values;
     }
 
+    private static String oneLine(List<String> values) {
+        return Shell.join(Lists.transform(values, value -> value.replace("\n", "\\n")));
+    }
+
     /** Shows a value from shortly before the place where it differs from another, which in a long one may be far in. */
     private static String show(List<String> values, List<String> others) {
-        String text = Shell.join(values);
-        int same = Strings.commonPrefix(text, Shell.join(others)).length();
+        String text = oneLine(values);
+        int same = Strings.commonPrefix(text, oneLine(others)).length();
         return values.isEmpty()
                 ? "not set"
                 : Ascii.truncate(same < 200 ? text : "..." + text.substring(same - 50), 300, "...");

@@ -57,21 +57,28 @@ final class Producers {
                 .toList();
     }
 
-    /** Returns the jobs that write a file, or a folder around it. */
-    private Set<Object> of(String file) {
+    /** Returns the jobs that write a file, or a folder around it whose path is at least as long as that of the {@code input}. */
+    private Set<Object> of(String file, String input) {
         return byPath.isEmpty()
                 ? Set.of()
                 : Stream.concat(Stream.of(file), Glob.parents(file))
+                        .filter(path -> path.length() >= input.length())
                         .flatMap(path -> byPath.get(path).stream())
                         .collect(toImmutableSet());
     }
 
-    boolean anyWrites(String file) {
-        return !of(file).isEmpty();
+    /** Returns whether a job declares a file of an input, or a folder within that input around it. */
+    boolean anyWrites(String file, String input) {
+        return !of(file, input).isEmpty();
     }
 
-    boolean anAncestorWrites(String file, int position) {
-        Set<Object> others = Sets.difference(of(file), Set.of(position));
+    /** Returns whether a job declares any folder around a file, and so may write it or not. */
+    boolean anyMayWrite(String file) {
+        return anyWrites(file, "");
+    }
+
+    boolean anAncestorWrites(String file, String input, int position) {
+        Set<Object> others = Sets.difference(of(file, input), Set.of(position));
         return !others.isEmpty() && Iterables.any(ancestors.breadthFirst(position), others::contains);
     }
 }

@@ -1,10 +1,17 @@
 package io.github.jqsub.engine.staging;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.MapMaker;
+import com.google.common.collect.Maps;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.api.SchedulerUnavailableException;
 import io.github.jqsub.engine.base.Settings;
+import io.github.jqsub.engine.files.Content;
+import io.github.jqsub.engine.files.DeclaredFiles;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.spool.BatchHeader;
 import io.github.jqsub.engine.state.JobTable;
@@ -12,7 +19,9 @@ import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.host.Log;
 import io.github.jqsub.transport.ClusterFiles;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,11 +31,14 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /** Fetches the declared outputs of the jobs that have succeeded, and gives the ends that users wait for, which come after that. */
 public final class ReturningOutputs {
     private final Settings settings;
     private final ClusterFiles files;
+    private final DeclaredFiles there;
+    private final String spool;
     private final JobTable table;
     private final Map<Tracked, CompletableFuture<JobResult>> ends =
             new MapMaker().weakKeys().makeMap();
@@ -35,7 +47,9 @@ public final class ReturningOutputs {
 
     private record Fetch(JobResult result, Map<String, Path> targets, CompletableFuture<JobResult> end) {}
 
-    public ReturningOutputs(Settings settings, ClusterFiles files, JobTable table) {
+    public ReturningOutputs(Settings settings, ClusterFiles files, DeclaredFiles there, JobTable table) {
+        this.there = there;
+        spool = settings.spool();
         this.settings = settings;
         this.files = files;
         this.table = table;
@@ -118,7 +132,7 @@ public final class ReturningOutputs {
         Map<String, Path> targets = new LinkedHashMap<>();
         all.forEach(fetch -> targets.putAll(fetch.targets));
         try {
-            files.downloadAll(targets);
+            files.downloadAll(withoutNewer(targets));
         } catch (RuntimeException e) {
             for (Fetch fetch : all) {
                 if (isFirstTry && !(e instanceof SchedulerUnavailableException)) {
@@ -130,6 +144,32 @@ public final class ReturningOutputs {
             return;
         }
         all.forEach(fetch -> fetch.end.complete(fetch.result));
+    }
+
+    /** Splits the outputs that are already here into their files, and leaves out those that are equal or have been edited here since. */
+    private Map<String, Path> withoutNewer(Map<String, Path> targets) {
+        Map<String, Path> wanted = new LinkedHashMap<>(targets);
+        there.filesIn(Maps.filterEntries(
+                                targets, each -> Files.exists(each.getValue()) || spool.startsWith(each.getKey() + "/"))
+                        .keySet())
+                .forEach((output, its) -> {
+                    Path target = requireNonNull(wanted.remove(output));
+                    its.forEach(file -> wanted.put(
+                            file, file.equals(output) ? target : target.resolve(file.substring(output.length() + 1))));
+                });
+        Supplier<Duration> lead = Suppliers.memoize(there::clockLead);
+        for (Copy copy : Copy.of(ImmutableMap.copyOf(Maps.filterValues(wanted, Files::isRegularFile)), there)) {
+            if (!copy.differs()) {
+                wanted.remove(copy.path());
+            } else if (!copy.theirs().equals(Content.MISSING) && copy.isNewerHere(lead)) {
+                Log.warn(
+                        ReturningOutputs.class,
+                        "{} is newer than the output {}, and is left as it is. Delete it to get that output.",
+                        wanted.remove(copy.path()),
+                        copy.path());
+            }
+        }
+        return wanted;
     }
 
     private static void fail(Fetch fetch, String why) {

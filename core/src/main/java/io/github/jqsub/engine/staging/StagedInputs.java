@@ -2,10 +2,9 @@ package io.github.jqsub.engine.staging;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableList;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
@@ -14,6 +13,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.files.Content;
 import io.github.jqsub.engine.files.DeclaredFiles;
+import io.github.jqsub.engine.files.Shipping;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.spool.Spool;
 import io.github.jqsub.engine.submit.Order;
@@ -25,6 +25,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -35,9 +36,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Sends the declared inputs of a call's jobs to the cluster, before the jobs are compared or stored. */
+/** Sends the declared inputs of a call's jobs to the cluster, after the jobs have been compared and before they are stored. */
 public final class StagedInputs {
     private final Settings settings;
     private final ClusterFiles files;
@@ -58,18 +60,22 @@ public final class StagedInputs {
         here = there.onDriversMachine();
     }
 
-    /** Sends what must go for an order whose parents have been found. */
-    public void send(Order order) {
+    /** Finds what must go for an order whose parents have been found, and refuses the specs whose inputs cannot. */
+    public Shipping prepare(Order order) {
         if (settings.staging().isPresent()
                 && order.specs().stream()
                         .anyMatch(spec ->
                                 !spec.inputs().isEmpty() || !spec.outputs().isEmpty())) {
-            new Shipment(order, new Mirror(settings.staging().get(), settings.directory())).send();
+            Shipment shipment =
+                    new Shipment(order, new Mirror(settings.staging().get(), settings.directory()));
+            shipment.prepare();
+            return shipment;
         }
+        return Shipping.NONE;
     }
 
     /** The files of one call, by their paths on the cluster. */
-    private final class Shipment {
+    private final class Shipment implements Shipping {
         private final Order order;
         private final Mirror mirror;
         private final DeclaredPath.Base base = DeclaredPath.Base.of(settings);
@@ -79,6 +85,8 @@ public final class StagedInputs {
         private final Set<String> folders = new HashSet<>();
         private final SetMultimap<Integer, String> wanted = LinkedHashMultimap.create();
         private final Map<String, Content> due = new HashMap<>();
+        private final Set<String> written = new HashSet<>();
+        private final Set<String> programs = new HashSet<>();
         private final Set<String> replaced = new HashSet<>();
 
         Shipment(Order order, Mirror mirror) {
@@ -87,12 +95,12 @@ public final class StagedInputs {
             producers = new Producers(order, store, base);
         }
 
-        void send() {
+        void prepare() {
             order.forEach(this::collect);
+            refuseLeftovers();
             compare();
             Map<String, String> obstacles =
                     inUse.map(jobs -> jobs.among(replaced, order)).orElse(Map.of());
-            Map<String, Path> sent = new LinkedHashMap<>();
             order.forEach(position -> {
                 wanted.get(position).stream()
                         .filter(obstacles::containsKey)
@@ -102,16 +110,51 @@ public final class StagedInputs {
                                     + " has changed, but its copy on the cluster is an input of " + obstacles.get(file)
                                     + ". Cancel that job, wait for its end, or give the new file another name.");
                         });
-                Sets.intersection(wanted.get(position), due.keySet())
-                        .forEach(file -> sent.put(file, requireNonNull(sources.get(file))));
             });
             if (inUse.isPresent()) {
                 files.makeDirectories(absent(folders), false);
-                files.uploadAll(sent);
             }
-            if (inUse.isEmpty() || settings.isSimulated()) {
+        }
+
+        @Override
+        public Map<String, Content> due() {
+            return due;
+        }
+
+        @Override
+        public void send() {
+            Map<String, Path> sent = new LinkedHashMap<>();
+            order.forEach(position -> Sets.intersection(wanted.get(position), Sets.union(due.keySet(), programs))
+                    .forEach(file -> sent.put(file, requireNonNull(sources.get(file)))));
+            files.uploadAll(sent);
+            if (settings.isSimulated()) {
                 there.assume(Maps.filterKeys(due, sent::containsKey));
             }
+        }
+
+        /** A file that went up with a folder, and has since left it here, would still be read there. It may be the last copy, so it is not deleted. */
+        private void refuseLeftovers() {
+            Map<String, List<String>> theirs = settings.isSimulated()
+                    ? Map.of()
+                    : there.filesIn(Sets.intersection(filesOfInputs.keySet(), folders));
+            order.forEach(position -> {
+                JobSpec spec = order.specs().get(position);
+                for (DeclaredPath input :
+                        theirs.isEmpty() ? List.<DeclaredPath>of() : DeclaredPath.ofAll(spec.inputs(), spec, base)) {
+                    theirs.getOrDefault(input.path(), List.of()).stream()
+                            .filter(file -> !sources.containsKey(file)
+                                    && !producers.anyWrites(file, input.path())
+                                    && here.hasRead(
+                                            mirror.of(file).orElseThrow().toString()))
+                            .findFirst()
+                            .ifPresent(file -> {
+                                throw new JobRejectedException("The input " + input.name() + " no longer has "
+                                        + mirror.of(file).orElseThrow()
+                                        + ", but the job would still find its copy on the cluster. Delete " + file
+                                        + " there, or restore it here.");
+                            });
+                }
+            });
         }
 
         private void collect(int position) {
@@ -119,10 +162,15 @@ public final class StagedInputs {
             DeclaredPath.ofAll(Mirror.relative(spec.outputs()), spec, base).forEach(this::counterpart);
             for (DeclaredPath input : DeclaredPath.ofAll(Mirror.relative(spec.inputs()), spec, base)) {
                 Path local = counterpart(input);
-                if (!producers.anAncestorWrites(input.path(), position)) {
+                if (!producers.anAncestorWrites(input.path(), input.path(), position)) {
                     filesOfInputs.computeIfAbsent(input.path(), path -> walk(local, path)).stream()
-                            .filter(file -> !producers.anAncestorWrites(file, position))
-                            .forEach(file -> wanted.put(position, file));
+                            .filter(file -> !producers.anAncestorWrites(file, input.path(), position))
+                            .forEach(file -> {
+                                wanted.put(position, file);
+                                if (producers.anyWrites(file, input.path())) {
+                                    written.add(file);
+                                }
+                            });
                 }
             }
         }
@@ -168,34 +216,26 @@ public final class StagedInputs {
             return all.stream().filter(path -> kinds.next() == Kind.NONE).toList();
         }
 
-        /** What a job writes, such as a restart file, is newer on the cluster than here, so it only goes up to give that job a start. */
+        /** What a job writes, such as a restart file, is newer on the cluster than here, so it only goes up to give that job a start. Of a file that merely lies in an output's folder, the copy that changed last counts. */
         private void compare() {
-            Set<String> all = Set.copyOf(wanted.values());
-            Set<String> written = Set.copyOf(Sets.filter(all, producers::anyWrites));
-            List<String> candidates =
-                    ImmutableList.copyOf(Iterables.concat(Sets.difference(all, written), absent(written)));
-            List<Content> ours = contents(
-                    here,
-                    Lists.transform(
-                            candidates,
-                            file -> requireNonNull(sources.get(file)).toString()));
-            List<Content> theirs = contents(there, candidates);
-            for (int i = 0; i < candidates.size(); i++) {
-                if (!ours.get(i).hash().equals(theirs.get(i).hash())) {
+            Set<String> candidates =
+                    Sets.union(Sets.difference(Set.copyOf(wanted.values()), written), Set.copyOf(absent(written)));
+            Supplier<Duration> lead = Suppliers.memoize(there::clockLead);
+            for (Copy copy : Copy.of(Maps.toMap(candidates, file -> requireNonNull(sources.get(file))), there)) {
+                if (!copy.differs()) {
+                    // Sending it again only makes it executable there too.
+                    if (Files.isExecutable(requireNonNull(sources.get(copy.path()))) && copy.isNewerHere(lead)) {
+                        programs.add(copy.path());
+                    }
+                } else if (!producers.anyMayWrite(copy.path()) || copy.isNewerHere(lead)) {
                     due.put(
-                            candidates.get(i),
-                            new Content(ours.get(i).hash(), settings.timeline().calendar()));
-                    if (!theirs.get(i).equals(Content.MISSING)) {
-                        replaced.add(candidates.get(i));
+                            copy.path(),
+                            new Content(copy.ours().hash(), settings.timeline().calendar()));
+                    if (!copy.theirs().equals(Content.MISSING)) {
+                        replaced.add(copy.path());
                     }
                 }
             }
-        }
-
-        private List<Content> contents(DeclaredFiles machine, List<String> paths) {
-            return machine.contents(paths.stream()
-                    .map(path -> new DeclaredFiles.Input(path, within -> false))
-                    .toList());
         }
     }
 }

@@ -103,6 +103,11 @@ public final class Evidence {
         return changed(copy -> copy.seen = row);
     }
 
+    /** Returns whether the attempt has started and left the queue, and a history that is kept has yet to say how. */
+    public boolean awaitsHistory() {
+        return isGone() && record.start() != null && outcome().isEmpty() && history != History.NOT_KEPT;
+    }
+
     History history() {
         return history;
     }

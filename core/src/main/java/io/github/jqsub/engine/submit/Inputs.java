@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.files.Content;
 import io.github.jqsub.engine.files.DeclaredFiles;
 import io.github.jqsub.engine.files.InputHistory;
+import io.github.jqsub.engine.files.Shipping;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
@@ -26,6 +27,7 @@ import java.util.function.Consumer;
 public final class Inputs {
     private final Order order;
     private final DeclaredPath.Base base;
+    private final Shipping shipping;
     private final InputHistory history;
 
     /** For each position, the content of each input by its name. */
@@ -34,13 +36,19 @@ public final class Inputs {
     /** For each position, the jobs of the call that write one of its inputs, though neither waits for the other. */
     private final SetMultimap<Integer, Integer> strangers = HashMultimap.create(0, 1);
 
-    Inputs(Order order, DeclaredPath.Base base, DeclaredFiles files, InputHistory history) {
+    Inputs(Order order, DeclaredPath.Base base, DeclaredFiles files, Shipping shipping, InputHistory history) {
+        this.shipping = shipping;
         this.order = order;
         this.base = base;
         this.history = history;
         if (order.specs.stream().anyMatch(Inputs::hasAny)) {
-            look(files);
+            look(files.assuming(shipping.due()));
         }
+    }
+
+    /** Sends the inputs that so far only count as sent. */
+    void send() {
+        shipping.send();
     }
 
     private static boolean hasAny(JobSpec spec) {

@@ -10,6 +10,7 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.files.DeclaredFiles;
 import io.github.jqsub.engine.files.InputHistory;
+import io.github.jqsub.engine.files.Shipping;
 import io.github.jqsub.engine.launch.DeclaredPath;
 import io.github.jqsub.engine.launch.Placed;
 import io.github.jqsub.engine.plan.Sites;
@@ -36,7 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 
 /** Turns the specs of one call into jobs: it checks them, finds those whose keys are known, and stores the others as a batch. */
@@ -48,7 +49,7 @@ public final class Intake {
     private final RecordReader reader;
     private final Sites sites;
     private final DeclaredFiles files;
-    private final Consumer<Order> staging;
+    private final Function<Order, Shipping> staging;
     private final KeyedJobs keyed;
     private final BatchWriter writer;
     private final Attacher attacher;
@@ -61,7 +62,7 @@ public final class Intake {
             RecordReader reader,
             Sites sites,
             DeclaredFiles files,
-            Consumer<Order> staging,
+            Function<Order, Shipping> staging,
             KeyedJobs keyed,
             BatchWriter writer,
             Attacher attacher) {
@@ -118,12 +119,12 @@ public final class Intake {
             findParents(order, order.specs.get(position), examined);
             examined.set(position);
         });
-        staging.accept(order);
         return new Inputs(
                 order,
                 DeclaredPath.Base.of(settings),
                 files,
-                new InputHistory(spool, table, store::batch, reader::readUnfollowed));
+                staging.apply(order),
+                new InputHistory(spool, table, store, reader));
     }
 
     private void findParents(Order order, JobSpec spec, BitSet examined) {
@@ -175,6 +176,7 @@ public final class Intake {
             fresh.add(position);
         });
         if (fresh.isEmpty()) {
+            inputs.send();
             return true;
         }
         BatchHeader.Workers workers = order.route == null ? null : order.route.workers();
@@ -182,6 +184,7 @@ public final class Intake {
             writer.stage(workers.spec(), copies);
         }
         policy.makeRoom();
+        inputs.send();
         List<JobSpec> specs = Lists.transform(fresh, order.specs::get);
         BatchFile file = new BatchFile(
                 writer.header(specs, site, copies, workers, order.employer),

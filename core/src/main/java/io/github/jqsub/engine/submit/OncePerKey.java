@@ -67,7 +67,7 @@ final class OncePerKey implements KeyPolicy {
 
     private static void refuse(Tracked job, String why) {
         throw new JobRejectedException(KeyedJobs.belongsTo(job.spec().key().orElseThrow(), job.id()) + ", which " + why
-                + ". Use a new key, or resubmitAll to run again what has changed or failed.");
+                + ". Use a new key, forget this one, or call resubmitAll to run again what has changed.");
     }
 
     @Override

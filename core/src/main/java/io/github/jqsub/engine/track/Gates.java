@@ -3,7 +3,6 @@ package io.github.jqsub.engine.track;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.MapMaker;
 import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.launch.NodeShell;
@@ -17,8 +16,8 @@ import io.github.jqsub.engine.state.TrackedJob;
 import io.github.jqsub.host.Log;
 import io.github.jqsub.spi.NodeCommands;
 import io.github.jqsub.transport.Shell;
-import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,10 +34,6 @@ public final class Gates {
     private final Sites sites;
     private final RecordReader reader;
 
-    /** The submissions whose gates this driver has written. */
-    private final Set<NativeJob> written =
-            Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
-
     public Gates(Settings settings, Spool spool, JobTable table, Sites sites, RecordReader reader) {
         this.settings = settings;
         this.spool = spool;
@@ -47,9 +42,33 @@ public final class Gates {
         this.reader = reader;
     }
 
-    /** Under the lock: returns whether a job is known to be released without a driver. */
-    public boolean willRelease(TrackedJob job) {
-        return written.contains(job.nativeJob());
+    /** Returns how many of these held jobs have no gate, whichever driver submitted them. */
+    public long countWithout(List<TrackedJob> jobs) {
+        List<String> files;
+        synchronized (table) {
+            files = jobs.stream().map(Gates::anyFile).toList();
+        }
+        List<String> distinct =
+                files.stream().filter(file -> !file.isEmpty()).distinct().toList();
+        Iterator<Long> sizes = spool.files.sizes(distinct).iterator();
+        Set<String> present = distinct.stream().filter(file -> sizes.next() > 0).collect(Collectors.toSet());
+        return files.stream().filter(file -> !present.contains(file)).count();
+    }
+
+    private static String anyFile(TrackedJob child) {
+        Parents parents = child.parents();
+        NativeJob holder = child.nativeJob();
+        return parents == null || holder == null
+                ? ""
+                : parents.all().stream()
+                        .filter(parent -> !parent.hasEnded() && !parent.isForeign())
+                        .findFirst()
+                        .map(parent -> folder(parent) + "/" + holder.token())
+                        .orElse("");
+    }
+
+    private static String folder(TrackedJob parent) {
+        return parent.batch().header().directory() + "/gates";
     }
 
     /** Writes or removes the gates of these jobs, which have just been submitted, held or released. Without its gate, a job only waits for a driver. */
@@ -101,11 +120,11 @@ public final class Gates {
         }
         List<String> folders = parents.stream()
                 .filter(parent -> !parent.isForeign())
-                .map(parent -> parent.batch().header().directory() + "/gates")
+                .map(Gates::folder)
                 .distinct()
                 .toList();
         if (!opens) {
-            written.remove(holder);
+
             spool.files.delete(Lists.transform(folders, folder -> folder + "/" + holder.token()));
             return List.of();
         }
@@ -120,7 +139,7 @@ public final class Gates {
         spool.files.makeDirectories(folders, true);
         spool.files.write(
                 folders.stream().collect(Collectors.toMap(folder -> folder + "/" + holder.token(), folder -> text)));
-        written.add(holder);
+
         return parents;
     }
 }

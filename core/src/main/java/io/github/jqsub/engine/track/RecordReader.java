@@ -54,6 +54,9 @@ public final class RecordReader {
     private final Endings endings;
     private final Timeline timeline;
 
+    /** Whether its verdicts are only shown, so that it cannot wait for a history that lags. */
+    private final boolean isLooking;
+
     public RecordReader(
             Settings settings,
             Lifetime lifetime,
@@ -62,7 +65,9 @@ public final class RecordReader {
             Effects effects,
             Marks marks,
             Peers peers,
-            Endings endings) {
+            Endings endings,
+            boolean isLooking) {
+        this.isLooking = isLooking;
         this.settings = settings;
         this.lifetime = lifetime;
         this.spool = spool;
@@ -244,7 +249,9 @@ public final class RecordReader {
                                         time.multipliedBy(request.totalCpus().orElse(1)))),
                         settings.adapter().traits().limitSignals())
                 .verdict();
-        if (verdict instanceof Verdict.End end && end.outcome() == Outcome.LOST && mayHaveGoneWithParent(job)) {
+        if (verdict instanceof Verdict.End end
+                && end.outcome() == Outcome.LOST
+                && (mayHaveGoneWithParent(job) || (isLooking && evidence.awaitsHistory()))) {
             return Verdict.Open.AWAIT_RECORD;
         } else if (verdict != Verdict.Open.BOUNCED || mayBounce(job)) {
             return verdict;

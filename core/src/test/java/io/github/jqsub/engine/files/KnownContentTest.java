@@ -35,7 +35,7 @@ class KnownContentTest {
     void aFileIsReadAgainOnlyOnceItHasBeenTouched() throws IOException {
         Path input = Files.writeString(directory.resolve("input"), "content");
         Path known = directory.resolve(".jqsub/keys/hashes");
-        while (!Files.exists(known)) {
+        while (!Files.exists(known) || !Files.readString(known).contains("+")) {
             try (Scheduler scheduler =
                     Schedulers.builder("local").withDirectory(directory).connect()) {
                 scheduler.resubmitAll(List.of(reader())).await();
