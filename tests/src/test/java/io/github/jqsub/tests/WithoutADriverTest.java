@@ -25,6 +25,8 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Continued jobs and their children, whose driver closes before any of them may go on. */
 class WithoutADriverTest {
@@ -99,6 +101,7 @@ class WithoutADriverTest {
                 .allMatch(plan -> plan.toString().contains("cannot continue without a driver"));
     }
 
+    @Execution(ExecutionMode.CONCURRENT)
     abstract static class Checks extends OnEachBackEnd {
         private static final Retry CONTINUED = Retry.untilDone(5).whileExitCode(75);
         private final String cancel;
