@@ -6,6 +6,9 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Rerun;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -78,6 +82,21 @@ class RerunProperties {
                                         + task.arrayIndex().orElse(0)))
                         .containsExactlyInAnyOrderElementsOf(expected);
             }
+        }
+    }
+
+    @Example
+    void anInputThatWasUploadedToTheFakeCounts() throws IOException {
+        Path local = Files.createTempFile("input", null);
+        List<JobSpec> specs = List.of(JobSpec.command("step").withKey("k").withInputs(Path.of("data")));
+        try (FakeScheduler fake = FakeScheduler.create()) {
+            for (String content : List.of("one", "one", "two")) {
+                fake.upload(Files.writeString(local, content), Path.of("data/deep/in"));
+                fake.resubmitAll(specs).await();
+            }
+            assertThat(fake.tasks()).hasSize(2);
+        } finally {
+            Files.delete(local);
         }
     }
 

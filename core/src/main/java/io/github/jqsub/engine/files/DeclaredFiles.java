@@ -27,11 +27,11 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Finds out what declared inputs hold, and whether declared outputs exist. A simulated cluster has the inputs of this machine. */
+/** Finds out what declared inputs hold, and whether declared outputs exist.  */
 public final class DeclaredFiles {
     /** A second change this soon after the first may leave a file's times as they were. */
     private static final Duration TICK = Duration.ofMillis(20);
@@ -47,7 +47,7 @@ public final class DeclaredFiles {
     /** Keeps the known hashes of two machines apart. */
     private final String prefix;
 
-    private final NavigableMap<String, Content> assumed = new ConcurrentSkipListMap<>();
+    private final NavigableMap<String, Content> assumed = new TreeMap<>();
 
     /** An input of one job, and the test for the files within it that do not count. */
     public record Input(String path, Predicate<String> isLeftOut) {}
@@ -55,9 +55,9 @@ public final class DeclaredFiles {
     public DeclaredFiles(Settings settings, Spool spool) {
         this.spool = spool;
         isSimulated = settings.isSimulated();
-        probe = settings.transport().isRemote() && !isSimulated
-                ? new RemoteProbe(settings.transport())
-                : new LocalProbe();
+        probe = isSimulated
+                ? new SimulatedProbe(spool.files)
+                : settings.transport().isRemote() ? new RemoteProbe(settings.transport()) : new LocalProbe();
         known = new KnownHashes(spool);
         prefix = "";
     }
@@ -78,8 +78,7 @@ public final class DeclaredFiles {
     /** Returns a copy in which files count with the contents that they are about to get. */
     public DeclaredFiles assuming(Map<String, Content> files) {
         DeclaredFiles copy = new DeclaredFiles(this, probe, prefix);
-        copy.assume(assumed);
-        copy.assume(files);
+        copy.assumed.putAll(files);
         return copy;
     }
 
@@ -102,11 +101,6 @@ public final class DeclaredFiles {
         Instant theirs = probe.list(Set.of(), spool.root).time();
         return Duration.between(
                 before.plus(Duration.between(before, Instant.now()).dividedBy(2)), theirs);
-    }
-
-    /** Has files count with these contents from now on, in a simulation, where they are not really copied. */
-    public void assume(Map<String, Content> files) {
-        assumed.putAll(files);
     }
 
     private void addAssumed(Probe.Listing listing, String path) {
@@ -203,9 +197,9 @@ public final class DeclaredFiles {
         return new Content(folder.hash().toString(), changed);
     }
 
-    /** Returns those of the outputs that do not exist. A simulated job writes no files, so it lacks none. */
+    /** Returns those of the outputs that do not exist.  */
     public Set<String> missing(Set<String> outputs) {
-        Set<String> missing = isSimulated || outputs.isEmpty() ? Set.of() : probe.missing(outputs);
+        Set<String> missing = outputs.isEmpty() ? Set.of() : probe.missing(outputs);
         return refresh(missing) ? probe.missing(missing) : missing;
     }
 

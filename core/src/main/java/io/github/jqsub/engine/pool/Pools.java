@@ -9,6 +9,7 @@ import io.github.jqsub.api.NativeOption;
 import io.github.jqsub.api.NodeKind;
 import io.github.jqsub.api.Plan;
 import io.github.jqsub.api.QueueInfo;
+import io.github.jqsub.api.Retry;
 import io.github.jqsub.engine.plan.Planner;
 import io.github.jqsub.engine.plan.Sites;
 import io.github.jqsub.engine.spool.BatchHeader;
@@ -207,11 +208,15 @@ public final class Pools {
                         workers -> Routing.obstacle(spec, spec.resources(), workers)
                                 .map(why -> planner.plan(
                                         spec,
-                                        List.of(
-                                                "The job does not run in the pool, since " + why + "."
-                                                        + (spec.dependencies().isEmpty()
-                                                                ? ""
-                                                                : " If a parent runs in the pool, the job starts only while a program follows it.")),
+                                        List.of("The job does not run in the pool, since " + why + "."
+                                                + (spec.dependencies().isEmpty()
+                                                        ? ""
+                                                        : " If a parent runs in the pool, the job starts only while a program follows it.")
+                                                + (spec.retry()
+                                                                .filter(Retry::continues)
+                                                                .isPresent()
+                                                        ? " A child that runs in the pool needs a program to start its workers."
+                                                        : "")),
                                         sites::whyNodesCannotSubmit))
                                 .orElseGet(
                                         () -> planner.planInWorker(

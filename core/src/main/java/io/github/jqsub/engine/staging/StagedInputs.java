@@ -127,16 +127,11 @@ public final class StagedInputs {
             order.forEach(position -> Sets.intersection(wanted.get(position), Sets.union(due.keySet(), programs))
                     .forEach(file -> sent.put(file, requireNonNull(sources.get(file)))));
             files.uploadAll(sent);
-            if (settings.isSimulated()) {
-                there.assume(Maps.filterKeys(due, sent::containsKey));
-            }
         }
 
         /** A file that went up with a folder, and has since left it here, would still be read there. It may be the last copy, so it is not deleted. */
         private void refuseLeftovers() {
-            Map<String, List<String>> theirs = settings.isSimulated()
-                    ? Map.of()
-                    : there.filesIn(Sets.intersection(filesOfInputs.keySet(), folders));
+            Map<String, List<String>> theirs = there.filesIn(Sets.intersection(filesOfInputs.keySet(), folders));
             order.forEach(position -> {
                 JobSpec spec = order.specs().get(position);
                 for (DeclaredPath input :
