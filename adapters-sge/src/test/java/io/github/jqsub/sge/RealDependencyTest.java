@@ -44,7 +44,7 @@ class RealDependencyTest extends RealGridEngine {
     }
 
     @Test
-    void withNoDriverTheChildOfOneMemberStaysHeldUntilItIsAttached() throws InterruptedException {
+    void withNoDriverEachMemberReleasesItsOwnChild() throws InterruptedException {
         Scheduler first = connect();
         List<Job> parents = first.submitAll(
                         List.of(ECHO.withHold(), JobSpec.command("false").withHold()))
@@ -56,8 +56,9 @@ class RealDependencyTest extends RealGridEngine {
         first.close();
         String array = parents.get(0).nativeId().orElseThrow().replaceAll("\\..*", "");
         shell("qrls $1", array);
-        until(() -> !isQueued(array));
-        assertThat(directory).isDirectoryNotContaining("glob:**.mark");
+        until(() ->
+                children.stream().noneMatch(child -> isQueued(child.nativeId().orElseThrow())));
+        assertThat(directory.resolve("good.mark")).exists();
         assertThat(connect().attachAll(Lists.transform(children, Job::id)).await())
                 .extracting(JobResult::outcome)
                 .containsExactly(Outcome.SUCCEEDED, Outcome.DEPENDENCY_FAILED);

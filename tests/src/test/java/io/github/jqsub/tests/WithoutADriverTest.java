@@ -50,6 +50,23 @@ class WithoutADriverTest {
         }
 
         @Test
+        void aSiteCanLeaveAllThatToADriver() {
+            scheduler.close();
+            scheduler = builder()
+                    .withSite(Site.of("strict", "slurm").withProperty("nodesMaySubmit", "false"))
+                    .connect();
+            List<JobSpec> specs = List.of(
+                    job("chain", "[ $JQSUB_ATTEMPT = 2 ] || exit 75")
+                            .withRetry(Retry.untilDone(2).whileExitCode(75)),
+                    job("child", "true").afterSuccessOf("chain"));
+            String id = scheduler.submitAll(specs).jobs().get(0).nativeId().orElseThrow();
+            List<Job> jobs = leaveUntil(
+                    specs, () -> shell("squeue --noheader --jobs=" + id).isBlank() && runs().contains("chain.1"));
+            assertThat(jobs.get(1).await().succeeded()).isTrue();
+            assertThat(shell("cat .jqsub/jobs/*/0.1")).doesNotContain("next");
+        }
+
+        @Test
         void aScriptKeepsItsIndexAndIsContinuedAfterItsOwnWarning() {
             JobSpec script = JobScripts.parse("""
                 #!/bin/bash
