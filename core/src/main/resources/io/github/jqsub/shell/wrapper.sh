@@ -19,6 +19,13 @@
 #   jq_counts_suspension   whether the time limit runs on while the job is suspended
 #   jq_step_launcher       a launcher whose ranks only the scheduler can signal
 #   jq_epilogue, jq_leave_array, jq_seconds_left, jq_signal_steps   functions
+# The file of commands sets these for the task, beside its directory and streams:
+#   jq_run, jq_test        functions that become the program, and the test of a continued job, whose text is jq_until
+#   jq_check_inputs, jq_check_outputs   functions that look at its declared files
+#   jq_more_code           the exit code that asks for more time
+#   jq_limit, jq_lead      its seconds, and how many of them are left when it gets jq_warn_signal
+#   jq_scheduler_warns     whether the scheduler sends that warning instead
+#   jq_attempts            set only if it submits its own attempts; relay.sh has the rest
 #
 # Descriptor  Leads to
 #  6, 7       what a dialect holds open of a script's logs
@@ -26,7 +33,7 @@
 
 # Where sh is bash, these could come from the user's login and change what this script does. The program gets its variables later.
 unset TMOUT FUNCNEST EXECIGNORE
-unset -f cd command date df echo grep head kill ls printf read rm sleep tail touch true wait wc
+unset -f cat cd command cut date df echo env find grep head kill ls mkdir pgrep printf read readlink rm sed sleep tail touch tr true wait wc
 
 # A signal is only noted: the scheduler signals the program itself. Each note has a variable, since a trap may run at any time.
 jq_note() { eval "jq_is_$1=1"; }
