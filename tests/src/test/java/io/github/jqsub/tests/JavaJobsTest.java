@@ -211,7 +211,7 @@ class JavaJobsTest {
 
         @Test
         void whatCannotBeSerializedIsRefusedBeforeSubmission() {
-            Thread captured = Thread.currentThread();
+            Thread captured = new Thread(() -> {});
             assertThatThrownBy(() -> scheduler.executor(SMALL).submit(() -> captured.getName()))
                     .isInstanceOf(IllegalArgumentException.class)
                     .hasMessageContaining("java.lang.Thread");
