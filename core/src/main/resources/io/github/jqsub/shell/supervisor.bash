@@ -1,14 +1,16 @@
 # shellcheck shell=bash disable=SC2034
 # Runs its arguments in a process group of their own, and kills what they leave. $0 is the variable that marks their processes.
 # It is found by its command line, of which Java reads 4 KiB, so this text must stay well below that.
+# Under job control, bash would report a command that ends at once in that command's error output.
+exec 3>&2 2>/dev/null
 set -m
-"$@" &
+"$@" 2>&3 3>&- &
 set +m
+exec 3>&-
 # Ctrl-C and a hang-up reach the starter's whole group, but the command goes on, and so must this.
 trap '' INT QUIT HUP TERM
-wait $! 2>/dev/null
+wait $!
 code=$?
-exec 2>/dev/null
 kill -KILL -- -$!
 
 # Other groups are found by the mark, without a fork. Pids rise, so after a short command only a few can be its own.
