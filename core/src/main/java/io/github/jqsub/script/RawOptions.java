@@ -41,6 +41,11 @@ import java.util.stream.Stream;
 public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
     /** The options that a dialect can read, and what they say together. */
     private record Read(List<Line> lines, Optional<Settings> draft) {
+        /** The jobs of a program tend to have the same options, whatever else differs. A program without any never loads this. */
+        static final LoadingCache<Map.Entry<ScriptDialect, List<String>>, Read> KNOWN = CacheBuilder.newBuilder()
+                .maximumSize(256)
+                .build(CacheLoader.from(key -> Read.of(key.getKey(), key.getValue())));
+
         static Read of(ScriptDialect reader, List<String> texts) {
             List<Line> lines = texts.stream()
                     .map(text -> new Line("", RAW, text))
@@ -49,11 +54,6 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
             return new Read(lines, read(reader, lines));
         }
     }
-
-    /** The jobs of a program tend to have the same options, whatever else differs. */
-    private static final LoadingCache<Map.Entry<ScriptDialect, List<String>>, Read> READ = CacheBuilder.newBuilder()
-            .maximumSize(256)
-            .build(CacheLoader.from(key -> Read.of(key.getKey(), key.getValue())));
 
     /** The number of a line that is a raw option, which tells it from a script's. */
     private static final int RAW = 2;
@@ -85,7 +85,7 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
         if (reader == null) {
             return new RawOptions(spec.resources(), replaced);
         }
-        Read raw = READ.getUnchecked(Map.entry(reader, texts));
+        Read raw = Read.KNOWN.getUnchecked(Map.entry(reader, texts));
         List<Line> lines = raw.lines();
         ResourceRequest resources = raw.draft()
                 .filter(draft -> draft.aspects.containsKey(Aspect.DIRECTIVES))
@@ -110,7 +110,8 @@ public record RawOptions(ResourceRequest resources, Set<Setting> replaced) {
                 .toList();
         ScriptDialect reader = texts.isEmpty() ? null : DIALECTS.get().get(site.dialect());
         return reader != null
-                && READ.getUnchecked(Map.entry(reader, texts))
+                && Read.KNOWN
+                        .getUnchecked(Map.entry(reader, texts))
                         .draft()
                         .filter(draft -> draft.steps.containsKey(Part.ACCOUNT))
                         .isPresent();
