@@ -134,12 +134,6 @@
               <id>default-testCompile</id>
               <configuration>
                 <useModulePath>false</useModulePath>
-            <!-- Most tests are short, so optimising their code costs more than it saves. -->
-            <argLine>-XX:+UseSerialGC ${test.compiler}</argLine>
-            <environmentVariables>
-              <!-- Tests must not pick up the site files of whoever runs them. -->
-              <JQSUB_SITE>none</JQSUB_SITE>
-            </environmentVariables>
               </configuration>
             </execution>
           </executions>
@@ -165,6 +159,12 @@
           <version>3.5.6</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <!-- Most tests are short, so optimising their code costs more than it saves. -->
+            <argLine>-XX:+UseSerialGC ${test.compiler}</argLine>
+            <environmentVariables>
+              <!-- Tests must not pick up the site files of whoever runs them. -->
+              <JQSUB_SITE>none</JQSUB_SITE>
+            </environmentVariables>
             <includes>
               <include>**/*Test.java</include>
               <include>**/*Properties.java</include>
