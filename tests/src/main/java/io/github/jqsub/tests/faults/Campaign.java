@@ -16,6 +16,10 @@ record Campaign(boolean preempts) {
     static final int CHUNK = 25;
     private static final ResourceRequest SMALL = ResourceRequest.serial().withWallTime(Duration.ofMinutes(10));
 
+    /** {@code srun} fails if the controller is killed just as it asks for its step. That is no fault of jqsub's, so it asks again. */
+    private static final String PATIENT_SRUN =
+            "while srun \"$@\"; code=$?; [ $code != 0 ] && ! ls \"$0.$JQSUB_ATTEMPT\".* >/dev/null 2>&1; do sleep 1; done; exit $code";
+
     static int exitCode(int job) {
         return job % 7 == 3 ? 3 : 0;
     }
@@ -49,6 +53,7 @@ record Campaign(boolean preempts) {
         JobSpec spec = isPreempted(job)
                 ? JobSpec.command("sh", "-c", work)
                         .withResources(ResourceRequest.mpi(1).withWallTime(Duration.ofMinutes(10)))
+                        .withLauncher("sh", "-c", PATIENT_SRUN, "marks/" + job)
                         .withQueue(Testbed.SCAVENGE)
                         .withRetry(Retry.upTo(10))
                 : JobSpec.shell(work).withResources(isFarmed(job) ? ResourceRequest.serial() : SMALL);
