@@ -447,7 +447,6 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
                 .toList();
     }
 
-    /** Both stop a suspended job's clock. */
     /** The log is named relative to where qsub runs, as -o cannot carry every path. */
     final Command submitting(Submission submission) {
         Submission.Tracking tracking = submission.tracking().orElseThrow();
@@ -466,6 +465,7 @@ abstract sealed class PbsAdapter implements SchedulerAdapter permits PbsPro, Tor
         return Optional.of(new FromNode(this));
     }
 
+    /** Both stop a suspended job's clock. */
     @Override
     public NodeSteps nodeSteps(Submission submission) {
         Request request = submission.request();

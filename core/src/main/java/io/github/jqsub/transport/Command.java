@@ -109,7 +109,6 @@ public record Command(
         return new Command(words, input, variables, hidden, directory, timeout);
     }
 
-    /** Returns the command line, cut short if it is long. */
     /** Tells the user that this command has run for so long, and returns the time that it has left. */
     Duration tellOfDelay(Duration waited) {
         Log.warn(
@@ -121,6 +120,7 @@ public record Command(
         return timeout().minus(waited);
     }
 
+    /** Returns the command line, cut short if it is long. */
     @Override
     public String toString() {
         return Ascii.truncate(Shell.join(words), 500, " ...");

@@ -27,8 +27,11 @@ jq_is_touched() { [ -n "$(find -L "$@" -cnewer "${jq_note_file%/*/*}/specs" -pri
 
 jq_is_gone() { [ ! -e "$1" ]; }
 
+# Files get their times from a clock that lags by some milliseconds. An edit after a brief job must not seem older than its start.
+jq_let_clock_tick() { sleep 0.02 2>/dev/null || sleep 1; }
+
 jq_note_touched_inputs() {
     jq_note_file=$1
     shift
-    ! jq_is_touched "$@" || jq_note_inputs touched "$jq_note_file" "$@"
+    ! jq_is_touched "$@" || { jq_note_inputs touched "$jq_note_file" "$@"; jq_let_clock_tick; }
 }
