@@ -23,9 +23,9 @@ public final class FileChecks {
     /** Returns the commands that run before the first attempt, if any. */
     public static Optional<String> before(JobFiles job) {
         Optional<String> touched = onInputs("jq_note_touched_inputs", job);
-        return job.inputs().containsValue(Lineage.MISSING)
-                ? Optional.of(touched.map(text -> text + "; ").orElse("") + "jq_let_clock_tick")
-                : touched;
+        boolean lacksOne = DeclaredPath.of(job.spec().inputs(), job).stream()
+                .anyMatch(input -> Lineage.MISSING.equals(job.inputs().get(input.name())));
+        return lacksOne ? Optional.of(touched.map(text -> text + "; ").orElse("") + "jq_let_clock_tick") : touched;
     }
 
     /** Returns the commands that run after an exit with 0 and fail if an output is missing, if any. They also note what the job has done to its inputs. */
