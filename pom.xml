@@ -38,6 +38,7 @@
   <properties>
     <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
     <test.forks>1</test.forks>
+    <test.tries>200</test.tries>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -173,7 +174,7 @@
               <configurationParameters>
                 jqwik.database=target/jqwik-database-${surefire.forkNumber}
                 jqwik.reporting.onlyfailures=true
-                jqwik.tries.default=200
+                jqwik.tries.default=${test.tries}
               </configurationParameters>
             </properties>
           </configuration>

@@ -74,4 +74,19 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- CI simulates more graphs than a quick build has time for. -->
+    <profile>
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>env.CI</name>
+        </property>
+      </activation>
+      <properties>
+        <test.tries>800</test.tries>
+      </properties>
+    </profile>
+  </profiles>
 </project>

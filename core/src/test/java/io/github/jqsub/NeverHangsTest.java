@@ -26,8 +26,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Faults stay with the job that has them, and every wait comes to an end. */
+@Execution(ExecutionMode.CONCURRENT)
 class NeverHangsTest extends InSpool {
     private static final JobSpec TRUE = JobSpec.command("true");
 

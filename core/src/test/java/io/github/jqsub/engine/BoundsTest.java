@@ -16,9 +16,12 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** What a driver holds on to does not grow with its waits or its blocked callbacks. */
 @Timeout(120)
+@Execution(ExecutionMode.CONCURRENT)
 class BoundsTest {
     @TempDir
     Path directory;

@@ -18,10 +18,13 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** A far shell that stops for a while, as on a hung file system. */
 @Timeout(120)
 @EnabledOnOs(OS.LINUX)
+@Execution(ExecutionMode.CONCURRENT)
 class SshStallTest {
     private static final Duration MINUTE = Duration.ofMinutes(1);
     private static final SshSession.Timing QUICK = new SshSession.Timing(Duration.ofSeconds(2), Duration.ofSeconds(4));

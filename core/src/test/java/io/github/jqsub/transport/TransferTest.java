@@ -19,6 +19,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The rules of a copy, which hold on one machine and both ways over SSH. */
 @Timeout(120)
@@ -246,6 +248,7 @@ class TransferTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Up extends OverSsh {
         @Override
         void copy(String source, String target) {
@@ -281,6 +284,7 @@ class TransferTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Down extends OverSsh {
         @Override
         void copy(String source, String target) {

@@ -27,12 +27,15 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** QBATCH on a real tcsh, with stand-ins for the machine's commands. */
 @Timeout(120)
+@Execution(ExecutionMode.CONCURRENT)
 class QbatchTest {
     private static final String STARTUP = "qinit qpartition_connect qreset_sys qreset_boot qdiscover";
     private static final String CLOSING = "qhangupcheck qhdwcheck qdetach";

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
 import io.github.jqsub.api.Job;
 import io.github.jqsub.api.JobResult;
@@ -163,9 +164,12 @@ final class ProgramChecks {
     }
 
     private static void warning(Trial t) {
+        Duration limit = Duration.ofMinutes(2);
+        // The program must have started by then, which is sooner on a back end that keeps short limits.
+        Duration delay = Comparators.min(t.suite.shortWallTime().orElse(limit).plusSeconds(3), Duration.ofSeconds(15));
         JobSpec spec = waitingFor(t, Signal.USR1);
-        Job job = t.submit(spec.withResources(spec.resources().withWallTime(Duration.ofMinutes(2)))
-                .withWarningBefore(Duration.ofSeconds(105)));
+        Job job = t.submit(
+                spec.withResources(spec.resources().withWallTime(limit)).withWarningBefore(limit.minus(delay)));
         t.ends(Outcome.TIMED_OUT, job);
         assertEquals("ready\ncaught\n", job.stdout());
     }

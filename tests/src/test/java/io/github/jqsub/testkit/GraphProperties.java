@@ -81,7 +81,7 @@ class GraphProperties {
                 .as(Cluster::new);
     }
 
-    @Property(seed = "20", tries = 800, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "20", edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
     void everyJobRunsOnceAfterItsParentsAndEndsAsItDid(
             @ForAll("clusters") Cluster cluster, @ForAll("graphs") List<Node> nodes) {
         Campaign campaign = new Campaign(cluster, nodes);

@@ -23,10 +23,13 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The ways in which a program asks for another attempt, with a driver that follows it. */
 class ContinueTest {
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Local extends Checks {
         Local() {
             super("local");
@@ -42,6 +45,7 @@ class ContinueTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class InAPool extends Checks {
         InAPool() {
             super("local");

@@ -29,10 +29,13 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Farms whose surroundings are against them. */
+@Execution(ExecutionMode.CONCURRENT)
 class FarmTroubleTest extends OnEachBackEnd {
     private static final ResourceRequest ONE = ResourceRequest.serial();
 

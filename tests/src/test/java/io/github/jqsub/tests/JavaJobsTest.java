@@ -36,6 +36,8 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Java programs and calls as jobs. */
 class JavaJobsTest {
@@ -171,6 +173,7 @@ class JavaJobsTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Local extends Checks {
         Local() {
             super("local");

@@ -29,6 +29,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Pools with real workers. */
 class PoolTest {
@@ -247,6 +249,7 @@ class PoolTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Local extends Checks {
         Local() {
             super("local");

@@ -28,10 +28,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Runs a small campaign, edits it as users do, and runs it again from a new connection. */
 class RerunTest {
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Local extends Checks {
         Local() {
             super("local");
@@ -39,6 +42,7 @@ class RerunTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class InAPool extends Checks {
         InAPool() {
             super("local");

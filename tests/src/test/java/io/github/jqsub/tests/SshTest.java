@@ -31,6 +31,8 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The SSH transport, through a stand-in for {@code ssh} and through the real one. */
 @Timeout(180)
@@ -230,6 +232,7 @@ class SshTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class StandInWithBash extends Chatty {
         @Override
         String shell() {

@@ -31,6 +31,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Declared inputs go up, and declared outputs come back. */
 class StagingTest {
@@ -301,6 +303,7 @@ class StagingTest {
     }
 
     @Nested
+    @Execution(ExecutionMode.CONCURRENT)
     class Local extends Rules {
         Local() {
             super("local");
