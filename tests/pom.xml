@@ -14,7 +14,6 @@
 
   <properties>
     <test.forks>3</test.forks>
-    <test.compiler />
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
@@ -86,6 +85,7 @@
       </activation>
       <properties>
         <test.tries>800</test.tries>
+        <test.compiler />
       </properties>
     </profile>
   </profiles>

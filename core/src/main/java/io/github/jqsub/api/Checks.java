@@ -22,12 +22,16 @@ final class Checks {
     /** Accepts any text that a process can be handed: no NUL, and no half of a surrogate pair. */
     static String text(String field, String value) {
         requireNonNull(value, field);
-        for (int i = 0; i < value.length(); ) {
-            int c = value.codePointAt(i);
-            if (c == 0 || (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE)) {
-                throw bad(field, "must not hold " + (c == 0 ? "a NUL character" : "half a surrogate pair"), value);
+        for (int i = 0; i < value.length(); i++) {
+            char c = value.charAt(i);
+            if (c == 0) {
+                throw bad(field, "must not hold a NUL character", value);
             }
-            i += Character.charCount(c);
+            if (c >= Character.MIN_SURROGATE
+                    && c <= Character.MAX_SURROGATE
+                    && Character.isBmpCodePoint(value.codePointAt(i++))) {
+                throw bad(field, "must not hold half a surrogate pair", value);
+            }
         }
         return value;
     }

@@ -50,6 +50,9 @@ public final class ResourceRequest {
 
     private final Fields f;
 
+    /** Planning looks a request up once for each job that shares it. */
+    private int hash;
+
     /** Written only before it is handed to the constructor. Zero stands for a count that was not stated. */
     private static final class Fields {
         Shape shape = Shape.SINGLE;
@@ -436,7 +439,10 @@ public final class ResourceRequest {
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(f.values());
+        if (hash == 0) {
+            hash = Arrays.hashCode(f.values());
+        }
+        return hash;
     }
 
     /** Returns the request in words, such as {@code 16 threads, 32 GiB, wall time 04:00:00}. */

@@ -20,6 +20,11 @@ public final class FileChecks {
                         .toList();
     }
 
+    /** Returns whether a job declares any file that a node must look at. */
+    public static boolean areNeeded(JobFiles job) {
+        return !job.inputs().isEmpty() || !job.spec().outputs().isEmpty();
+    }
+
     /** Returns the commands that run before the first attempt, if any. */
     public static Optional<String> before(JobFiles job) {
         Optional<String> touched = onInputs("jq_note_touched_inputs", job);

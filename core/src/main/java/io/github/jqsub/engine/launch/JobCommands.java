@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.JavaPath;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.api.Origin.Aspect;
 import io.github.jqsub.api.Program;
@@ -36,7 +37,9 @@ import java.util.regex.Pattern;
 /** The shell text that runs one job: its directory, variables, streams, set-up lines, launcher and program. */
 public final class JobCommands {
     private static final String INDEX = "{index}";
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
+
+    /** Matches what stands for a task's index, id or name in the path of a stream. */
+    public static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
 
     private final SchedulerAdapter adapter;
     private final Request request;
@@ -69,9 +72,11 @@ public final class JobCommands {
 
     /** Returns the job's name, or else its program's. */
     public static String name(JobSpec spec) {
-        return spec.name()
-                .or(() -> spec.origin()
-                        .flatMap(origin -> origin.get(Aspect.NAME).stream().findFirst()))
+        if (spec.name().isPresent()) {
+            return spec.name().get();
+        }
+        return spec.origin()
+                .flatMap(origin -> origin.get(Aspect.NAME).stream().findFirst())
                 .orElseGet(() -> spec.program() instanceof Program.Exec exec
                         ? exec.words().get(0).substring(exec.words().get(0).lastIndexOf('/') + 1)
                         : spec.program() instanceof Program.Java java
@@ -123,11 +128,11 @@ public final class JobCommands {
 
     /** Returns the text that the program reads from a file of its own, if any. */
     public Optional<String> scriptText() {
-        return programText().map(text -> isAsWritten() ? OwnScript.wholeText(own.orElseThrow(), text) : text);
+        return isAsWritten() ? programText().map(text -> OwnScript.wholeText(own.orElseThrow(), text)) : programText();
     }
 
     private boolean isAsWritten() {
-        return own.filter(Origin::isAsWritten).isPresent();
+        return own.isPresent() && own.get().isAsWritten();
     }
 
     private Optional<String> programText() {
@@ -144,7 +149,7 @@ public final class JobCommands {
     }
 
     private boolean has(Aspect aspect) {
-        return spec.origin().filter(origin -> origin.has(aspect)).isPresent();
+        return spec.origin().isPresent() && spec.origin().get().has(aspect);
     }
 
     private boolean ownHas(Aspect aspect) {
@@ -157,11 +162,14 @@ public final class JobCommands {
 
     /** A script of two dialects may still use variables of only one, so in the other it keeps the lines that supply those. */
     private List<String> ownSetup() {
-        return own.map(origin -> spec.setup().stream()
-                        .filter(line -> !origin.get(Aspect.STAND_INS).contains(line)
-                                || (!origin.dialect().equals(adapter.dialect()) && !line.startsWith("export ")))
-                        .toList())
-                .orElse(spec.setup());
+        if (own.isEmpty()) {
+            return spec.setup();
+        }
+        Origin origin = own.get();
+        return spec.setup().stream()
+                .filter(line -> !origin.get(Aspect.STAND_INS).contains(line)
+                        || (!origin.dialect().equals(adapter.dialect()) && !line.startsWith("export ")))
+                .toList();
     }
 
     /** A worker that starts programs goes without the site's defaults, since each of its tasks gets them. */
@@ -245,9 +253,12 @@ public final class JobCommands {
                         + " " + scriptFile + (arguments().isEmpty() ? "" : " " + Shell.join(arguments())));
     }
 
-    /** The variables that the job is given, after those that it inherits. */
     private Map<String, String> variables() {
-        Map<String, String> variables = new LinkedHashMap<>();
+        return withVariables(new LinkedHashMap<>());
+    }
+
+    /** Adds the variables that the job is given, after those that it inherits. */
+    private Map<String, String> withVariables(Map<String, String> variables) {
         if (!adapter.traits().submitDirectoryVariable().isEmpty() && !isAsWritten()) {
             variables.put(adapter.traits().submitDirectoryVariable(), request.directory());
         }
@@ -270,54 +281,79 @@ public final class JobCommands {
 
     private static String exports(Map<String, String> variables) {
         StringBuilder text = new StringBuilder();
-        variables.forEach((name, value) -> text.append("export ")
-                .append(name)
-                .append('=')
-                .append(Shell.quote(value))
-                .append('\n'));
+        for (Map.Entry<String, String> variable : variables.entrySet()) {
+            text.append("export ")
+                    .append(variable.getKey())
+                    .append('=')
+                    .append(Shell.quote(variable.getValue()))
+                    .append('\n');
+        }
         return text.toString();
     }
 
     /** Returns the assignments and the function {@code jq_run} through which the wrapper runs the job. */
     String forWrapper(String scriptFile) {
-        StringBuilder text = new StringBuilder("jq_cwd=")
+        StringBuilder text = new StringBuilder(256)
+                .append("jq_cwd=")
                 .append(
                         ownHas(Aspect.STARTS_AT_HOME) && spec.directory().isEmpty()
                                 ? "$HOME"
                                 : Shell.quote(request.directory()));
-        spec.stdin().ifPresent(file -> text.append(" jq_in=").append(word(file, false)));
-        spec.stdout().ifPresent(file -> text.append(" jq_out=").append(word(file, true)));
-        spec.stderr().ifPresent(file -> text.append(" jq_err=").append(word(file, true)));
-        text.append(spec.joinsOutput() && !ownHas(Aspect.ERROR) ? " jq_join=1" : "")
-                .append(spec.isRerunnable() || (isAsWritten() && has(Aspect.RERUN_OPEN)) ? " jq_rerun=1" : "")
-                .append(spec.dependencies().isEmpty() ? "" : " jq_child=1")
-                .append(inherits() ? "" : " jq_env=/dev/null")
-                .append(has(Aspect.APPENDS_OUTPUT) ? " jq_keeps_out=1" : "")
-                .append(has(Aspect.APPENDS_ERROR) ? " jq_keeps_err=1" : "")
-                .append(spec.array().isEmpty() || WorkerKeys.employer(spec).isPresent() ? "" : " jq_array=1")
-                .append(spec.program() instanceof Program.Java ? " jq_java=1" : "")
-                .append(isCommand() || isSupervised() ? "" : " jq_shell=" + (isShell() ? "1" : ""));
+        assignFile(text, " jq_in=", spec.stdin(), false);
+        assignFile(text, " jq_out=", spec.stdout(), true);
+        assignFile(text, " jq_err=", spec.stderr(), true);
+        appendIf(text, " jq_join=1", spec.joinsOutput() && !ownHas(Aspect.ERROR));
+        appendIf(text, " jq_rerun=1", spec.isRerunnable() || (isAsWritten() && has(Aspect.RERUN_OPEN)));
+        appendIf(text, " jq_child=1", !spec.dependencies().isEmpty());
+        appendIf(text, " jq_env=/dev/null", !inherits());
+        appendIf(text, " jq_keeps_out=1", has(Aspect.APPENDS_OUTPUT));
+        appendIf(text, " jq_keeps_err=1", has(Aspect.APPENDS_ERROR));
+        appendIf(
+                text,
+                " jq_array=1",
+                spec.array().isPresent() && WorkerKeys.employer(spec).isEmpty());
+        appendIf(text, " jq_java=1", spec.program() instanceof Program.Java);
+        appendIf(text, " jq_shell=1", runsCommands());
         Optional<Duration> limit = request.placement().wallTime();
-        limit.ifPresent(time -> text.append(" jq_limit=").append(Times.seconds(time)));
-        spec.warningBefore()
-                .ifPresent(lead ->
-                        text.append(ownHas(Aspect.WARNING) ? " jq_scheduler_warns=1" : Warnings.timer(spec, lead)));
-        spec.retry()
-                .map(Retry::exitCode)
-                .orElse(OptionalInt.empty())
-                .ifPresent(code -> text.append(" jq_more_code=").append(code));
+        if (limit.isPresent()) {
+            text.append(" jq_limit=").append(Times.seconds(limit.get()));
+        }
+        if (spec.warningBefore().isPresent()) {
+            text.append(
+                    ownHas(Aspect.WARNING)
+                            ? " jq_scheduler_warns=1"
+                            : Warnings.timer(spec, spec.warningBefore().get()));
+        }
         String run = run(scriptFile, limit, text);
-        return text.append("\njq_run() {\n")
-                .append(run)
-                .append("\n}\n")
-                .append(spec.retry()
-                        .flatMap(Retry::test)
-                        .map(test -> "jq_until=" + Shell.quote(setupText() + test) + "\njq_test() {\n"
-                                + exports(allVariables(limit)) + "jq_bash\n}\n")
-                        .orElse(""))
-                .append(own.map(origin -> OwnScript.files(origin, adapter.dialect(), name(spec), submitted, scriptFile))
-                        .orElse(""))
-                .toString();
+        text.append("\njq_run() {\n").append(run).append("\n}\n");
+        if (spec.retry().isPresent()) {
+            appendContinuation(text, spec.retry().get(), limit);
+        }
+        if (own.isPresent()) {
+            text.append(OwnScript.files(own.get(), adapter.dialect(), name(spec), submitted, scriptFile));
+        }
+        return text.toString();
+    }
+
+    private void assignFile(StringBuilder text, String assignment, Optional<Path> file, boolean isOutput) {
+        if (file.isPresent()) {
+            text.append(assignment).append(word(file.get(), isOutput));
+        }
+    }
+
+    private static void appendIf(StringBuilder text, String assignment, boolean applies) {
+        if (applies) {
+            text.append(assignment);
+        }
+    }
+
+    /** Adds how a continued job tells that it needs more time. */
+    private void appendContinuation(StringBuilder text, Retry retry, Optional<Duration> limit) {
+        retry.exitCode()
+                .ifPresent(code -> text.append("jq_more_code=").append(code).append('\n'));
+        retry.test()
+                .ifPresent(test -> text.append("jq_until=" + Shell.quote(setupText() + test) + "\njq_test() {\n"
+                        + exports(allVariables(limit)) + "jq_bash\n}\n"));
     }
 
     /** Returns the commands with which a worker runs the job, in a shell of its own that has the default streams. A retry appends to its files. */
@@ -379,14 +415,22 @@ public final class JobCommands {
     private Map<String, String> allVariables(Optional<Duration> limit) {
         Map<String, String> allocation = new LinkedHashMap<>();
         ResourceRequest resources = spec.resources();
-        resources.totalCpus().ifPresent(cpus -> allocation.put("JQSUB_CPUS", Integer.toString(cpus)));
-        resources.totalMemory().ifPresent(memory -> allocation.put("JQSUB_MEMORY_MIB", Long.toString(memory.toMib())));
-        limit.ifPresent(time -> allocation.put("JQSUB_WALL_SECONDS", Long.toString(Times.seconds(time))));
+        OptionalInt cpus = resources.totalCpus();
+        if (cpus.isPresent()) {
+            allocation.put("JQSUB_CPUS", Integer.toString(cpus.getAsInt()));
+        }
+        Optional<Memory> memory = resources.totalMemory();
+        if (memory.isPresent()) {
+            allocation.put("JQSUB_MEMORY_MIB", Long.toString(memory.get().toMib()));
+        }
+        if (limit.isPresent()) {
+            allocation.put("JQSUB_WALL_SECONDS", Long.toString(Times.seconds(limit.get())));
+        }
         if (resources.isExclusive()) {
             allocation.put("JQSUB_EXCLUSIVE", "1");
         }
-        allocation.putAll(variables());
-        if (takesDefaults()) {
+        withVariables(allocation);
+        if (!request.site().environment().isEmpty() && takesDefaults()) {
             request.site().environment().forEach(allocation::putIfAbsent);
         }
         return allocation;

@@ -109,7 +109,7 @@ public record JobFiles(
 
     /** Returns the folders of the output files that the caller named. */
     public List<String> outputFolders() {
-        return !namesOutput(false) && !namesOutput(true)
+        return (spec.stdout().isEmpty() && spec.stderr().isEmpty()) || (!namesOutput(false) && !namesOutput(true))
                 ? List.of()
                 : Stream.of(output(false), output(true))
                         .map(file -> file.substring(0, file.lastIndexOf('/') + 1))

@@ -1,13 +1,10 @@
 package io.github.jqsub.engine.launch;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import io.github.jqsub.api.Indices;
-import io.github.jqsub.api.JavaPath;
-import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Origin;
 import io.github.jqsub.engine.base.Settings;
 import io.github.jqsub.engine.spool.BatchHeader;
@@ -19,22 +16,14 @@ import io.github.jqsub.spi.SchedulerAdapter;
 import io.github.jqsub.spi.Submission;
 import io.github.jqsub.spi.Traits;
 import io.github.jqsub.spi.variables.JobVariables;
-import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Shell;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Writes the script that is submitted, and the private files from which it takes each task's commands. */
+/** Writes the script that is submitted, and the files that it reads. */
 public final class Wrapper {
     /** The wrapper's exit code when the parents' records did not show in time. */
     public static final int PARENTS_UNKNOWN = 95;
@@ -43,9 +32,6 @@ public final class Wrapper {
 
     /** Its exit code when it cannot use the spool. */
     public static final int SPOOL_UNSEEN = 97;
-
-    /** Each task parses a whole file, so files are kept near this size. */
-    private static final int FILE_BYTES = 8 << 10;
 
     private static final String TEXT = ShellText.read("wrapper.sh");
 
@@ -75,53 +61,16 @@ public final class Wrapper {
     public String write(Submission submission, List<Launch> launches, Needs needs) {
         List<JobFiles> jobs = ImmutableList.copyOf(Lists.transform(launches, Launch::job));
         SchedulerAdapter adapter = settings.adapter();
-        ClusterFiles files = spool.files;
-        Function<JavaPath, Jvm.Start> jvms = javaFiles.starts();
         BatchHeader batch = jobs.get(0).batch();
-        UnaryOperator<JobSpec> staged = spec -> javaFiles.staged(spec, batch.copies());
         String token = submission.tracking().orElseThrow().token();
-        Map<Integer, Launch> bySpec = new HashMap<>();
-        launches.forEach(launch -> bySpec.putIfAbsent(launch.job().specIndex(), launch));
-        Function<JobFiles, JobCommands> commands = job -> new JobCommands(
-                adapter,
-                requireNonNull(bySpec.get(job.specIndex())).request(staged),
-                jvms,
-                job.ownScript(),
-                batch.jobDirectory());
-        Function<JobFiles, String> scriptFile = job -> batch.directory() + "/" + token + ".s" + job.specIndex();
         Optional<Relay> relay = Relay.of(settings, submission, jobs);
-        Function<JobFiles, String> ownLines =
-                job -> fileChecks(job) + relay.map(it -> it.linesFor(job)).orElse("");
 
-        // The bodies are measured first. Those that memory cannot keep are made again.
-        Map<Integer, String> kept = new HashMap<>();
-        Function<JobFiles, String> bodies = job -> Objects.requireNonNullElseGet(
-                kept.get(job.specIndex()), () -> commands.apply(job).forWrapper(scriptFile.apply(job)));
-        Set<Integer> measured = new HashSet<>();
         Set<String> folders = new LinkedHashSet<>();
-        Writes texts = new Writes(files);
-        long bytes = 0;
-        for (JobFiles job : jobs) {
-            if (measured.add(job.specIndex())) {
-                JobCommands own = commands.apply(job);
-                String script = scriptFile.apply(job);
-                own.scriptText().ifPresent(text -> texts.put(script, text));
-                String body = own.forWrapper(script);
-                if (bytes < Writes.PIECE) {
-                    kept.put(job.specIndex(), body);
-                }
-                bytes += body.length();
-            }
-            folders.addAll(job.outputFolders());
-            bytes += ownLines.apply(job).length();
-        }
-        files.makeDirectories(List.copyOf(folders), false);
-        int perFile = (int) Math.max(1, FILE_BYTES / (bytes / jobs.size() + 64));
-        for (int first = 0; first < jobs.size(); first += perFile) {
-            texts.put(
-                    batch.directory() + "/" + token + ".t" + first / perFile,
-                    tasks(jobs, first, Math.min(jobs.size(), first + perFile), ownLines, bodies));
-        }
+        jobs.forEach(job -> folders.addAll(job.outputFolders()));
+        spool.files.makeDirectories(List.copyOf(folders), false);
+
+        Writes texts = new Writes(spool.files);
+        int perFile = new CommandFiles(adapter, javaFiles, token, launches, relay).writeTo(texts);
         String shared = "jq_tasks_per_file=" + perFile + "\n"
                 + relay.map(it -> it.functions(environments.script(batch))).orElse("");
         relay.ifPresent(it -> texts.put(
@@ -207,40 +156,5 @@ public final class Wrapper {
             }
         }
         return sum.toString();
-    }
-
-    private static String fileChecks(JobFiles job) {
-        return FileChecks.before(job)
-                        .map(text -> "; jq_check_inputs() { " + text + "; }")
-                        .orElse("")
-                + FileChecks.after(job)
-                        .map(text -> "; jq_check_outputs() { " + text + "; }")
-                        .orElse("");
-    }
-
-    private static String tasks(
-            List<JobFiles> jobs,
-            int from,
-            int to,
-            Function<JobFiles, String> ownLines,
-            Function<JobFiles, String> bodies) {
-        StringBuilder text = new StringBuilder("case $jq_task in\n");
-        Map<Integer, JobFiles> used = new LinkedHashMap<>();
-        for (int i = from; i < to; i++) {
-            JobFiles job = jobs.get(i);
-            text.append(i + 1)
-                    .append(") jq_index=")
-                    .append(job.index())
-                    .append(" jq_spec=")
-                    .append(job.specIndex());
-            job.arrayIndex()
-                    .ifPresent(index -> text.append("; export JQSUB_INDEX=").append(index));
-            text.append(ownLines.apply(job)).append(";;\n");
-            used.putIfAbsent(job.specIndex(), job);
-        }
-        text.append("esac\njq_self=${jq_dir+${jq_dir##*/}}-$jq_index\ncase $jq_spec in\n");
-        used.forEach((spec, job) ->
-                text.append(spec).append(") ").append(bodies.apply(job)).append(";;\n"));
-        return text.append("esac\n").toString();
     }
 }

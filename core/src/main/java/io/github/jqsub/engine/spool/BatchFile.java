@@ -80,7 +80,7 @@ public record BatchFile(BatchHeader header, List<JobSpec> specs, Lineage lineage
         Function<Dependency, String> parentIds = parent -> parents.apply(parent).toString();
         for (JobSpec spec : specs) {
             path = writePath(text, spec, path);
-            Lines.write(text, Iterables.concat(List.of("job", index), SpecCodec.encode(spec, parentIds)));
+            Lines.write(text.append("job\t").append(index).append('\t'), SpecCodec.encode(spec, parentIds));
             for (int end = index + indices(spec); index < end; index++) {
                 lineage.write(index, text);
             }

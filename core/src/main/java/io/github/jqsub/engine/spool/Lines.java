@@ -12,18 +12,24 @@ final class Lines {
 
     /** Appends one line. */
     static StringBuilder write(StringBuilder text, Iterable<?> fields) {
-        for (Object each : fields) {
-            text.append(
-                            each instanceof Number
-                                    ? each
-                                    : each.toString()
-                                            .replace("\\", "\\\\")
-                                            .replace("\t", "\\t")
-                                            .replace("\n", "\\n")
-                                            .replace("\r", "\\r"))
-                    .append('\t');
+        for (Object field : fields) {
+            appendField(text, field.toString());
         }
         return text.append(";\n");
+    }
+
+    private static void appendField(StringBuilder text, String field) {
+        int from = 0;
+        for (int i = 0; i < field.length(); i++) {
+            char c = field.charAt(i);
+            if (c == '\\' || c == '\t' || c == '\n' || c == '\r') {
+                text.append(field, from, i)
+                        .append('\\')
+                        .append(c == '\t' ? 't' : c == '\n' ? 'n' : c == '\r' ? 'r' : c);
+                from = i + 1;
+            }
+        }
+        text.append(field.substring(from)).append('\t');
     }
 
     /** Returns the fields of each whole line. A torn one is left out. */

@@ -27,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 
 /** Turns a spec into {@code name=value} fields and back. A list repeats its name; what was not stated is left out. */
@@ -49,7 +50,9 @@ public final class SpecCodec {
         out.add("queue", spec.queue());
         out.add("account", spec.account());
         out.add("directory", spec.directory());
-        spec.environment().forEach((name, value) -> out.add("env." + name, value));
+        for (Map.Entry<String, String> variable : spec.environment().entrySet()) {
+            out.add("env." + variable.getKey(), variable.getValue());
+        }
         out.flag("clean-environment", !spec.inheritsEnvironment());
         out.addAll("setup", spec.setup());
         out.add("stdin", spec.stdin());
@@ -58,42 +61,52 @@ public final class SpecCodec {
         out.flag("joined", spec.joinsOutput());
         out.addAll("input", spec.inputs());
         out.addAll("output", spec.outputs());
-        spec.mail().ifPresent(mail -> {
-            out.add("mail", mail.address());
-            out.addAll("mail-event", mail.events());
-        });
+        if (spec.mail().isPresent()) {
+            out.add("mail", spec.mail().get().address());
+            out.addAll("mail-event", spec.mail().get().events());
+        }
         out.flag("hold", spec.isHeld());
         out.add("start", spec.startTime());
         out.flag("rerunnable", spec.isRerunnable());
         spec.tags().forEach((name, value) -> out.addAll("tag", List.of(name, value)));
         out.add("array", spec.array());
-        spec.throttle().ifPresent(tasks -> out.add("throttle", tasks));
-        spec.dependencies()
-                .forEach(on -> out.add(on.needsSuccess() ? "after-success" : "after-end", parents.apply(on)));
+        out.add("throttle", spec.throttle());
+        for (Dependency on : spec.dependencies()) {
+            out.add(on.needsSuccess() ? "after-success" : "after-end", parents.apply(on));
+        }
         out.add("warning", spec.warningBefore());
-        out.add("warning-signal", Optional.of(spec.warningSignal()).filter(signal -> signal != Signal.USR1));
-        spec.retry().ifPresent(retry -> {
-            out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor()));
-            retry.exitCode().ifPresent(code -> out.add("retry-while-exit-code", code));
-            out.add("retry-until", retry.test());
-            out.add("retry-pause", retry.pause());
-        });
-        spec.launcher().ifPresent(words -> {
-            out.flag("own-launcher", true);
-            out.addAll("launcher", words);
-        });
+        if (spec.warningSignal() != Signal.USR1) {
+            out.add("warning-signal", spec.warningSignal());
+        }
+        if (spec.retry().isPresent()) {
+            encode(spec.retry().get(), out);
+        }
+        out.flag("own-launcher", spec.launcher().isPresent());
+        out.addAll("launcher", spec.launcher().orElse(List.of()));
         out.addAll("prefix", spec.prefix());
         out.addAll("supervisor", spec.supervisor());
-        spec.options()
-                .forEach(option -> out.addAll("option", List.of(option.dialect(), option.name(), option.value())));
-        spec.origin().ifPresent(origin -> {
-            out.add(ORIGIN, origin.dialect());
-            origin.aspects().forEach((aspect, texts) -> {
-                out.add(field(aspect), texts.size());
-                out.addAll(field(aspect), texts);
-            });
-        });
+        for (NativeOption option : spec.options()) {
+            out.addAll("option", List.of(option.dialect(), option.name(), option.value()));
+        }
+        if (spec.origin().isPresent()) {
+            encode(spec.origin().get(), out);
+        }
         return out.list;
+    }
+
+    private static void encode(Retry retry, Fields out) {
+        out.addAll("retry", List.of(retry.attempts(), retry.memoryFactor(), retry.timeFactor()));
+        out.add("retry-while-exit-code", retry.exitCode());
+        out.add("retry-until", retry.test());
+        out.add("retry-pause", retry.pause());
+    }
+
+    private static void encode(Origin origin, Fields out) {
+        out.add(ORIGIN, origin.dialect());
+        origin.aspects().forEach((aspect, texts) -> {
+            out.add(field(aspect), texts.size());
+            out.addAll(field(aspect), texts);
+        });
     }
 
     private static void encode(Program program, Fields out) {
@@ -117,7 +130,7 @@ public final class SpecCodec {
             case WHOLE_NODES -> out.add("whole-nodes", request.tasks());
             case MPI -> {
                 out.add("tasks", request.tasks());
-                request.tasksPerNode().ifPresent(tasks -> out.add("tasks-per-node", tasks));
+                out.add("tasks-per-node", request.tasksPerNode());
                 request.minNodes()
                         .ifPresent(min -> out.addAll(
                                 "nodes", List.of(min, request.maxNodes().orElse(min))));
@@ -137,7 +150,9 @@ public final class SpecCodec {
             out.add("threads", request.threadsPerTask());
         }
         out.flag("exclusive", request.isExclusive());
-        request.memory().ifPresent(memory -> out.addAll("memory-mib", List.of(memory.toMib(), request.memoryScope())));
+        if (request.memory().isPresent()) {
+            out.addAll("memory-mib", List.of(request.memory().get().toMib(), request.memoryScope()));
+        }
         out.add("wall-time", request.wallTime());
         out.add("cpu-time", request.cpuTime());
         if (request.gpus() > 0 && request.chunkList().isEmpty()) {
@@ -317,7 +332,7 @@ public final class SpecCodec {
         final List<String> list = new ArrayList<>();
 
         void add(String name, Object value) {
-            list.add(name + "=" + value);
+            list.add(name.concat("=").concat(value.toString()));
         }
 
         void add(String name, Optional<?> value) {
@@ -326,9 +341,17 @@ public final class SpecCodec {
             }
         }
 
+        void add(String name, OptionalInt value) {
+            if (value.isPresent()) {
+                add(name, value.getAsInt());
+            }
+        }
+
         void addAll(String name, Collection<?> values) {
-            for (Object value : values) {
-                add(name, value);
+            if (!values.isEmpty()) {
+                for (Object value : values) {
+                    add(name, value);
+                }
             }
         }
 

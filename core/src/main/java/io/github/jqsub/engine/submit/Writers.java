@@ -9,6 +9,7 @@ import com.google.common.graph.Traverser;
 import io.github.jqsub.api.Dependency;
 import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.engine.launch.DeclaredPath;
+import io.github.jqsub.engine.launch.JobCommands;
 import io.github.jqsub.engine.state.Tracked;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +25,6 @@ import java.util.stream.Stream;
 
 /** Which jobs of one call, or of its earlier parents, declare which files as their outputs. */
 final class Writers {
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(?:index|id|name)}");
 
     private final Order order;
     private final DeclaredPath.Base base;
@@ -88,10 +88,11 @@ final class Writers {
                     spec,
                     OptionalInt.empty(),
                     base)) {
-                if (spec.array().isEmpty() && !PLACEHOLDER.matcher(log.path()).find()) {
+                if (spec.array().isEmpty()
+                        && !JobCommands.PLACEHOLDER.matcher(log.path()).find()) {
                     plain.add(log.path());
                 } else {
-                    patterns.add(Splitter.on(PLACEHOLDER)
+                    patterns.add(Splitter.on(JobCommands.PLACEHOLDER)
                             .splitToStream(log.path())
                             .map(Pattern::quote)
                             .collect(Collectors.joining("[^/]+", "", "(?:\\.\\d+)?")));
