@@ -6,7 +6,6 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,13 +19,22 @@ final class GrowingFile {
     /** Whether this machine holds back what it writes, and what others write, until the file is closed or opened. */
     private final boolean isCached;
 
-    private @Nullable OutputStream out;
+    /** Whether the file system is a shared one that keeps writes on this node even then, where a loss of power would undo them. */
+    private final boolean mustForce;
+
+    private @Nullable FileOutputStream out;
     private @Nullable RandomAccessFile in;
     private long offset;
 
     GrowingFile(Path path) throws IOException {
         file = path.toFile();
-        isCached = Files.getFileStore(path.resolveSibling(".")).type().startsWith("nfs");
+        String type = Files.getFileStore(path.resolveSibling(".")).type();
+        isCached = type.startsWith("nfs");
+        mustForce = mustForce(type);
+    }
+
+    static boolean mustForce(String fileSystem) {
+        return !fileSystem.matches("nfs.*|ext.*|xfs|btrfs|zfs|f2fs|tmpfs|overlay.*|apfs|hfs");
     }
 
     void append(String text) throws IOException {
@@ -36,6 +44,8 @@ final class GrowingFile {
         out.write(text.getBytes(ISO_8859_1));
         if (isCached) {
             new FileOutputStream(file, true).close();
+        } else if (mustForce) {
+            out.getFD().sync();
         }
     }
 

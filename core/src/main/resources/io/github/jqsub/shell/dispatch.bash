@@ -8,7 +8,8 @@ jq_idle_slots=() jq_blocks_started=0 jq_block=0 jq_trailed= jq_too_long=
 
 # Notes in the trail that a batch's log has news of this worker. The word "last" says that the deal has no more blocks to claim.
 jq_leave_trail() {
-    echo "${jq_break}t $1 $2 $3;" >>"$jq_trail" || { jq_is_retiring=1 jq_exit_code=1; return 1; }
+    echo "${jq_break}t $1 $2 $3;" >>"$jq_trail" && { [[ -z $jq_must_force ]] || jq_force "$jq_trail"; } ||
+        { jq_is_retiring=1 jq_exit_code=1; return 1; }
 }
 
 # Tries for the next block of the deal $1, whose fields follow. It is told first, since the worker may die with the claim.

@@ -65,6 +65,7 @@ jq_run_block() {
         echo "$jq_serial $jq_task $jq_seconds ${jq_tasks[jq_at + 2]} $jq_kind" 1<>"$jq_own"
         jq_out=- jq_err=- jq_began=$SECONDS jq_clock=$EPOCHREALTIME
         echo "$jq_break${jq_end}s $jq_slot $jq_task ${jq_clock:-$((jq_epoch + SECONDS))} $jq_attempt;" >>"$jq_log" || exit
+        [[ -z $jq_must_force ]] || jq_force "$jq_log" || exit
         jq_read_fence
         jq_code=${jq_void[jq_task]}
         [[ $jq_code != w ]] || { jq_end="w $jq_slot $jq_task;"$'\n'; continue; }

@@ -57,10 +57,14 @@ mkfifo "$jq_local/free" || exit
 exec 5<>"$jq_local/free"
 jq_start_guard
 
-# How long to wait between looks at the queue, in milliseconds. On a file server each look is a request.
+# jq_brisk is how long to wait between looks at the queue, in milliseconds. On a file server each look is a request.
+# NFS writes a file out when it is closed. Other shared file systems may keep it on this node, which could lose power.
+jq_brisk=080 jq_must_force=
+jq_force() { dd if=/dev/null "of=$1" conv=notrunc,fsync 2>/dev/null; }
 case $(stat -f -c %T "$jq_pool" 2>/dev/null) in
-ext* | xfs | btrfs | zfs | tmpfs | overlay*) jq_brisk=010 ;;
-*) jq_brisk=080 ;;
+ext* | xfs | btrfs | zfs | f2fs | tmpfs | overlay*) jq_brisk=010 ;;
+nfs* | '') ;;
+*) ! jq_force "$jq_trail" || jq_must_force=1 ;;
 esac
 jq_exit_code=0 jq_unwatched=0 jq_busy_at=$SECONDS jq_watched_at=$SECONDS
 while :; do

@@ -22,6 +22,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -282,5 +283,28 @@ class FarmTroubleTest extends OnEachBackEnd {
                 .map(JobSpec::shell)
                 .toList();
         assertThat(scheduler.farm(tasks, ONE, 1).await()).allMatch(JobResult::succeeded);
+    }
+
+    /** A node that loses power takes with it what its client of Lustre or GPFS has not written, and the task would run again. */
+    @Test
+    void onAParallelFileSystemATasksStartIsOnDiskBeforeItRuns() throws IOException {
+        Path bin = Files.createDirectory(directory.resolve("bin"));
+        Map<String, String> programs = Map.of(
+                "stat",
+                "echo lustre",
+                "dd",
+                "for word; do case $word in of=*/logs/*) cp \"${word#of=}\" " + directory + "/on-disk;; esac; done");
+        for (Map.Entry<String, String> program : programs.entrySet()) {
+            Files.writeString(bin.resolve(program.getKey()), "#!/bin/sh\n" + program.getValue() + "\n")
+                    .toFile()
+                    .setExecutable(true);
+        }
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        environment.merge("PATH", bin.toString(), (rest, first) -> first + ":" + rest);
+        try (Scheduler onLustre = connect(Transport.local(environment))) {
+            JobGroup farm = onLustre.farm(Collections.nCopies(3, JobSpec.shell("grep -c '^s ' on-disk")), ONE, 1);
+            assertThat(farm.await()).allMatch(JobResult::succeeded);
+            assertThat(farm.jobs()).extracting(Job::stdout).containsExactlyInAnyOrder("1\n", "2\n", "3\n");
+        }
     }
 }
