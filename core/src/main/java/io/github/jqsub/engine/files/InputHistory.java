@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -75,30 +76,57 @@ public final class InputHistory {
         }
         int position = Lists.transform(FileChecks.hashedInputs(run.files()), DeclaredPath::name)
                 .indexOf(input.name());
-        boolean isTouched = notes.touched().contains(position);
-        boolean mayHaveReadOther =
-                Lineage.WRITTEN.equals(stored) || (isLater && (isTouched || Lineage.MISSING.equals(stored)));
-        boolean isSame;
-        if (now.equals(Content.MISSING)) {
-            isSame = notes.gone().contains(position);
-        } else if (start.isEmpty()) {
-            isSame =
-                    now.hash().equals(stored) || Lineage.WRITTEN.equals(stored) || (isLater && hasAncestorStarted(run));
-        } else if ((mayHaveReadOther && isNotAfter(now, start.get()))
-                || (isLater
-                        && (mayHaveReadOther
-                                || run.result().filter(JobResult::succeeded).isEmpty())
-                        && mayHaveWritten(run, input, now))) {
-            isSame = true;
-            if (run.hasEnded()) {
-                note(run, input, now);
-            }
-        } else {
-            // A job that has only just started may not have made its note yet.
-            isSame = (now.hash().equals(stored) && !isTouched)
-                    || (!run.hasEnded() && isLater && isNotAfter(now, start.get()));
-        }
+        Question question =
+                new Question(run, input, stored, now, isLater, notes.touched().contains(position));
+        boolean isSame = now.equals(Content.MISSING)
+                ? notes.gone().contains(position)
+                : start.isEmpty() ? willBeRead(question) : wasRead(question, start.get());
         return isSame ? Optional.empty() : Optional.of(new Change(input, now, !Lineage.isHash(stored)));
+    }
+
+    /**
+     * An input that exists, and that may or may not be what a job has.
+     *
+     * @param stored its hash when the job was stored
+     * @param isLater whether it has been written to since then
+     * @param isTouched whether the node found that it had, as the job started
+     */
+    private record Question(
+            TrackedJob run,
+            DeclaredPath input,
+            @Nullable String stored,
+            Content now,
+            boolean isLater,
+            boolean isTouched) {
+        boolean isAsStored() {
+            return now.hash().equals(stored);
+        }
+
+        /** Returns whether the stored hash does not say what the job found. */
+        boolean mayHaveReadOther() {
+            return Lineage.WRITTEN.equals(stored) || (isLater && (isTouched || Lineage.MISSING.equals(stored)));
+        }
+    }
+
+    /** Returns whether a job that has not started is meant to read the input as it is now. */
+    private boolean willBeRead(Question it) {
+        return it.isAsStored() || Lineage.WRITTEN.equals(it.stored) || (it.isLater && hasAncestorStarted(it.run));
+    }
+
+    /** Returns whether a job that has started found the input as it is now, or made it so. */
+    private boolean wasRead(Question it, Instant start) {
+        boolean isOlderThanStart = isNotAfter(it.now, start);
+        boolean hasNotSucceeded = it.run.result().filter(JobResult::succeeded).isEmpty();
+        boolean isItsOwnWork =
+                it.isLater && (it.mayHaveReadOther() || hasNotSucceeded) && mayHaveWritten(it.run, it.input, it.now);
+        if ((it.mayHaveReadOther() && isOlderThanStart) || isItsOwnWork) {
+            if (it.run.hasEnded()) {
+                note(it.run, it.input, it.now);
+            }
+            return true;
+        }
+        // A job that has only just started may not have made its note yet.
+        return (it.isAsStored() && !it.isTouched) || (!it.run.hasEnded() && it.isLater && isOlderThanStart);
     }
 
     /** The times of jobs are cut to milliseconds. */
@@ -175,20 +203,12 @@ public final class InputHistory {
 
     /** A job that waits will read whatever its ancestors have written meanwhile. */
     private boolean hasAncestorStarted(TrackedJob job) {
-        return Streams.stream(Traverser.<Tracked>forGraph(this::parents).breadthFirst(parents(job)))
+        return Streams.stream(Traverser.<Tracked>forGraph(store::parentsOf).breadthFirst(store.parentsOf(job)))
                 .anyMatch(ancestor -> {
                     refresh(ancestor.batch());
                     synchronized (table) {
                         return ancestor.tasks().stream().anyMatch(TrackedJob::hasStarted);
                     }
                 });
-    }
-
-    private List<Tracked> parents(Tracked job) {
-        return job.spec().dependencies().stream()
-                .map(job.batch()::idOf)
-                .filter(id -> !id.isNative())
-                .flatMap(id -> store.find(id).stream())
-                .toList();
     }
 }

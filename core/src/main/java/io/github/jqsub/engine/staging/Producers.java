@@ -44,10 +44,7 @@ final class Producers {
 
     private List<?> parents(Object job) {
         Stream<?> parents = job instanceof Tracked stored
-                ? stored.spec().dependencies().stream()
-                        .map(stored.batch()::idOf)
-                        .filter(id -> !id.isNative())
-                        .flatMap(id -> store.find(id).stream())
+                ? store.parentsOf(stored).stream()
                 : specAt(job).dependencies().stream().map(parent -> {
                     OptionalInt at = order.positionOf(parent, specAt(job));
                     return at.isPresent() ? at.getAsInt() : order.earlierParent(parent);

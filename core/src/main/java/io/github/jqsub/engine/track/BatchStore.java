@@ -61,6 +61,15 @@ public final class BatchStore {
         return batch(id.token()).flatMap(batch -> batch.find(id.index()));
     }
 
+    /** Returns those parents of one of jqsub's jobs that the spool has. */
+    public List<Tracked> parentsOf(Tracked job) {
+        return job.spec().dependencies().stream()
+                .map(job.batch()::idOf)
+                .filter(id -> !id.isNative())
+                .flatMap(id -> find(id).stream())
+                .toList();
+    }
+
     /** Returns the task that really ran for one that was kept from an earlier array, and otherwise the job itself. Empty if that is gone. */
     public Optional<TrackedJob> runOf(TrackedJob job) {
         Lineage.Kept kept = job.batch().lineage().kept().get(job.index());
