@@ -36,7 +36,7 @@ queue/sge/loop)
     for id in "${ids[@]}"; do qdel "$id"; done
     lap cancel
     ;;
-queue/*/array)
+queue/*/array | submit/slurm/array)
     lap start
     id=$(sbatch --parsable --hold -t 10 --array "1-$count" --wrap /bin/echo)
     lap submit

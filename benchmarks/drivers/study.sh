@@ -27,6 +27,7 @@ plugin-pool)
         "jqsub { address = 'slurm'; pool { cpus = $(nproc); memory = '2 GB'; time = '30m' } }"
     ;;
 nextflow) nextflow "process.executor = 'slurm'" "executor { queueSize = 1000; pollInterval = '100ms' }" ;;
+local) nextflow "process.executor = 'local'" ;;
 *)
     echo "study.sh has no style $style" >&2
     exit 2

@@ -78,8 +78,9 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
         Runner eagerPsij =
                 Runner.of(Peer.PSIJ, "PSI/J, polling each second", "1").runs(2);
         Runner drmaa = Runner.of(Peer.DRMAA, "DRMAA", "each").runs(3);
-        Runner nextflow =
-                Runner.of(Peer.NEXTFLOW, "Nextflow's own executor", "nextflow").runs(1);
+        Runner nextflow = Runner.of(Peer.NEXTFLOW, "Nextflow's own executor", "nextflow");
+        Runner localNextflow =
+                Runner.of(Peer.NEXTFLOW, "Nextflow, with no scheduler", "local").runs(3);
         return List.of(
                 queue(
                         "slurm",
@@ -101,6 +102,7 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
                         Runner.of(Peer.DRMAA, "DRMAA, bulk (same job)", "bulk").runs(1),
                         fewXenon),
                 queue("ssh", "Slurm over SSH", JQSUB, array, fewXenon),
+                onSlurm("submit-many", "submit", 10_000, "Submit %,d held jobs, Slurm", JQSUB, array, SUBMITIT.runs(3)),
                 wake(
                         "slurm",
                         "Slurm",
@@ -163,27 +165,27 @@ record Race(String id, String work, String cluster, int jobs, List<Measure> meas
                         "study",
                         10,
                         "A study of %,d samples, as jobs",
-                        JQSUB.runs(3),
-                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh").runs(3),
-                        Runner.of(Peer.COMMAND, "the command jqsub", "command").runs(3),
-                        Runner.of(Peer.PLUGIN, "Nextflow on jqsub", "plugin").runs(1),
-                        Runner.of(Peer.BARE, "a bare array and its child", "array")
-                                .runs(3),
-                        SUBMITIT.runs(2),
-                        nextflow),
+                        JQSUB,
+                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh"),
+                        Runner.of(Peer.COMMAND, "the command jqsub", "command"),
+                        Runner.of(Peer.PLUGIN, "Nextflow on jqsub", "plugin"),
+                        Runner.of(Peer.BARE, "a bare array and its child", "array"),
+                        SUBMITIT,
+                        nextflow,
+                        localNextflow),
                 onSlurm(
                         "study-large",
                         "study",
                         500,
                         "A study of %,d samples, in a pool or farm",
-                        Runner.of(Peer.JQSUB, "jqsub", "pool").runs(2),
-                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh-pool").runs(2),
-                        Runner.of(Peer.COMMAND, "the command jqsub", "command-farm")
-                                .runs(2),
+                        Runner.of(Peer.JQSUB, "jqsub", "pool"),
+                        Runner.of(Peer.JQSUB, "jqsub, over SSH", "ssh-pool"),
+                        Runner.of(Peer.COMMAND, "the command jqsub", "command-farm"),
                         Runner.of(Peer.PLUGIN, "Nextflow on jqsub", "plugin-pool")
-                                .runs(1),
-                        Runner.of(Peer.BARE, "xargs -P, in a job", "xargs").runs(2),
-                        nextflow));
+                                .runs(3),
+                        Runner.of(Peer.BARE, "xargs -P, in a job", "xargs"),
+                        nextflow.runs(2),
+                        localNextflow));
     }
 
     private static Race queue(String cluster, String name, Runner... runners) {

@@ -165,6 +165,9 @@ public final class SideBySide {
             if (round == 0 && race.countsCommands()) {
                 CommandCounter.install(program, file);
             }
+            // Slurm starts jobs once a second. So all runners of a round begin at the same point of the second, and
+            // each round at another.
+            Thread.sleep(Math.floorMod(phase(round) - System.currentTimeMillis(), 1000));
             Map<String, Lap> laps;
             if (race.isStudy()) {
                 Study study = Study.in(directory, runner.jobs(race));
@@ -191,11 +194,16 @@ public final class SideBySide {
             Options.open(directory);
             Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-rw-"));
         }
-        // Each round ends the job at another point of the second, so that no poll is always lucky.
+        // Each round has a job of another length, so that no poll is always lucky.
         Files.writeString(
                 directory.resolve("job.sh"),
-                "sleep " + (2000 + round * 618 % 1000) / 1e3 + "\ndate '+start %s.%N' >>" + Shell.quote(file.toString())
+                "sleep " + (2000 + phase(round)) / 1e3 + "\ndate '+start %s.%N' >>" + Shell.quote(file.toString())
                         + "\n");
         return file;
+    }
+
+    /** Returns milliseconds below a second, which the golden ratio spreads evenly over any number of rounds. */
+    private static int phase(int round) {
+        return round * 618 % 1000;
     }
 }
