@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.github.jqsub.Schedulers;
+import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
 import io.github.jqsub.api.Scheduler;
@@ -57,6 +59,24 @@ class OnSlurmTest extends InSpool {
             assertThat(jqsub("cancel", "--all").succeeded()).contains("Cancelled 1 job.");
         }
         assertThat(jqsub("clear", "--all").succeeded()).contains("Cleared 3 jobs.");
+    }
+
+    @Test
+    void resumeStoresTheEndOfAJobThatWasRemovedWhileNoDriverRan() throws IOException {
+        String id;
+        try (Scheduler slurm =
+                Schedulers.builder("slurm").withDirectory(directory).connect()) {
+            id = slurm.submit(JobSpec.shell("true").withHold()).nativeId().orElseThrow();
+        }
+        Transport.local()
+                .run(io.github.jqsub.transport.Command.of("scancel", id))
+                .checkedStdout();
+        jqsub("resume").succeeded();
+        try (Scheduler slurm =
+                Schedulers.builder("slurm").withDirectory(directory).connect()) {
+            assertThat(slurm.storedJobs().get(0).result().map(JobResult::outcome))
+                    .contains(Outcome.CANCELLED);
+        }
     }
 
     @Test
