@@ -64,8 +64,9 @@ final class Adapters {
             }
         }
         if (found.size() > 1) {
-            throw new SchedulerException("Several schedulers answer on " + transport + ", so name one: "
-                    + Lists.transform(found, SchedulerAdapter::dialect));
+            throw new SchedulerException(
+                    "Several schedulers answer on " + transport + ", so name one in the address, or with --on: "
+                            + Lists.transform(found, SchedulerAdapter::dialect));
         } else if (found.isEmpty()) {
             String unmerged = unmerged();
             String none = unmerged.isEmpty() ? ": no adapter module is among the dependencies" : "";

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -33,6 +34,9 @@ final class LocalFiles implements ClusterFiles {
     private static <T> T io(String verb, String path, Io<T> action) {
         try {
             return action.call(Path.of(path));
+        } catch (AccessDeniedException e) {
+            throw new SchedulerException(
+                    "Cannot " + verb + " " + path + ": permission is denied for " + e.getFile(), e);
         } catch (IOException | UncheckedIOException | java.nio.file.InvalidPathException e) {
             throw new SchedulerException("Cannot " + verb + " " + path + ": " + e, e);
         }

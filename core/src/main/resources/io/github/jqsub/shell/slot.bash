@@ -153,7 +153,7 @@ jq_examine() {
     [[ $jq_code = [ctm]* ]] || ! jq_lacked_memory || jq_code=m$jq_code
 }
 
-# Puts "o" ahead of the task's exit code if it lacks a declared output. Its block has the commands that tell.
+# Puts "o" ahead of the task's exit code if it lacks a declared file. Its block has the commands that tell.
 jq_examine_outputs() {
     local jq_errors=$jq_scratch.$jq_task.err
     [[ $jq_kind != *o* ]] || jq_errors=$jq_scratch.$jq_task.out

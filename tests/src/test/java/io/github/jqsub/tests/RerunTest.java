@@ -26,6 +26,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -93,6 +94,21 @@ class RerunTest {
             Files.writeString(directory.resolve(file), text);
         }
 
+        /** Writes a file so that its time is later than now, though files have a coarse clock. */
+        void writeLater(String file, String text) {
+            Instant now = Instant.now();
+            until(() -> {
+                try {
+                    write(file, text);
+                    return Files.getLastModifiedTime(directory.resolve(file))
+                            .toInstant()
+                            .isAfter(now);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+        }
+
         void restart() {
             scheduler.close();
             scheduler = connect();
@@ -156,6 +172,46 @@ class RerunTest {
             assertThat(tasks.get(0).exitCode()).hasValue(0);
             assertThat(tasks.get(0).explanation()).contains("declared output", "a b.1");
             assertThat(jobs.get(1).await().outcome()).isEqualTo(Outcome.DEPENDENCY_FAILED);
+        }
+
+        @Test
+        void aJobThatNeverHadAnInputHasFailed() {
+            List<JobResult> results = scheduler
+                    .submitAll(List.of(
+                            job("careless", "echo $(cat 'mis typed')").withInputs(Path.of("mis typed")),
+                            job("make", "touch packed"),
+                            job("uses-up", "rm packed").afterSuccessOf("make").withInputs(Path.of("packed")),
+                            job("fresh", "mkdir -m 777 run")
+                                    .withInputs(Path.of("run/restart"))
+                                    .withOutputs(Path.of("run"))))
+                    .await();
+            assertThat(results)
+                    .map(JobResult::outcome)
+                    .containsExactly(Outcome.FAILED, Outcome.SUCCEEDED, Outcome.SUCCEEDED, Outcome.SUCCEEDED);
+            assertThat(results.get(0).explanation()).containsPattern("declared input is missing: .*mis typed");
+        }
+
+        /** The first input is changed and changed back, as by a switch of branches. The second is only written again. */
+        @Test
+        void anEditDuringTheRunCountsEvenIfItIsUndoneAfterwards() throws IOException {
+            write("edited", "stored");
+            write("same", "stored");
+            List<JobSpec> specs = Stream.of("edited", "same")
+                    .map(name -> job(name, "touch began; until [ -e go ]; do sleep 0.1; done; cat " + name)
+                            .withInputs(Path.of(name)))
+                    .toList();
+            for (JobSpec spec : specs) {
+                String name = spec.key().orElseThrow();
+                Files.deleteIfExists(directory.resolve("go"));
+                Files.deleteIfExists(directory.resolve("began"));
+                Job job = scheduler.submit(spec);
+                until(() -> Files.exists(directory.resolve("began")));
+                writeLater(name, name.equals("same") ? "stored" : "read");
+                write("go", "");
+                assertThat(job.await().succeeded()).isTrue();
+                write(name, "stored");
+            }
+            assertThat(ran(specs)).containsExactly("edited");
         }
 
         @Test
@@ -235,17 +291,7 @@ class RerunTest {
             List<JobSpec> specs = List.of(job("copy", "cat in").withInputs(Path.of("in")));
             write("in", "stored");
             Job held = scheduler.submit(specs.get(0).withHold());
-            Instant stored = Instant.now();
-            until(() -> {
-                try {
-                    write("in", "read");
-                    return Files.getLastModifiedTime(directory.resolve("in"))
-                            .toInstant()
-                            .isAfter(stored);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
+            writeLater("in", "read");
             held.release();
             held.await();
             write("in", "stored");

@@ -89,7 +89,7 @@ public final class InputHistory {
      *
      * @param stored its hash when the job was stored
      * @param isLater whether it has been written to since then
-     * @param isTouched whether the node found that it had, as the job started
+     * @param isTouched whether the node found that it had
      */
     private record Question(
             TrackedJob run,

@@ -11,7 +11,7 @@ import java.util.Set;
 /**
  * What has been learnt about one job's inputs since they were hashed.
  *
- * @param touched the positions of those that had changed again by the time that the job started
+ * @param touched the positions of those that had changed again by the time that the job started, or that held something else when it ended
  * @param gone the positions of those that were missing when it had ended
  * @param hashes by name, what an input has since been found to have held for the job
  */

@@ -46,7 +46,7 @@ public sealed interface Verdict {
 
         /** Returns the end of a program that exited with 0 without having written all its declared outputs. */
         public End lackingOutput() {
-            return as(Outcome.FAILED).because("it exited with 0, but a declared output is missing");
+            return as(Outcome.FAILED).because("it exited with 0, but a declared output or input is missing");
         }
 
         /** Returns the end of a program whose exit code, or else whose test, says that its work is not done. */

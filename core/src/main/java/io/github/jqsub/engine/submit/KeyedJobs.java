@@ -110,7 +110,8 @@ public final class KeyedJobs {
     public void checkPlace(Tracked known, JobSpec given) {
         otherPlace(known, given).ifPresent(difference -> {
             throw new JobRejectedException(belongsTo(given.key().orElseThrow(), known.id()) + ", which " + difference
-                    + ". To run it here too, use another key or another spool than " + spool.root + ".");
+                    + ". To run it here, free the key with forget or \"jqsub forget\", or use another key or another spool than "
+                    + spool.root + ".");
         });
     }
 

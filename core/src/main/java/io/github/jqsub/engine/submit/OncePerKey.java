@@ -66,8 +66,9 @@ final class OncePerKey implements KeyPolicy {
     }
 
     private static void refuse(Tracked job, String why) {
-        throw new JobRejectedException(KeyedJobs.belongsTo(job.spec().key().orElseThrow(), job.id()) + ", which " + why
-                + ". Use a new key, forget this one, or call resubmitAll to run again what has changed.");
+        throw new JobRejectedException(
+                KeyedJobs.belongsTo(job.spec().key().orElseThrow(), job.id()) + ", which " + why
+                        + ". Use a new key, or free this one with forget or \"jqsub forget\". A program can also call resubmitAll, which runs again what has changed.");
     }
 
     @Override
