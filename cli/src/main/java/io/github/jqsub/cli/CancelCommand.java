@@ -31,7 +31,7 @@ final class CancelCommand implements Callable<Integer> {
         // A job whose parent has failed is shown as ended, but may still be held in the queue. Following it takes it
         // out.
         List<JobView> orphans = new ArrayList<>();
-        for (JobView job : choice.among(jobs)) {
+        for (JobView job : choice.among(jobs, screen)) {
             if (job.result()
                     .filter(result -> result.outcome() == Outcome.DEPENDENCY_FAILED)
                     .isPresent()) {

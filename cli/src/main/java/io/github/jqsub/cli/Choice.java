@@ -36,11 +36,13 @@ final class Choice {
         return !words.isEmpty();
     }
 
-    List<JobView> among(Jobs jobs) {
-        return isByName()
-                ? jobs.named(words, false)
-                : jobs.current().stream()
-                        .filter(job -> !failed || Jobs.hasFailed(job))
-                        .toList();
+    List<JobView> among(Jobs jobs, Screen screen) {
+        if (isByName()) {
+            return jobs.named(words, false);
+        }
+        jobs.remarkIfNone(screen);
+        return jobs.current().stream()
+                .filter(job -> !failed || Jobs.hasFailed(job))
+                .toList();
     }
 }

@@ -32,7 +32,7 @@ final class ClearCommand implements Callable<Integer> {
     public Integer call() {
         choice.check();
         Jobs jobs = Jobs.in(cluster);
-        List<JobView> chosen = choice.among(jobs);
+        List<JobView> chosen = choice.among(jobs, screen);
         for (JobView job : chosen) {
             checkArgument(
                     job.arrayIndex().isEmpty(),

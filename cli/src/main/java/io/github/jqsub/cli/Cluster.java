@@ -93,6 +93,12 @@ final class Cluster {
         return builder;
     }
 
+    /** Returns where the spool is, for a message. */
+    String spoolName() {
+        Path path = directory.resolve(spool);
+        return route().isEmpty() ? path.toAbsolutePath().normalize().toString() : path + " on " + address();
+    }
+
     SpoolView view() {
         return builder(address()).view();
     }

@@ -27,10 +27,12 @@ final class Jobs {
 
     private static final Pattern TASK = Pattern.compile("(.+)\\[(\\d{1,9})]", Pattern.DOTALL);
 
+    private final String spool;
     private final List<JobView> all;
     private final List<JobView> current;
 
-    Jobs(SpoolView view) {
+    Jobs(SpoolView view, Cluster cluster) {
+        spool = cluster.spoolName();
         all = view.jobs();
         Set<String> retried = new HashSet<>();
         all.forEach(job -> job.spec().key().filter(key -> key.startsWith("jq")).ifPresent(retried::add));
@@ -42,7 +44,7 @@ final class Jobs {
 
     static Jobs in(Cluster cluster) {
         try (SpoolView view = cluster.view()) {
-            return new Jobs(view);
+            return new Jobs(view, cluster);
         }
     }
 
@@ -85,6 +87,14 @@ final class Jobs {
         return current;
     }
 
+    /** Says so if the spool has no jobs at all, which mostly means that the directory is wrong. */
+    void remarkIfNone(Screen screen) {
+        if (all.isEmpty()) {
+            screen.remark(
+                    "There are no jobs in " + spool + ". If yours are elsewhere, name their directory with --dir.");
+        }
+    }
+
     /** Returns the one job or task that a word names. */
     JobView one(String word) {
         return named(List.of(word), false).get(0);
@@ -101,7 +111,8 @@ final class Jobs {
         Map<JobId, JobView> found = new LinkedHashMap<>();
         for (String word : words) {
             List<JobView> jobs = find(word, byKey);
-            checkArgument(!jobs.isEmpty(), "The spool has no job \"%s\". \"jqsub status\" lists its jobs.", word);
+            checkArgument(
+                    !jobs.isEmpty(), "The spool %s has no job \"%s\". \"jqsub status\" lists its jobs.", spool, word);
             checkArgument(
                     mayBeSeveral || jobs.size() == 1,
                     "\"%s\" stands for %s jobs. Name one by its key or id, such as %s.",

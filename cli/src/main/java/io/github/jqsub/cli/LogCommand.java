@@ -39,8 +39,12 @@ final class LogCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         try (SpoolView view = cluster.view()) {
-            JobView job = new Jobs(view).one(word);
+            JobView job = new Jobs(view, cluster).one(word);
             JobId id = job.id();
+            if (follow && !Jobs.hasEnded(job) && Wording.attempts(job) == 0) {
+                screen.remark("Waiting for " + Jobs.label(job) + " to start. It is " + Wording.state(job) + ". "
+                        + Wording.reason(job));
+            }
             for (int position = 0; position < job.tasks().size(); position++) {
                 long offset = copy(job.tasks().get(position), 0);
                 while (follow && !Jobs.hasEnded(job.tasks().get(position))) {

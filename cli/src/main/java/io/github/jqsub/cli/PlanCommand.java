@@ -26,12 +26,18 @@ final class PlanCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        JobSpec spec = work.spec(screen);
-        Plan plan = cluster.siteAlone().map(site -> Schedulers.plan(site, spec)).orElseGet(() -> {
-            try (Scheduler scheduler = cluster.connect()) {
-                return scheduler.plan(spec);
-            }
-        });
+        JobSpec spec = work.spec();
+        Plan plan = cluster.siteAlone()
+                .map(site -> {
+                    work.remarkOnScript(screen, site.dialect());
+                    return Schedulers.plan(site, spec);
+                })
+                .orElseGet(() -> {
+                    try (Scheduler scheduler = cluster.connect()) {
+                        work.remarkOnScript(screen, scheduler.dialect());
+                        return scheduler.plan(spec);
+                    }
+                });
         screen.print(plan.toString());
         return Main.OK;
     }

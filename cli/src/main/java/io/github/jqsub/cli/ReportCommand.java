@@ -51,7 +51,7 @@ final class ReportCommand implements Callable<Integer> {
                     timeline);
         }
         try (SpoolView view = cluster.view()) {
-            Jobs jobs = new Jobs(view);
+            Jobs jobs = new Jobs(view, cluster);
             List<JobView> chosen = words.isEmpty() ? jobs.current() : jobs.named(words, true);
             screen.print(view.summary(chosen));
             if (timeline != null) {

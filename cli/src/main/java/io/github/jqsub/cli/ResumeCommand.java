@@ -32,7 +32,7 @@ final class ResumeCommand implements Callable<Integer> {
         if (choice.isMade()) {
             choice.check();
         }
-        List<JobView> chosen = choice.among(Jobs.in(cluster));
+        List<JobView> chosen = choice.among(Jobs.in(cluster), screen);
         try (Cluster.Connections connections = cluster.connections()) {
             // Jobs that seem to have ended count too: the scheduler may still hold the children of one that failed.
             List<Job> jobs = connections.attach(chosen).stream()

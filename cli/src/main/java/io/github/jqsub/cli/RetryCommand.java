@@ -66,7 +66,7 @@ final class RetryCommand implements Callable<Integer> {
             }
         }
         jobs.current().forEach(job -> latest.put(Jobs.key(job), job));
-        Set<String> keys = due(choice.among(jobs));
+        Set<String> keys = due(choice.among(jobs, screen));
 
         int code = Main.OK;
         try (Cluster.Connections connections = cluster.connections()) {
@@ -86,6 +86,11 @@ final class RetryCommand implements Callable<Integer> {
                 }
             }
             screen.print("Submitted " + Wording.count(retried.size()) + " again.");
+            if (retried.values().stream()
+                    .anyMatch(job -> job.spec().flatMap(JobSpec::origin).isPresent())) {
+                screen.remark(
+                        "A script runs again as it was stored. To run an edited one, use \"jqsub forget\", and then submit it.");
+            }
             screen.flush();
             return waits ? Math.max(code, Wording.verdict(screen, List.copyOf(retried.values()))) : code;
         }

@@ -131,6 +131,10 @@ final class Screen {
 
     /** Writes a failure to the error output, as one line. */
     void complain(String text) {
-        err.println("jqsub: " + text.lines().map(each -> line(each).strip()).collect(joining(" ")));
+        String lines = text.lines()
+                .map(each -> line(each).strip())
+                .filter(each -> !each.isEmpty())
+                .collect(joining("\n"));
+        err.println("jqsub: " + lines.replaceAll("(?<![.:;,])\n", "; ").replace('\n', ' '));
     }
 }

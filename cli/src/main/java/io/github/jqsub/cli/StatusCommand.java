@@ -81,8 +81,9 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     private List<JobView> chosen(SpoolView view) {
-        Jobs jobs = new Jobs(view);
+        Jobs jobs = new Jobs(view, cluster);
         List<JobView> chosen = !words.isEmpty() ? jobs.named(words, true) : all ? jobs.all() : jobs.current();
+        jobs.remarkIfNone(screen);
         return tasks ? chosen.stream().flatMap(job -> job.tasks().stream()).toList() : chosen;
     }
 

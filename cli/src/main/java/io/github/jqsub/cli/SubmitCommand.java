@@ -11,6 +11,7 @@ import io.github.jqsub.api.Scheduler;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -68,8 +69,10 @@ final class SubmitCommand implements Callable<Integer> {
         checkArgument(
                 farm != null || (workers == null && workerCpus == null && workerMemory == null && workerTime == null),
                 "The options for workers need --farm.");
-        List<JobSpec> specs = farm == null ? List.of(work.spec(screen)) : work.tasks(farm);
+        List<JobSpec> specs = farm == null ? List.of(work.spec()) : work.tasks(farm);
         try (Scheduler scheduler = cluster.connect()) {
+            work.remarkOnScript(screen, scheduler.dialect());
+            Optional<Job> known = specs.get(0).key().flatMap(scheduler::find);
             JobGroup group = farm == null
                     ? scheduler.submitAll(specs)
                     : scheduler.farm(specs, worker(specs.get(0)), workers == null ? 1 : workers);
@@ -77,9 +80,19 @@ final class SubmitCommand implements Callable<Integer> {
                 screen.print(Screen.line(job.spec().flatMap(JobSpec::key).orElseGet(job.id()::toString)));
                 job.submitWarning().ifPresent(screen::remark);
             }
+            known.ifPresent(this::remarkOnKnown);
             screen.flush();
             return waits ? Wording.verdict(screen, group.jobs()) : Main.OK;
         }
+    }
+
+    private void remarkOnKnown(Job job) {
+        String key = job.spec().flatMap(JobSpec::key).orElseThrow();
+        screen.remark("The spool already has the key " + key + ", and a key runs only once."
+                + job.result()
+                        .filter(result -> !result.succeeded())
+                        .map(result -> " Its job ended as " + result.outcome() + ", and \"jqsub retry\" runs it again.")
+                        .orElse(""));
     }
 
     private ResourceRequest worker(JobSpec task) {

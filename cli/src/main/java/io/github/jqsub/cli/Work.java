@@ -11,14 +11,14 @@ import io.github.jqsub.api.JobSpec;
 import io.github.jqsub.api.Memory;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Retry;
+import io.github.jqsub.api.SchedulerException;
 import io.github.jqsub.text.TextFile;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -56,11 +56,11 @@ final class Work {
     @Nullable
     String name;
 
-    @Option(names = "--cpus", paramLabel = "N", description = "The CPUs of the job, or of each MPI task.")
+    @Option(names = "--cpus", paramLabel = "N", description = "The CPUs of the job, or of each MPI rank.")
     @Nullable
     Integer cpus;
 
-    @Option(names = "--mpi", paramLabel = "N", description = "The number of MPI tasks.")
+    @Option(names = "--mpi", paramLabel = "N", description = "The number of MPI ranks.")
     @Nullable
     Integer tasks;
 
@@ -103,7 +103,9 @@ final class Work {
     Integer attempts;
 
     @Option(names = "--env", paramLabel = "NAME=VALUE", description = "Set a variable in the job.")
-    Map<String, String> variables = new LinkedHashMap<>();
+    List<String> variables = new ArrayList<>();
+
+    private @Nullable JobScript read;
 
     /** Reads a job script. One without directives is a plain script, which any dialect reads alike. */
     static JobScript script(Path file, @Nullable String dialect) {
@@ -119,8 +121,18 @@ final class Work {
         }
     }
 
-    /** Returns the job, and remarks on what it does not do as its script says. */
-    JobSpec spec(Screen screen) {
+    /** Remarks on what the job of {@link #spec} does not do as its script says, on a scheduler of this dialect. */
+    void remarkOnScript(Screen screen, String target) {
+        if (read != null) {
+            for (JobScript.Note note : read.notes()) {
+                if (note.kind() != JobScript.Kind.NATIVE_ONLY || !read.dialect().equals(target)) {
+                    screen.remark(read.source() + ", " + note);
+                }
+            }
+        }
+    }
+
+    JobSpec spec() {
         checkArgument(!words.isEmpty(), "Name a job script, or give a command after --.");
         List<String> line =
                 requireNonNull(command).commandLine().getParseResult().originalArgs();
@@ -131,11 +143,19 @@ final class Work {
         } else {
             Path file = Path.of(words.get(0));
             checkArgument(Files.exists(file), "There is no script %s. To run a command, put -- before it.", file);
-            JobScript script = script(file, dialect);
+            JobScript script;
+            try {
+                script = script(file, dialect);
+            } catch (SchedulerException e) {
+                if (e.getCause() instanceof CharacterCodingException) {
+                    throw new IllegalArgumentException(e.getMessage() + ". To run a program, put -- before it.", e);
+                }
+                throw e;
+            }
             if (words.size() > 1) {
                 script = script.withArguments(words.subList(1, words.size()).toArray(String[]::new));
             }
-            script.notes().forEach(note -> screen.remark(file + ", " + note));
+            read = script;
             spec = script.spec();
         }
         return withFlags(key == null ? spec : spec.withKey(key));
@@ -164,7 +184,12 @@ final class Work {
         spec = account == null ? spec : spec.withAccount(account);
         spec = array == null ? spec : spec.asArray(array);
         spec = attempts == null ? spec : spec.withRetry(Retry.upTo(attempts));
-        return variables.isEmpty() ? spec : spec.withEnvironment(variables);
+        for (String variable : variables) {
+            int equals = variable.indexOf('=');
+            checkArgument(equals > 0, "--env needs NAME=VALUE, got %s", variable);
+            spec = spec.withEnvironment(variable.substring(0, equals), variable.substring(equals + 1));
+        }
+        return spec;
     }
 
     private ResourceRequest resources(ResourceRequest given) {

@@ -147,7 +147,7 @@ final class Reading {
         if (path.isEmpty()) {
             notes.add(Settings.noteOn(
                     file.option(),
-                    JobScript.Kind.NO_COUNTERPART,
+                    JobScript.Kind.NATIVE_ONLY,
                     "needs what only its own scheduler knows, so elsewhere "
                             + (part == Part.STDIN ? "the input is empty" : "that output goes to the spool")));
             return spec;
