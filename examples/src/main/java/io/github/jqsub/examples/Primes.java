@@ -17,8 +17,9 @@ public final class Primes {
 
     private static final String COUNT = """
             set -e -o pipefail
-            echo "Counting up to $(cat $CASE.limit)"
-            seq 2 $(cat $CASE.limit) | factor | awk 'NF == 2' | wc -l >$CASE.count
+            limit=$(cat $CASE.limit)
+            echo "Counting up to $limit"
+            seq 2 $limit | factor | awk 'NF == 2' | wc -l >$CASE.count
             """;
 
     public static void main(String[] args) {

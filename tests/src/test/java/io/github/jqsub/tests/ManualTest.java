@@ -170,8 +170,11 @@ class ManualTest extends OnEachBackEnd {
                 .withDirectory(Path.of("runs"))
                 .connect()) {
             cluster.upload(Path.of("input"), Path.of("input"));
-            cluster.submit(JobSpec.shell("./simulate input >result")).await();
-            cluster.download(Path.of("result"), Path.of("result"));
+            JobResult end = cluster.submit(JobSpec.shell("sort input >result")).await();
+            System.out.println(end);
+            if (end.succeeded()) {
+                cluster.download(Path.of("result"), Path.of("result"));
+            }
         }
     }
 
