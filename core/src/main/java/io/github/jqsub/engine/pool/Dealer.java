@@ -156,6 +156,9 @@ public final class Dealer {
     }
 
     private static String checks(JobFiles task, int attempt) {
+        if (!FileChecks.areNeeded(task)) {
+            return "";
+        }
         return FileChecks.before(task)
                         .filter(text -> attempt == 1)
                         .map(text -> "jq_input_checks[" + task.index() + "]=" + Shell.quote(text) + "\n")
