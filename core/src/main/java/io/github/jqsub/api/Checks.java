@@ -27,10 +27,11 @@ final class Checks {
             if (c == 0) {
                 throw bad(field, "must not hold a NUL character", value);
             }
-            if (c >= Character.MIN_SURROGATE
-                    && c <= Character.MAX_SURROGATE
-                    && Character.isBmpCodePoint(value.codePointAt(i++))) {
-                throw bad(field, "must not hold half a surrogate pair", value);
+            if (Character.isSurrogate(c)) {
+                if (Character.isBmpCodePoint(value.codePointAt(i))) {
+                    throw bad(field, "must not hold half a surrogate pair", value);
+                }
+                i++;
             }
         }
         return value;

@@ -328,7 +328,8 @@ public final class JobSpec {
 
     /**
      * Returns a copy that also reads these files or folders. If their content has changed since the job with this key was submitted, {@link
-     * Scheduler#resubmitAll} runs it again and {@link Scheduler#submitAll} refuses it. Such a job has failed if an input is missing from its submission to its end. In an array, {@code {index}} stands for the task's.
+     * Scheduler#resubmitAll} runs it again and {@link Scheduler#submitAll} refuses it. A job has failed, even at exit code 0, if an input was missing at its
+     * submission, its start and its end. In an array, {@code {index}} stands for the task's.
      */
     public JobSpec withInputs(Path... files) {
         return with(f -> f.inputs = declared("input", f.inputs, files));
