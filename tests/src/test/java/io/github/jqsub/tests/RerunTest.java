@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.reflect.Reflection;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.Indices;
 import io.github.jqsub.api.Job;
@@ -11,12 +12,16 @@ import io.github.jqsub.api.JobGroup;
 import io.github.jqsub.api.JobRejectedException;
 import io.github.jqsub.api.JobResult;
 import io.github.jqsub.api.JobSpec;
+import io.github.jqsub.api.JobState;
 import io.github.jqsub.api.Outcome;
 import io.github.jqsub.api.Rerun;
 import io.github.jqsub.api.Rerun.Action;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.testkit.OnRealScheduler;
+import io.github.jqsub.transport.ClusterFiles;
+import io.github.jqsub.transport.Transport;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -52,6 +58,50 @@ class RerunTest {
         @Override
         Schedulers.Builder builder() {
             return super.builder().withPool(ResourceRequest.threads(2), 1);
+        }
+
+        /** Returns a transport that shows nothing of what the workers do until the driver tries to take a task away from them. */
+        private static Transport slowToSeeStarts() {
+            Transport real = Transport.local();
+            AtomicBoolean isFenced = new AtomicBoolean();
+            ClusterFiles files = Reflection.newProxy(ClusterFiles.class, (proxy, method, arguments) -> {
+                if (method.getName().equals("append")
+                        && arguments[0].toString().endsWith("/cancel")
+                        && !arguments[1].equals("")) {
+                    isFenced.set(true);
+                }
+                boolean isHidden = method.getName().equals("open")
+                        && arguments[0].toString().matches(".*/(logs/|trail[.]).*")
+                        && !isFenced.get();
+                return isHidden ? InputStream.nullInputStream() : method.invoke(real.files(), arguments);
+            });
+            return Reflection.newProxy(
+                    Transport.class,
+                    (proxy, method, arguments) ->
+                            method.getName().equals("files") ? files : method.invoke(real, arguments));
+        }
+
+        @Test
+        void aTaskWhoseStartHasNotBeenSeenYetIsNotReplaced() throws IOException {
+            scheduler.close();
+            scheduler = builder().withTransport(slowToSeeStarts()).connect();
+            JobSpec first = job("first", "touch began; until [ -e go ]; do sleep 0.1; done");
+            JobGroup old =
+                    scheduler.submitAll(List.of(first, job("second", "true").afterSuccessOf("first")));
+            try {
+                until(() -> Files.exists(directory.resolve("began")));
+                assertThat(old.jobs().get(0).status().state()).isEqualTo(JobState.PENDING);
+
+                assertThatThrownBy(() -> scheduler.resubmitAll(List.of(
+                                job("first", "true"), job("second", "echo new").afterSuccessOf("first"))))
+                        .isInstanceOf(JobRejectedException.class)
+                        .hasMessageContainingAll("first (", "it is running");
+            } finally {
+                write("go", "");
+            }
+            assertThat(old.await()).allMatch(JobResult::succeeded);
+
+            assertThat(Files.readAllLines(directory.resolve("runs"))).containsExactly("first", "second");
         }
     }
 

@@ -249,7 +249,7 @@ final class PoolMembers {
         for (PooledBatch host = woken.poll(); host != null; host = woken.poll()) {
             Member member = members.get(host.batch.token());
             if (member == null) {
-                member = new Member(host, new PooledTasks(parts, host.batch, board, host.logs, host.ends));
+                member = new Member(host, new PooledTasks(parts, host, board));
                 members.put(host.batch.token(), member);
                 isFed |= host.batch.isOwn();
                 for (Worker each : crew.live()) {

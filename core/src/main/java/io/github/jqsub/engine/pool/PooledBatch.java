@@ -17,8 +17,10 @@ import io.github.jqsub.engine.state.Tracked;
 import io.github.jqsub.engine.state.TrackedJob;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
@@ -36,6 +38,9 @@ final class PooledBatch implements TaskHost {
 
     /** The tasks that have changed, until the pool has taken them. The lock of the table guards it. */
     private List<TrackedJob> changed = new ArrayList<>(0);
+
+    /** The tasks that must not start for now. Unlike a hold, this is stored nowhere. The lock of the table guards it. */
+    final Set<TrackedJob> keptBack = new HashSet<>(0);
 
     /** What a batch needs of its pool. */
     interface Employer {
@@ -98,6 +103,37 @@ final class PooledBatch implements TaskHost {
     @Override
     public void tellWorkers() {
         pool().tellWorkers(this, List.of());
+    }
+
+    @Override
+    public Optional<TrackedJob> keepBack(List<TrackedJob> tasks) {
+        synchronized (parts.table()) {
+            keptBack.addAll(tasks);
+            noteKeptBack();
+        }
+        tellWorkers();
+        synchronized (parts.lock()) {
+            return tasks.stream()
+                    .filter(task -> !task.hasEnded() && logs.trace(task).isPresent())
+                    .findFirst();
+        }
+    }
+
+    @Override
+    public boolean letGo() {
+        synchronized (parts.table()) {
+            boolean isAnyLeft = noteKeptBack();
+            keptBack.clear();
+            return isAnyLeft;
+        }
+    }
+
+    /** Has the pool look at the kept tasks that are in it, and returns whether there are any. */
+    private boolean noteKeptBack() {
+        List<TrackedJob> pooled =
+                keptBack.stream().filter(task -> task.phase() == Phase.POOLED).toList();
+        pooled.forEach(this::changed);
+        return !pooled.isEmpty();
     }
 
     @Override

@@ -57,7 +57,9 @@ final class PooledTasks {
     private final PoolBoard board;
     private final BatchLogs logs;
     private final TaskEnds ends;
+    private final Set<TrackedJob> keptBack;
     private final Fence fence;
+
     private final @Nullable Entry[] entries;
 
     /** The tasks to look at. */
@@ -117,12 +119,14 @@ final class PooledTasks {
         final Map<Parents, String> parentLines = new HashMap<>();
     }
 
-    PooledTasks(PoolParts parts, Batch batch, PoolBoard board, BatchLogs logs, TaskEnds ends) {
+    PooledTasks(PoolParts parts, PooledBatch host, PoolBoard board) {
         this.parts = parts;
-        this.batch = batch;
         this.board = board;
-        this.logs = logs;
-        this.ends = ends;
+        batch = host.batch;
+        logs = host.logs;
+        ends = host.ends;
+        keptBack = host.keptBack;
+
         table = parts.table();
         fence = new Fence(parts.spool().files, logs.directory, parts.spool().driver);
         entries = new Entry[batch.size()];
@@ -296,7 +300,7 @@ final class PooledTasks {
             reviewStarted(task, entry, starts, round);
         } else if (task.isCancelled() || entry.fate != null) {
             round.cancelling.add(task);
-        } else if (task.isHeldByUser()) {
+        } else if (task.isHeldByUser() || keptBack.contains(task)) {
             if (entry.isOnOffer) {
                 round.holding.add(task);
             }

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -122,16 +123,35 @@ public final class EarlierJobs {
     }
 
     /**
-     * Cancels jobs that wait, parents first, and returns once they have ended. Each one's claim is taken first, so that none is killed which has
+     * Cancels jobs that wait, parents first, and returns once they have ended. Each is first kept from starting, so that none is killed which has
      * just started. If one has, it is returned, and it and the jobs after it are left alone.
      */
     Optional<Tracked> withdraw(List<Tracked> jobs) {
+        List<TrackedJob> tasks = Tracked.tasksOf(jobs);
+        Map<TaskHost, List<TrackedJob>> pooled = TaskHost.ofEach(tasks);
+        try {
+            return pooled.entrySet().stream()
+                    .map(each -> each.getKey().keepBack(each.getValue()))
+                    .flatMap(Optional::stream)
+                    .findFirst()
+                    .or(() -> cancelUpToFirstStarted(tasks))
+                    .map(task -> requireNonNullElse(task.array(), task));
+        } finally {
+            // All are let go before any is handed over, which may fail.
+            List<TaskHost> left =
+                    pooled.keySet().stream().filter(TaskHost::letGo).toList();
+            left.forEach(host -> host.handOver(true));
+        }
+    }
+
+    /** The tasks that are in a pool must have been kept back. Of the others this takes the claims. */
+    private Optional<TrackedJob> cancelUpToFirstStarted(List<TrackedJob> tasks) {
         List<TrackedJob> sealed = new ArrayList<>();
-        Optional<Tracked> started = Optional.empty();
-        for (TrackedJob task : Tracked.tasksOf(jobs)) {
+        Optional<TrackedJob> started = Optional.empty();
+        for (TrackedJob task : tasks) {
             if (holds(Review::isRunning, task)
                     || (!task.hasEnded() && !task.isPooled() && !marks.keepFromStarting(task))) {
-                started = Optional.of(requireNonNullElse(task.array(), task));
+                started = Optional.of(task);
                 break;
             }
             sealed.add(task);

@@ -32,7 +32,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -132,23 +131,12 @@ public final class Controls {
             } // An interrupt does not undo the call.
         }
         try {
-            byHost(call.jobs).keySet().forEach(TaskHost::tellWorkers);
+            TaskHost.ofEach(call.jobs).keySet().forEach(TaskHost::tellWorkers);
         } finally {
             call.failure.join().ifPresent(failure -> {
                 throw failure;
             });
         }
-    }
-
-    private static Map<TaskHost, List<TrackedJob>> byHost(List<TrackedJob> jobs) {
-        Map<TaskHost, List<TrackedJob>> byHost = new LinkedHashMap<>();
-        for (TrackedJob job : jobs) {
-            TaskHost host = job.hasEnded() ? null : job.host();
-            if (host != null) {
-                byHost.computeIfAbsent(host, key -> new ArrayList<>()).add(job);
-            }
-        }
-        return byHost;
     }
 
     /** Runs one command for the first calls that want the same. */
@@ -407,7 +395,7 @@ public final class Controls {
                 }
             }
         }
-        byHost(jobs.stream()
+        TaskHost.ofEach(jobs.stream()
                         .filter(job -> job.status().state() == JobState.RUNNING)
                         .toList())
                 .forEach((host, tasks) -> host.signal(signal, tasks));
