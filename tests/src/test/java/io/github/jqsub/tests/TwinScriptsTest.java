@@ -605,7 +605,7 @@ echo has $SLURM_MEM_PER_NODE
         }
 
         @Test
-        void theMessageOfALimitIsInTheLogAndTheScriptIsRetried() {
+        void theMessageOfALimitIsReportedAndTheScriptIsRetried() {
             Job job = scheduler.submit(
                     JobScripts.parse("#PBS -l walltime=3 -e errors\n[ $JQSUB_ATTEMPT = 2 ] || sleep 200")
                             .spec()
@@ -614,7 +614,12 @@ echo has $SLURM_MEM_PER_NODE
             assertThat(job.attempts())
                     .extracting(JobResult::outcome)
                     .containsExactly(Outcome.TIMED_OUT, Outcome.SUCCEEDED);
-            assertThat(directory.resolve("errors")).content().contains("=>> PBS: job killed: walltime");
+            String message = "=>> PBS: job killed: walltime";
+            assertThat(job.attempts().get(0).explanation()).contains(message);
+            // Torque may kill the wrapper before there is a message to pass on.
+            if (!address.equals("torque")) {
+                assertThat(directory.resolve("errors")).content().contains(message);
+            }
         }
 
         @Test
