@@ -14,6 +14,7 @@
 
   <properties>
     <test.forks>3</test.forks>
+    <test.tries>50</test.tries>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
