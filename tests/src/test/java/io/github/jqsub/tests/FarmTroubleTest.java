@@ -64,10 +64,7 @@ class FarmTroubleTest extends OnEachBackEnd {
             }
             return method.invoke(real.files(), arguments);
         });
-        return Reflection.newProxy(
-                Transport.class,
-                (proxy, method, arguments) ->
-                        method.getName().equals("files") ? files : method.invoke(real, arguments));
+        return withFiles(real, files);
     }
 
     private static int mark(String directory, int number) throws IOException {

@@ -1,8 +1,10 @@
 package io.github.jqsub.tests;
 
+import com.google.common.reflect.Reflection;
 import io.github.jqsub.Schedulers;
 import io.github.jqsub.api.ResourceRequest;
 import io.github.jqsub.api.Scheduler;
+import io.github.jqsub.transport.ClusterFiles;
 import io.github.jqsub.transport.Command;
 import io.github.jqsub.transport.Transport;
 import java.io.IOException;
@@ -56,6 +58,14 @@ abstract class OnEachBackEnd {
             transport.run(Command.of("rm", "-rf", directory.toString()));
         }
         directory.toFile().delete();
+    }
+
+    /** Returns a transport that is the real one, but for its files. */
+    static Transport withFiles(Transport real, ClusterFiles files) {
+        return Reflection.newProxy(
+                Transport.class,
+                (proxy, method, arguments) ->
+                        method.getName().equals("files") ? files : method.invoke(real, arguments));
     }
 
     static void until(BooleanSupplier condition) {

@@ -75,10 +75,7 @@ class RerunTest {
                         && !isFenced.get();
                 return isHidden ? InputStream.nullInputStream() : method.invoke(real.files(), arguments);
             });
-            return Reflection.newProxy(
-                    Transport.class,
-                    (proxy, method, arguments) ->
-                            method.getName().equals("files") ? files : method.invoke(real, arguments));
+            return withFiles(real, files);
         }
 
         @Test
