@@ -39,7 +39,7 @@ final class PooledBatch implements TaskHost {
     /** The tasks that have changed, until the pool has taken them. The lock of the table guards it. */
     private List<TrackedJob> changed = new ArrayList<>(0);
 
-    /** The tasks that must not start for now. Unlike a hold, this is stored nowhere. The lock of the table guards it. */
+    /** The tasks that must not start for now. They are fenced off like held ones, but the journal is not told. The lock of the table guards it. */
     final Set<TrackedJob> keptBack = new HashSet<>(0);
 
     /** What a batch needs of its pool. */
